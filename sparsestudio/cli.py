@@ -1,0 +1,215 @@
+"""The command line. Its flags are made from the settings' declarations."""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .engine.errors import explain
+from .engine.methods import METHODS
+from .engine.model import Learned
+from .engine.runs import finish
+from .engine.settings import Settings
+from .engine.tasks import TASKS
+from .files import library, training
+from .files.models import save_model
+from .files.saving import check_target
+from .files.steps import Step
+from .progress import progress_bar
+
+COMMANDS = (*TASKS, "run", "train", "inspect")
+CHECKPOINT_SECONDS = 60
+ARRAY_HELP = {
+    "mask": "a picture of the same size; non-zero pixels are filled",
+    "psf": "a picture or .npy of the blur kernel, centred at shape // 2",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help).\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        if not words or (words[0] not in COMMANDS and _look_like_files(words)):
+            from .ui.launch import launch
+
+            return launch([Path(word) for word in words])
+        options = parser().parse_args(words)
+        return options.act(options)
+    except KeyboardInterrupt:
+        _say("sparsestudio: stopped.")
+        return 130
+    except Exception as error:
+        _say(f"sparsestudio: {explain(error)}")
+        return 1
+
+
+def _look_like_files(words: Sequence[str]) -> bool:
+    return all(Path(word).exists() or (Path(word).suffix and word[0] != "-") for word in words)
+
+
+def parser() -> Parser:
+    root = Parser(
+        prog="sparsestudio",
+        usage="sparsestudio [FILE...]  |  sparsestudio COMMAND ...",
+        description="Restore images with learned sparse models. Without a command, opens the window.",
+    )
+    commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True, prog=root.prog)
+    for name, task in TASKS.items():
+        command = commands.add_parser(name, help=task.summary.lower(), description=task.summary)
+        _add_batch_flags(command)
+        command.add_argument("--model", help=f"a name or a file (default: {library.DEFAULT})")
+        if task.array_name:
+            command.add_argument(
+                f"--{task.array_name}", type=Path, required=name == "inpaint",
+                help=ARRAY_HELP[task.array_name],
+            )  # fmt: skip
+        _add_settings(command, task)
+        command.set_defaults(act=_restore, task=task)
+
+    command = commands.add_parser("run", help="apply a recipe's steps to files or folders")
+    command.add_argument("recipe", type=Path, metavar="RECIPE")
+    _add_batch_flags(command)
+    command.set_defaults(act=_run_recipe)
+
+    methods = commands.add_parser("train", help="learn a model").add_subparsers(metavar="METHOD", required=True)
+    for name, method in METHODS.items():
+        command = methods.add_parser(name, help=method.title, description=method.title)
+        _add_files(command, "MODEL", "the model file to write (.npz)")
+        command.add_argument(
+            "--start", metavar="MODEL",
+            help=f"a model or checkpoint to continue from, or random (default: {method.usual_start or 'random'})",
+        )  # fmt: skip
+        _add_settings(command, method.settings)
+        command.set_defaults(act=_train, method=method)
+
+    command = commands.add_parser("inspect", help="describe a model")
+    command.add_argument("model", metavar="MODEL", help="a name or a file")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.set_defaults(act=_inspect)
+    return root
+
+
+def _add_files(command: argparse.ArgumentParser, output: str, help: str) -> None:
+    command.add_argument("inputs", nargs="+", type=Path, metavar="IN", help="files or folders")
+    command.add_argument("-o", "--output", required=True, metavar=output, help=help)
+    command.add_argument("--overwrite", action="store_true", help="replace files that exist")
+    command.add_argument("--quiet", action="store_true", help="show no progress bar")
+
+
+def _add_batch_flags(command: argparse.ArgumentParser) -> None:
+    _add_files(command, "OUT", "a file, or a folder for several inputs")
+    command.add_argument("--format", help="png, tif, jpg… for a folder (default: each input's own)")
+    command.add_argument("--report", type=Path, metavar="CSV", help="write each file's outcome")
+    command.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to do the work")
+
+
+def _add_settings(command: argparse.ArgumentParser, settings: type[Settings]) -> None:
+    group = command.add_argument_group("settings")
+    for name, spec in settings.specs().items():
+        default = settings.default(name)
+        group.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=str.lower if spec.choices else float,
+            choices=spec.choices or None,
+            metavar=None if spec.choices else "N",
+            help=spec.help.replace("%", "%%") + ("" if default is None else f" Default: {default}."),
+        )
+
+
+def _given(options: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
+    return {name: value for name in settings.specs() if (value := getattr(options, name)) is not None}
+
+
+def _shows_progress(options: argparse.Namespace) -> bool:
+    return sys.stderr.isatty() and not options.quiet
+
+
+def _say(message: str) -> None:
+    from tqdm import tqdm
+
+    # A file's name must not be able to send control codes to the terminal.
+    tqdm.write("".join(c if c.isprintable() else " " for c in message), sys.stderr)
+
+
+def _restore(options: argparse.Namespace) -> int:
+    from .files.recipes import ARRAY_READERS
+
+    values, array_name = _given(options, options.task), options.task.array_name
+    if array_name and (path := getattr(options, array_name)):
+        values[array_name] = ARRAY_READERS[array_name](path)
+    return _batch(options, [Step.using(options.task(**values), options.model)])
+
+
+def _run_recipe(options: argparse.Namespace) -> int:
+    from .files.recipes import read_recipe
+
+    return _batch(options, read_recipe(options.recipe))
+
+
+def _batch(options: argparse.Namespace, steps: Sequence[Step]) -> int:
+    from .files import batch
+    from .files.writing import format_for
+
+    output, first = Path(options.output), options.inputs[0]
+    is_folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
+    folder = output if is_folder or len(options.inputs) > 1 or first.is_dir() else None
+    suffix = options.format and "." + options.format.lower().lstrip(".")
+    if suffix:
+        format_for("result" + suffix)
+    if options.report:
+        check_target(options.report, options.overwrite)
+    jobs = batch.plan(options.inputs, folder, suffix) if folder else [batch.Job(first, output)]
+    outcomes: list[batch.Outcome] = []
+    with progress_bar(", ".join(step.task.describe() for step in steps), _shows_progress(options)) as show:
+
+        def watch(snapshot: batch.Batched) -> None:
+            show(snapshot)
+            for outcome in snapshot.outcomes:
+                outcomes.append(outcome)
+                if outcome.status in ("note", "failed"):
+                    _say(f"{outcome.job.source if folder else 'sparsestudio'}: {outcome.message}")
+
+        finish(batch.run_batch(jobs, steps, options.overwrite, folder, options.cluster), watch)
+    if options.report:
+        batch.write_report(outcomes, options.report, options.overwrite)
+    if folder:
+        _say(batch.summary(outcomes, len(jobs)))
+    return int(any(outcome.status == "failed" for outcome in outcomes))
+
+
+def _train(options: argparse.Namespace) -> int:
+    method, output = options.method, Path(options.output)
+    check_target(output, options.overwrite)
+    start = training.starting_model(method, options.start)
+    settings = method.settings_from(_given(options, method.settings), start)
+    checkpoint, saved = output.with_name(output.name + ".checkpoint"), time.monotonic()
+    with progress_bar(f"Training {method.name}", _shows_progress(options)) as show:
+
+        def watch(snapshot: Learned) -> None:
+            nonlocal saved
+            show(snapshot)
+            if time.monotonic() - saved > CHECKPOINT_SECONDS:
+                save_model(snapshot.model, checkpoint)
+                saved = time.monotonic()
+
+        last = finish(training.learn(method, options.inputs, settings, start), watch)
+    save_model(last.model, output, options.overwrite)
+    checkpoint.unlink(missing_ok=True)
+    return 0
+
+
+def _inspect(options: argparse.Namespace) -> int:
+    summary = library.load(options.model).summary()
+    if options.json:
+        print(json.dumps(summary, indent=2))
+    else:
+        for name, value in summary.items():
+            print(f"{name:18}{f'{value:.3f}' if isinstance(value, float) else json.dumps(value)}")
+    return 0

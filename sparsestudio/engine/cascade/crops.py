@@ -1,0 +1,82 @@
+"""Random crops of clean images, drawn on whichever device trains."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..errors import InputError
+from ..image import Plane
+from ..tiles import grid
+
+# Shrunk copies add variety, and wash out the JPEG artefacts and noise of the originals.
+SCALES = {1.0: 0.55, 0.8: 0.25, 0.6: 0.2}  # each with its share of the crops
+PIECE = 640  # large images are cut into pieces, and only MAX_PIXELS of them are kept
+MAX_PIXELS = 48_000_000
+
+
+def uniform(low: float, high: float, *shape: int) -> Tensor:
+    return torch.rand(shape) * (high - low) + low
+
+
+def log_uniform(low: float, high: float, *shape: int) -> Tensor:
+    return uniform(np.log(low), np.log(high), *shape).exp()
+
+
+def sometimes(chance: float, values: Tensor, otherwise: Tensor | float) -> Tensor:
+    """For each crop of a batch, `values` with that chance."""
+    return torch.where(uniform(0, 1, len(values), *[1] * (values.ndim - 1)) < chance, values, otherwise)
+
+
+def clean_pieces(planes: Sequence[Plane], channels: int, side: int) -> list[np.ndarray]:
+    """(channels, height, width) parts of the planes that have no holes and can hold a crop."""
+    places = [(plane, tile.window) for plane in planes for tile in grid(plane.shape, 1, PIECE)]
+    pieces, pixels = [], 0
+    for index in np.random.default_rng(0).permutation(len(places)):
+        plane, window = places[index]
+        known = plane.known(window)
+        if min(known.shape) >= side and known.all() and pixels < MAX_PIXELS:
+            values = plane.read(window)[:channels].clip(-4, 4)
+            pieces.append(np.pad(values, ((0, channels - len(values)), (0, 0), (0, 0))))
+            pixels += known.size
+    if not pieces:
+        raise InputError(f"Training needs an image of at least {side}×{side} pixels, without holes.")
+    return pieces
+
+
+class Crops:
+    def __init__(self, pieces: Sequence[np.ndarray], side: int) -> None:
+        self.side = side
+        pictures, shares = [], []
+        for piece in pieces:
+            for scale, share in SCALES.items():
+                size = [max(side, round(length * scale)) for length in piece.shape[1:]]
+                picture = torch.as_tensor(piece)[None]
+                pictures.append(functional.interpolate(picture, size, mode="bicubic", antialias=True)[0])
+                shares.append(share * piece[0].size)
+        self.pixels = torch.cat([picture.flatten(1) for picture in pictures], dim=1).T.contiguous()
+        self.shapes = torch.tensor([picture.shape[1:] for picture in pictures])
+        self.starts = self.shapes.prod(dim=1).cumsum(0) - self.shapes.prod(dim=1)
+        self.odds = torch.tensor(np.cumsum(shares)[:-1] / np.sum(shares))
+
+    def draw(self, count: int) -> Tensor:
+        """(count, channels, side, side), flipped and transposed at random."""
+        chosen = torch.searchsorted(self.odds, uniform(0, 1, count).double())
+        shapes = self.shapes[chosen]
+        corners = (uniform(0, 0.9999, count, 2) * (shapes - self.side + 1)).long()
+        steps = torch.arange(self.side).expand(count, -1)
+        rows, columns = (corners[:, axis, None] + sometimes(0.5, steps.flip(1), steps) for axis in (0, 1))
+        places = (self.starts[chosen, None] + rows * shapes[:, 1:])[:, :, None] + columns[:, None]
+        return self.pixels[sometimes(0.5, places.mT, places)].permute(0, 3, 1, 2).contiguous()
+
+
+def held_back(pieces: list[np.ndarray], side: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The pieces to train on, and one in twenty-five to validate on."""
+    if len(pieces) == 1:
+        pieces = np.array_split(pieces[0], 2, axis=1 + int(np.argmax(pieces[0].shape[1:])))
+        if min(pieces[1].shape[1:]) < side:
+            raise InputError(f"Training needs two images, or one of at least {2 * side}×{side} pixels.")
+    count = max(1, len(pieces) // 25)
+    return pieces[count:], pieces[:count]

@@ -1,0 +1,99 @@
+"""Running one of a cascade's networks on a tile."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..patches import zero_mean_basis
+from ..pyramid import double, halve
+from .structure import Layout, modulation
+
+if TYPE_CHECKING:
+    from ..kernels.cascade import StageWeights
+
+
+class TrainedNetwork:
+    def __init__(self, layout: Layout, weights: Mapping[str, np.ndarray]) -> None:
+        self.layout, self.weights = layout, weights
+        self._conditioned = lru_cache(16)(self._condition)
+
+    def atoms(self, name: str = "analysis") -> np.ndarray:
+        """(stage, atom, channel, height, width)."""
+        stages, count, _ = self.weights[name].shape
+        patch, channels = self.layout.patch, self.layout.channels
+        coefficients = self.weights[name].reshape(-1, patch**2 - 1)
+        atoms = coefficients @ zero_mean_basis(patch).astype(np.float32)
+        return atoms.reshape(stages, count, channels, patch, patch)
+
+    def _condition(
+        self, conditions: tuple[float, ...], channels: int
+    ) -> list[tuple["StageWeights", float, float]]:
+        """Each stage's weights, λ and m. Grey needs only the brightness part of colour atoms."""
+        from ..kernels.cascade import StageWeights
+
+        layout, weights = self.layout, self.weights
+        scale, gate_bias, context_bias, pull = modulation(weights, np.array(conditions, "f4"), np)
+        analysis, synthesis = (
+            self.atoms(name)[:, :, :channels].reshape(layout.stages, layout.atoms, -1)
+            for name in ("analysis", "synthesis")
+        )
+        to_exponent = -np.log2(np.e).item()
+        folded = (
+            analysis * scale[..., None],
+            (synthesis * layout.synthesis_scale / scale[..., None]).swapaxes(1, 2),
+            weights["coupling"],
+            weights["pooling"].reshape(layout.stages, layout.context, 9),
+            context_bias,
+            weights["gating"] * to_exponent,
+            gate_bias * to_exponent,
+            weights["own_weight"] * to_exponent,
+        )
+        stages = map(StageWeights, *(np.array(array, np.float32, order="C") for array in folded))
+        return list(zip(stages, pull[:, 0].tolist(), weights["momentum"].tolist(), strict=True))
+
+    def run(
+        self,
+        start: np.ndarray,
+        unit: float,
+        conditions: np.ndarray,
+        gain: np.ndarray | None = None,
+        known: np.ndarray | None = None,
+        seen: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> Iterator[np.ndarray]:
+        """The picture after each stage. `seen` projects a change onto what is observed exactly."""
+        from ..kernels.cascade import Level
+
+        layout, (channels, height, width) = self.layout, start.shape
+        widths = ((0, 0), (0, -height % layout.multiple), (0, -width % layout.multiple))
+
+        def padded(array: np.ndarray) -> np.ndarray:
+            return np.pad(array, widths[-array.ndim :], "symmetric")
+
+        def cropped(array: np.ndarray) -> np.ndarray:
+            return array[:, :height, :width]
+
+        ones = np.ones((height, width), np.float32)
+        data = (start - start.mean(axis=(1, 2), keepdims=True)) / unit
+        pyramid = [[padded(ones if array is None else array) for array in (data, gain, known)]]
+        for _ in layout.levels[1:]:
+            data, gain, known = map(halve, pyramid[-1])
+            pyramid.append([data * 2, gain, known])  # white noise keeps its deviation of 1
+
+        stages = iter(self._conditioned(tuple(conditions.tolist()), channels))
+        level, change = None, None
+        for count, side_filters in zip(layout.levels, self.weights["side"], strict=True):
+            data, gain, known = pyramid.pop()
+            level = Level(data.shape, layout.patch, (layout.atoms, layout.context), halve(gain), level)
+            if (side := np.log(gain) + 1 - known).any():
+                level.inform(side, side_filters)
+            change = previous = np.zeros_like(data) if change is None else double(change, np) / 2
+            for _ in range(count):
+                weights, pull, momentum = next(stages)
+                removed = level.stage(data + change, weights)
+                misfit = padded(seen(cropped(change))) if seen and not pyramid else change * known
+                change, previous = change - removed - pull * misfit + momentum * (change - previous), change
+                yield start if pyramid else start + cropped(change) * unit
+        if seen and change is not None:
+            yield start + (cropped(change) - seen(cropped(change))) * unit

@@ -1,0 +1,96 @@
+"""The shape of a cascade's networks. Functions that take `xp` serve NumPy and PyTorch alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..noise import BANDS
+from ..pyramid import Array
+
+CLEAN_UNIT = 0.03  # stands in for σ where there is no noise, as a share of the image's range
+HIDDEN = 24  # features of the conditions
+SIDE_PATCH = 4  # the mask or gain map enters the context through patches of this size
+
+
+@dataclass(frozen=True)
+class Layout:
+    channels: int
+    conditions: int  # numbers that describe the degradation
+    patch: int
+    atoms: int
+    context: int
+    levels: tuple[int, ...]  # stages at each size, from the coarsest to the full one
+
+    @property
+    def stages(self) -> int:
+        return sum(self.levels)
+
+    @property
+    def multiple(self) -> int:
+        """Of which an image's sides must be a multiple."""
+        return 2 ** len(self.levels)
+
+    @property
+    def is_runnable(self) -> bool:
+        """The kernels work on four rows at a time, and tiles start on multiples of 8."""
+        sizes_fit = self.atoms % 4 == self.context % 4 == 0 and self.patch in (4, 6, 8, 10, 12)
+        return sizes_fit and 1 <= len(self.levels) <= 3 and min(self.levels) > 0
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        stages, atoms, context = self.stages, self.atoms, self.context
+        coefficients = self.channels * (self.patch**2 - 1)
+        return {
+            "analysis": (stages, atoms, coefficients),  # Ω, over the zero-mean cosine basis
+            "synthesis": (stages, atoms, coefficients),  # U, likewise
+            "coupling": (stages, context, atoms),  # C
+            "pooling": (stages, context, 3, 3),
+            "gating": (stages, atoms, context),  # G
+            "own_weight": (stages, atoms),  # a
+            "momentum": (stages,),  # m
+            "side": (len(self.levels), context, SIDE_PATCH, SIDE_PATCH),
+            "embedding": (self.conditions + 1, HIDDEN),
+            "modulation": (1 + self.conditions + HIDDEN, stages, 2 * atoms + context + 1),
+        }
+
+    @property
+    def synthesis_scale(self) -> float:
+        """With U = Ω a tight frame and all gates open, a stage then removes half of the detail."""
+        return 2 * self.channels / max(self.atoms, self.channels * self.patch**2)
+
+
+LAYOUTS = {
+    "grey": Layout(1, BANDS + 1, 8, 96, 64, (4, 14)),
+    "colour": Layout(3, 3 * BANDS + 1, 6, 128, 64, (3, 4, 12)),
+    "upscale": Layout(3, 1, 6, 96, 64, (2, 12)),
+    "inpaint": Layout(3, 1, 6, 96, 64, (4, 4, 12)),
+}
+
+
+def noise_conditions(bands: Array, xp: Any) -> tuple[Array, Array]:
+    """From (..., channels, BANDS): the unit to work in, and the conditions."""
+    bands = bands.reshape(*bands.shape[:-2], -1)
+    unit = xp.sqrt((bands**2).mean(-1))[..., None]
+    conditions = [(bands / unit).clip(0.02, None), (unit / 0.1).clip(0.01, 10) ** 0.5]
+    return unit, xp.log(xp.concatenate(conditions, axis=-1))
+
+
+def factor_conditions(factor: Array, xp: Any) -> Array:
+    return 2 * xp.log(factor[..., None] / 3)
+
+
+def modulation(
+    weights: Mapping[str, Array], conditions: Array, xp: Any
+) -> tuple[Array, Array, Array, Array]:
+    """What the conditions set in each stage: the atoms' scales, c, b and λ, as (..., stage, n)."""
+    inputs = xp.concatenate([xp.ones_like(conditions[..., :1]), conditions], axis=-1)
+    features = xp.concatenate([inputs, xp.tanh(inputs @ weights["embedding"])], axis=-1)
+    table, atoms = weights["modulation"], weights["gating"].shape[1]
+    damped = xp.concatenate([features[..., :1], 0.25 * features[..., 1:]], axis=-1)
+    values = (damped @ table.reshape(len(table), -1)).reshape(*inputs.shape[:-1], *table.shape[1:])
+    return (
+        xp.exp(values[..., :atoms]),
+        values[..., atoms : 2 * atoms],
+        values[..., 2 * atoms : -1],
+        0.1 + 0.5 * values[..., -1:],
+    )

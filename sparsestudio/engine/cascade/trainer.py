@@ -1,0 +1,115 @@
+"""Training one network: Muon for its matrices, Adam for the rest, on a GPU when there is one."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .crops import Crops
+from .exercises import exercise
+from .network import Batch, Network, first_weights
+from .structure import Layout
+
+MATRICES = ("analysis", "synthesis", "coupling", "gating")
+ADAM_SHARE = 0.25  # of the learning rate
+WEIGHT_DECAY = 0.01
+LOSS_SCALE = 4096.0  # keeps half-precision gradients from vanishing
+VALIDATION_CROPS = 16
+
+
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """All singular values pushed to about 1 by Newton–Schulz steps, with Muon's coefficients."""
+    x = matrices / (matrices.norm(dim=(-2, -1), keepdim=True) + 1e-12)
+    for _ in range(5):
+        gram = x @ x.mT
+        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
+    return x
+
+
+def squared_errors(batch: Batch, restored: Tensor) -> Tensor:
+    """The mean squared error of each crop's grey, or of its R, G and B."""
+    return (restored - batch.clean).square().mean(dim=(2, 3), keepdim=True).sum(1, keepdim=True)
+
+
+class Trainer:
+    def __init__(
+        self,
+        name: str,
+        layout: Layout,
+        start: Mapping[str, np.ndarray] | None,
+        pieces: tuple[Sequence[np.ndarray], Sequence[np.ndarray]],
+        batch_shape: tuple[int, int],
+        seed: int,
+    ) -> None:
+        """`pieces` are to train on and to validate on; `batch_shape` is (crops, side)."""
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.count, side = batch_shape
+        with self.device:
+            torch.manual_seed(0)
+            self.exercise = exercise(name, side)
+            self.validation = self.exercise(Crops(pieces[1], side).draw(VALIDATION_CROPS))
+            torch.manual_seed(seed)
+            self.crops = Crops(pieces[0], side)
+            self.weights = {k: torch.tensor(v) for k, v in start.items()} if start else first_weights(layout)
+            self.network = Network(layout, self.weights, compiled=self.device.type == "cuda")
+            self.checker = Network(layout, self.weights)
+            self.rate, self.adam_rate, self.loss = torch.zeros(3).unbind()
+            self.momenta = {name: torch.zeros_like(self.weights[name]) for name in MATRICES}
+        for weight in self.weights.values():
+            weight.requires_grad_()
+        others = [weight for key, weight in self.weights.items() if key not in MATRICES]
+        on_gpu = self.device.type == "cuda"
+        self.adam = torch.optim.Adam(others, self.adam_rate, (0.9, 0.99), fused=True, capturable=on_gpu)
+        self.graph = self._recorded() if on_gpu else None
+
+    def step(self, rate: float) -> Tensor:
+        """One batch. The loss is the log of the squared error, so that PSNR is what improves."""
+        self.rate.fill_(rate)
+        self.adam_rate.fill_(rate * ADAM_SHARE)
+        if self.graph:
+            self.graph.replay()
+        else:
+            self._step()
+        return self.loss
+
+    def _recorded(self) -> torch.cuda.CUDAGraph:
+        """A step is a thousand small kernels; replaying a graph spares launching each."""
+        torch.backends.cudnn.benchmark = True
+        with torch.cuda.stream(torch.cuda.Stream()):
+            torch.cuda.synchronize()
+            for _ in range(3):
+                self._step()
+            torch.cuda.synchronize()
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            self._step()
+        return graph
+
+    def _step(self) -> None:
+        with self.device:
+            batch = self.exercise(self.crops.draw(self.count))
+        errors = squared_errors(batch, self.network(batch))
+        tolerance = batch.tolerance**2 * batch.clean.shape[1]
+        loss = torch.log1p(errors / tolerance).mean()
+        weights = list(self.weights.values())
+        gradients = torch.autograd.grad(loss * LOSS_SCALE, weights)
+        with torch.no_grad():
+            self.loss.copy_(loss)
+            for weight, gradient in zip(weights, gradients, strict=True):
+                weight.grad = (gradient / LOSS_SCALE).nan_to_num(0, 0, 0).contiguous()
+            torch.nn.utils.clip_grad_norm_(weights, 0.5)
+            self.adam.step()
+            for name, momentum in self.momenta.items():
+                weight = self.weights[name]
+                assert weight.grad is not None
+                ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 0.1), 0.9)
+                weight -= self.rate * (orthogonalised(ahead) + WEIGHT_DECAY * weight)
+
+    def validation_psnr(self) -> float:
+        with torch.no_grad():
+            errors = squared_errors(self.validation, self.checker(self.validation))
+        return float(-10 * torch.log10(errors + 1e-6).mean())
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Rounded to half precision, which is what the GPU trains in, and halves the file."""
+        return {name: weight.detach().half().cpu().numpy() for name, weight in self.weights.items()}

@@ -1,0 +1,211 @@
+"""Degradations: linear maps A from a picture x to an observation y, both (..., height, width).
+
+A task is one of these, not another solver. Each can also say what it is on a window of x.
+"""
+
+from abc import ABC, abstractmethod
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from .image import Window
+
+
+class Degradation(ABC):
+    overhang: Window = (slice(None), slice(None))  # cuts x down to the frame
+
+    @abstractmethod
+    def apply(self, x: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def adjoint(self, y: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
+        """argmin over z of ‖z − x‖² + weight · ‖Az − y‖²."""
+
+    def misfit(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return self.apply(x) - y
+
+    def start(self, y: np.ndarray) -> np.ndarray:
+        """A first guess at x that is linear in y."""
+        return y
+
+    def within(self, window: Window) -> tuple["Degradation", Window]:
+        """The map on a window of x, and the window of y that it leads to."""
+        return self, window
+
+    def result_shape(self, observed: tuple[int, int]) -> tuple[int, int]:
+        return observed
+
+
+class Identity(Degradation):
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        return x
+
+    adjoint = apply
+
+    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
+        return x + (y - x) * (weight / (1 + weight))
+
+
+class Mask(Degradation):
+    """Keeps the pixels that are not `missing`."""
+
+    def __init__(self, missing: np.ndarray) -> None:
+        self.missing = missing
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return (~self.missing).astype(np.float32)
+
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        return x * self.known
+
+    adjoint = apply
+
+    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
+        return x + (y - x) * (self.known * (weight / (1 + weight)))
+
+    def misfit(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return self.apply(x - y)  # y holds a smooth fill, not zeros, where it is missing
+
+    def within(self, window: Window) -> tuple[Degradation, Window]:
+        return Mask(self.missing[window]), window
+
+
+def bicubic_matrix(centres: np.ndarray, size: int, width: float) -> np.ndarray:
+    """Rows that sample a line of `size` pixels at `centres`, as Pillow's bicubic filter does."""
+    t = np.abs(np.arange(size) + 0.5 - centres[:, None]) / width
+    weights = np.where(t < 1, (1.5 * t - 2.5) * t * t + 1, ((2.5 - 0.5 * t) * t - 4) * t + 2)
+    weights[t >= 2] = 0
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+class AxisShrink:
+    """Bicubic shrinking along one axis, from `size` pixels to `count` that lie `step` apart."""
+
+    def __init__(self, size: int, count: int, first_centre: float, step: float) -> None:
+        self.down = bicubic_matrix(first_centre + step * np.arange(count), size, step)
+        self.up = bicubic_matrix((np.arange(size) + 0.5 - first_centre) / step + 0.5, count, 1)
+        gains, modes = np.linalg.eigh(self.down.astype(float) @ self.down.T)
+        self.gains, self.modes = gains.astype(np.float32), modes.astype(np.float32)
+        self.mode_shapes = self.modes.T @ self.down
+
+
+_axis_shrink = lru_cache(32)(AxisShrink)
+
+
+class Shrink(Degradation):
+    """Bicubic blur and decimation from `large` to `small`, or the part of it on a window."""
+
+    def __init__(
+        self, large: tuple[int, int], small: tuple[int, int], window: Window | None = None
+    ) -> None:
+        self.large, self.small = large, small
+        self.factor = large[1] / small[1]
+        self.window = window or (slice(0, large[0]), slice(0, large[1]))
+
+    def _samples(self, axis: int) -> slice:
+        """The observed pixels whose centres lie in the window."""
+        part, ratio = self.window[axis], self.small[axis] / self.large[axis]
+        return slice(*(int(np.ceil(edge * ratio - 0.5)) for edge in (part.start, part.stop)))
+
+    def _axis(self, axis: int) -> AxisShrink:
+        part, samples = self.window[axis], self._samples(axis)
+        step = self.large[axis] / self.small[axis]
+        first_centre = (samples.start + 0.5) * step - part.start
+        return _axis_shrink(part.stop - part.start, samples.stop - samples.start, first_centre, step)
+
+    @cached_property
+    def axes(self) -> tuple[AxisShrink, AxisShrink]:
+        return self._axis(0), self._axis(1)
+
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        return self.axes[0].down @ x @ self.axes[1].down.T
+
+    def adjoint(self, y: np.ndarray) -> np.ndarray:
+        return self.axes[0].down.T @ y @ self.axes[1].down
+
+    def start(self, y: np.ndarray) -> np.ndarray:
+        return self.axes[0].up @ y @ self.axes[1].up.T
+
+    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
+        """x + Aᵀ(AAᵀ + I/weight)⁻¹(y − Ax), in the eigenvectors of each axis's AAᵀ."""
+        rows, columns = self.axes
+        misfit = rows.modes.T @ y @ columns.modes - rows.mode_shapes @ x @ columns.mode_shapes.T
+        misfit /= np.outer(rows.gains, columns.gains) + 1 / weight
+        return x + rows.mode_shapes.T @ misfit @ columns.mode_shapes
+
+    def within(self, window: Window) -> tuple[Degradation, Window]:
+        local = Shrink(self.large, self.small, window)
+        return local, (local._samples(0), local._samples(1))
+
+    def result_shape(self, observed: tuple[int, int]) -> tuple[int, int]:
+        return self.large
+
+
+class Blur(Degradation):
+    """Convolution with `psf`, observed on `shape` pixels.
+
+    x reaches beyond the frame as far as the kernel does. Those pixels are unknowns like the
+    rest, which is what keeps the borders from ringing.
+    """
+
+    def __init__(self, psf: np.ndarray, shape: tuple[int, int], rounds: int = 4) -> None:
+        self.psf, self.shape, self.rounds = psf.astype(np.float32), shape, rounds
+        (height, width), (tall, wide) = shape, psf.shape
+        self.padding = (((tall - 1) // 2, tall // 2), ((wide - 1) // 2, wide // 2))
+        top, left = self.padding[0][0], self.padding[1][0]
+        self.overhang = (slice(top, top + height), slice(left, left + width))
+        self.full = (height + tall - 1, width + wide - 1)
+
+    @cached_property
+    def _grid(self) -> tuple[int, ...]:
+        from scipy.fft import next_fast_len
+
+        return tuple(next_fast_len(side, real=True) for side in self.full)
+
+    @cached_property
+    def _response(self) -> np.ndarray:
+        """Of correlation with the flipped kernel, so that y starts where x does."""
+        return self._spectrum(self.psf[::-1, ::-1]).conj()
+
+    def _spectrum(self, image: np.ndarray) -> np.ndarray:
+        from scipy.fft import rfft2
+
+        return rfft2(image, self._grid)
+
+    def _picture(self, spectrum: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+        from scipy.fft import irfft2
+
+        return irfft2(spectrum, self._grid)[..., : shape[0], : shape[1]]
+
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        return self._picture(self._spectrum(x) * self._response, self.shape)
+
+    def adjoint(self, y: np.ndarray) -> np.ndarray:
+        return self._picture(self._spectrum(y) * self._response.conj(), self.full)
+
+    def start(self, y: np.ndarray) -> np.ndarray:
+        return np.pad(y, ((0, 0),) * (y.ndim - 2) + self.padding, "edge")
+
+    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
+        """`rounds` of conjugate gradient, preconditioned by the solution for a periodic image."""
+        inverse = 1 / (np.abs(self._response) ** 2 + 1 / weight)
+        residual = self.adjoint(y - self.apply(x))
+        direction, size = np.zeros_like(x), 1.0
+        for _ in range(self.rounds):
+            steered = self._picture(self._spectrum(residual) * inverse, self.full)
+            last_size, size = size, float(np.vdot(residual, steered))
+            if not size > 1e-30:
+                break
+            direction = steered + direction * (size / last_size)
+            curved = self.adjoint(self.apply(direction)) + direction / weight
+            step = size / float(np.vdot(direction, curved))
+            x, residual = x + step * direction, residual - step * curved
+        return x
+
+    def within(self, window: Window) -> tuple[Degradation, Window]:
+        rows, columns = window
+        return Blur(self.psf, (rows.stop - rows.start, columns.stop - columns.start)), window

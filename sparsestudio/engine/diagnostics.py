@@ -1,0 +1,31 @@
+"""What can be read from atoms alone. `atoms` is (count, ...), one atom to an entry."""
+
+import numpy as np
+
+
+def unit_rows(atoms: np.ndarray) -> np.ndarray:
+    rows = atoms.reshape(len(atoms), -1).astype(float)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+
+
+def gram(atoms: np.ndarray) -> np.ndarray:
+    """The cosine between every two atoms."""
+    rows = unit_rows(atoms)
+    return rows @ rows.T
+
+
+def coherence(atoms: np.ndarray) -> float:
+    """The largest absolute cosine between two different atoms."""
+    return float(np.abs(np.triu(gram(atoms), 1)).max())
+
+
+def singular_values(atoms: np.ndarray) -> np.ndarray:
+    """In falling order, in the space that the atoms live in: zero-mean atoms lack a direction."""
+    rows = unit_rows(atoms)
+    directions = rows.shape[1] - bool(np.abs(rows.sum(axis=1)).max() < 1e-2)
+    return np.linalg.svd(rows, compute_uv=False)[:directions]
+
+
+def condition_number(atoms: np.ndarray) -> float:
+    values = singular_values(atoms)
+    return float(values[0] / max(values[-1], values[0] * np.finfo(float).eps))

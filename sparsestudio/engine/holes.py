@@ -1,0 +1,52 @@
+"""A smooth start for pixels that are not known, consistent from one tile to the next."""
+
+import numpy as np
+
+from .image import Plane, Window
+from .pyramid import fill
+
+COARSE = 8  # the whole image is solved at this reduction; finer levels are solved in each tile
+
+
+def _padded(array: np.ndarray, multiple: int) -> np.ndarray:
+    widths = [(0, -side % multiple) for side in array.shape[-2:]]
+    return np.pad(array.astype(np.float32), [(0, 0)] * (array.ndim - 2) + widths)
+
+
+def _block_sums(array: np.ndarray, side: int) -> np.ndarray:
+    array = _padded(array, side)
+    rows = array.reshape(*array.shape[:-2], -1, side, array.shape[-1]).sum(axis=-2)
+    return rows.reshape(*rows.shape[:-1], -1, side).sum(axis=-1)
+
+
+def coarse_solve(plane: Plane) -> np.ndarray:
+    """The plane at 1/COARSE of its size with every hole filled, read a strip at a time."""
+    height, width = plane.shape
+    rows = COARSE * max(1, 2**16 // width)
+    strips = [(slice(top, top + rows), slice(None)) for top in range(0, height, rows)]
+    sums = np.concatenate([_block_sums(plane.read(strip), COARSE) for strip in strips], axis=-2)
+    counts = np.concatenate([_block_sums(plane.known(strip), COARSE) for strip in strips], axis=-2)
+    side = 1 << min(counts.shape).bit_length()
+    mean = sums.sum(axis=(1, 2), keepdims=True) / max(counts.sum(), 1)
+    top_counts = _block_sums(counts, side)
+    top = np.where(top_counts > 0, _block_sums(sums, side) / np.maximum(top_counts, 1), mean)
+    solved = fill(_padded(sums, side), _padded(counts, side), top.astype(np.float32), np)
+    return solved[:, : counts.shape[0], : counts.shape[1]]
+
+
+def read_filled(plane: Plane, window: Window) -> np.ndarray:
+    """`Plane.read`, with what is not known filled smoothly."""
+    if plane.known(window).all():
+        return plane.read(window)
+    rows, columns = (slice(part.start // COARSE, -(-part.stop // COARSE)) for part in window)
+    top, left = rows.start * COARSE, columns.start * COARSE
+    aligned = (slice(top, rows.stop * COARSE), slice(left, columns.stop * COARSE))
+    filled = fill(
+        _padded(plane.read(aligned), COARSE),
+        _padded(plane.known(aligned), COARSE),
+        plane.measured(coarse_solve)[:, rows, columns],
+        np,
+    )
+    return filled[
+        :, window[0].start - top : window[0].stop - top, window[1].start - left : window[1].stop - left
+    ]

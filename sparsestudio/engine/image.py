@@ -1,0 +1,198 @@
+"""An array with named axes, seen as planes that are restored one by one."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from threading import RLock
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .errors import InputError
+
+T = TypeVar("T")
+Window = tuple[slice, slice]
+EVERYTHING: Window = (slice(None), slice(None))
+
+MAX_PIXELS = 500_000_000  # in all planes together
+MAX_BYTES = 8 * 2**30
+
+# Brightness is the mean of R, G and B. The rows are orthogonal and equally long, so noise that
+# is independent in R, G and B stays independent, with 1/√3 of its deviation.
+OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[9], [6], [18]])
+
+
+def check_size(what: str, shape: tuple[int, ...], axes: str, dtype: Any) -> None:
+    """Refuses an image beyond the limits, before any memory is taken for it."""
+    sides = dict(zip(axes, shape, strict=True))
+    pixels = math.prod(shape) // max(sides.get("S", 1), 1)
+    if pixels > MAX_PIXELS or math.prod(shape) * np.dtype(dtype).itemsize > MAX_BYTES:
+        planes = pixels // (sides["X"] * sides["Y"])
+        raise InputError(
+            f"{what} has {f'{planes} planes of ' if planes > 1 else ''}{sides['X']}×{sides['Y']} "
+            f"pixels; the limit is {MAX_PIXELS // 10**6} megapixels and {MAX_BYTES >> 30} GiB."
+        )
+
+
+def value_range(values: np.ndarray, skipped_share: float = 0.005) -> tuple[float, float]:
+    """The finite values' range without that share at each end; widened if nothing is left."""
+    finite = values[np.isfinite(values)].astype(float)
+    if finite.size == 0:
+        return 0.0, 1.0
+    finite.sort()
+    skipped = int(finite.size * skipped_share)
+    for low, high in ((finite[skipped], finite[-1 - skipped]), (finite[0], finite[-1])):
+        if high > low:
+            return float(low), float(high)
+    return float(finite[0]), float(finite[0] + (abs(finite[0]) or 1))
+
+
+def thinned(shape: tuple[int, ...], pixels: int = 40_000) -> Window:
+    """A regular sample of about that many pixels. An odd step avoids locking onto patterns."""
+    step = int(math.sqrt(shape[0] * shape[1] / pixels)) | 1
+    return slice(None, None, step), slice(None, None, step)
+
+
+def to_dtype(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Integers are rounded and held within their type; floats are not clipped."""
+    if dtype.kind == "f":
+        return values.astype(dtype)
+    if dtype.kind == "b":
+        return values >= 0.5
+    limits = np.iinfo(dtype)
+    highest = limits.max if dtype.itemsize < 8 else np.nextafter(float(limits.max), 0)
+    return np.clip(np.rint(values), limits.min, highest).astype(dtype)
+
+
+class Plane:
+    """One grey or RGB picture, perhaps with alpha, and what has been measured on the whole of it.
+
+    The engine sees it as float32 (channels, height, width) in opponent colours, with its range
+    of values mapped to 0…1. That is what makes every result independent of units.
+    """
+
+    def __init__(self, samples: np.ndarray, hidden: np.ndarray | None = None) -> None:
+        self.samples, self.hidden = samples, hidden
+        self.shape: tuple[int, int] = samples.shape[:2]
+        has_alpha = samples.shape[2] in (2, 4)
+        self.colours = samples[..., :-1] if has_alpha else samples
+        self.alpha = samples[..., -1] if has_alpha else None
+        self._measured: dict[Callable[..., Any], Any] = {}
+        self._lock = RLock()
+
+    def measured(self, measure: Callable[["Plane"], T]) -> T:
+        """measure(self), computed once however many tiles ask."""
+        with self._lock:
+            if measure not in self._measured:
+                self._measured[measure] = measure(self)
+            return self._measured[measure]
+
+    @cached_property
+    def channels(self) -> int:
+        """1 also for grey that is stored as RGB, whose noise is not three independent draws."""
+        parts = (self.colours[thinned(self.shape)], self.colours)
+        is_grey = self.colours.shape[2] == 1 or all(
+            np.array_equal(part[..., 0], part[..., other]) for part in parts for other in (1, 2)
+        )
+        return 1 if is_grey else 3
+
+    @cached_property
+    def levels(self) -> tuple[float, float]:
+        """The value that is mapped to 0, and the span that is mapped to 1."""
+        sample = thinned(self.shape)
+        if not self.known(sample).any():
+            sample = EVERYTHING
+        low, high = value_range(self.colours[sample][self.known(sample)])
+        return low, high - low
+
+    def known(self, window: Window = EVERYTHING) -> np.ndarray:
+        """False where a pixel is hidden, fully transparent, or not a finite number."""
+        colours = self.colours[window]
+        known = np.ones(colours.shape[:2], bool)
+        if colours.dtype.kind == "f":
+            known &= np.isfinite(colours).all(axis=2)
+        if self.alpha is not None:
+            known &= self.alpha[window] != 0
+        if self.hidden is not None:
+            known &= ~self.hidden[window]
+        return known
+
+    def read(self, window: Window = EVERYTHING) -> np.ndarray:
+        """The engine's view of a window; 0 where it is not `known`."""
+        return self.normalised(self.colours[window], self.known(window))
+
+    def normalised(self, colours: np.ndarray, known: np.ndarray) -> np.ndarray:
+        low, span = self.levels
+        values = np.moveaxis(colours, -1, 0)[: self.channels].astype(float, order="C")
+        if not known.all():
+            values[:, ~known] = low
+        values -= low
+        values /= span
+        np.clip(values, -1e30, 1e30, out=values)
+        if self.channels == 3:
+            values = np.tensordot(OPPONENT, values, 1)
+        return values.astype(np.float32)
+
+    def in_own_units(self, values: np.ndarray) -> np.ndarray:
+        """The inverse of `read`, in float64 and with the channels last."""
+        low, span = self.levels
+        mixing = OPPONENT * 3 if len(values) == 3 else np.ones((1, self.colours.shape[2]))
+        return np.tensordot(values, mixing * span, (0, 0)) + low
+
+    def brightness(self) -> np.ndarray:
+        """The whole plane as grey with a range of about 1; NaN where it is not `known`."""
+        low, span = self.levels
+        with np.errstate(invalid="ignore"):
+            grey = ((self.colours.mean(axis=2, dtype=float) - low) / span).astype(np.float32)
+        grey[~self.known()] = np.nan
+        return grey
+
+
+class Image:
+    """`axes` has one letter for each: Y and X are the picture, S holds grey or RGB and perhaps
+    alpha, and any other letter (C, Z, T…) counts planes that are independent of each other.
+    """
+
+    def __init__(self, pixels: Any, axes: str | None = None) -> None:
+        self.pixels = pixels = np.asarray(pixels)
+        if pixels.dtype.kind not in "buif":
+            raise InputError(f"An image holds real numbers, not {pixels.dtype}.")
+        if pixels.size == 0:
+            raise InputError(f"The image is empty: its shape is {pixels.shape}.")
+        self.axes = axes = (axes or default_axes(pixels.shape)).upper()
+        if len(axes) != pixels.ndim or len(set(axes)) != len(axes) or not {*"YX"} <= {*axes}:
+            raise InputError(
+                f"axes={axes!r} does not fit shape {pixels.shape}: it needs a different letter "
+                "for each axis, with Y and X among them."
+            )
+        stack = pixels if "S" in axes else pixels[..., None]
+        stack = np.moveaxis(stack, [(axes + "S").index(name) for name in "YXS"], [-3, -2, -1])
+        if stack.shape[-1] > 4:
+            raise InputError(f"Axis S holds grey or RGB and alpha, not {stack.shape[-1]} channels.")
+        self.shape: tuple[int, int] = (stack.shape[-3], stack.shape[-2])
+        self.stack_axes = dict(zip([a for a in axes if a not in "YXS"], stack.shape, strict=False))
+        self.planes = [Plane(stack[index]) for index in np.ndindex(stack.shape[:-3])]
+
+    def _resized(self, shape: tuple[int, int]) -> tuple[int, ...]:
+        sides = dict(zip(self.axes, self.pixels.shape, strict=True), Y=shape[0], X=shape[1])
+        return tuple(sides.values())
+
+    def check_resized(self, shape: tuple[int, int]) -> None:
+        check_size("The result", self._resized(shape), self.axes, self.pixels.dtype)
+
+    def blank(self, shape: tuple[int, int]) -> "Image":
+        """Zeros of the same kind, with another height and width."""
+        return Image(np.zeros(self._resized(shape), self.pixels.dtype), self.axes)
+
+
+def default_axes(shape: tuple[int, ...]) -> str:
+    if len(shape) == 2:
+        return "YX"
+    if len(shape) == 3 and shape[2] in (1, 3, 4):
+        return "YXS"
+    if len(shape) == 3 and shape[2] <= 16:
+        return "YXC"
+    raise InputError(
+        f"Shape {shape} is neither (height, width) nor (height, width, channels); "
+        'name its axes, as in axes="ZYX".'
+    )

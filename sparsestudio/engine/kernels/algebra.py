@@ -1,0 +1,89 @@
+"""Building blocks of the kernels: a matrix product held in registers, and elementary functions."""
+
+import numpy as np
+
+from .vectors import (
+    Vector,
+    bits_as_number,
+    broadcast,
+    inlined,
+    load,
+    maximum,
+    minimum,
+    number_as_bits,
+    rounded,
+    store,
+)
+
+ROWS = 4  # rows of a product that are worked on together; matrices are padded to a multiple
+
+
+@inlined
+def product(
+    weights: np.ndarray, row: int, source: np.ndarray, offsets: np.ndarray, start: int
+) -> tuple[Vector, Vector, Vector, Vector]:
+    """Σₖ weights[r, k] · source[start + offsets[k] + lane], for ROWS rows r from `row` on.
+
+    With the offsets of a patch's pixels this is a convolution, and no patch is ever copied.
+    """
+    a = b = c = d = broadcast(0.0)
+    for k in range(offsets.size):
+        values = load(source, start + offsets[k])
+        a += weights[row, k] * values
+        b += weights[row + 1, k] * values
+        c += weights[row + 2, k] * values
+        d += weights[row + 3, k] * values
+    return a, b, c, d
+
+
+@inlined
+def add_product(
+    weights: np.ndarray,
+    source: np.ndarray,
+    offsets: np.ndarray,
+    target: np.ndarray,
+    target_offsets: np.ndarray,
+    target_start: int,
+) -> None:
+    """Adds row r of weights · source to target[target_start + target_offsets[r] + lane]."""
+    for row in range(0, weights.shape[0], ROWS):
+        sums = product(weights, row, source, offsets, 0)
+        for i in range(ROWS):
+            at = target_start + target_offsets[row + i]
+            store(target, at, load(target, at) + sums[i])
+
+
+@inlined
+def power_of_two(whole: Vector) -> Vector:
+    return number_as_bits((whole + 127.0) * 2.0**23)
+
+
+@inlined
+def log2(x: Vector) -> Vector:
+    """For 1 ≤ x < 2¹²⁶: the exponent's bits, and a Chebyshev fit on the rest (error 2e-7)."""
+    exponent = rounded(bits_as_number(x) * 2.0**-23 - 127.0)
+    t = x * power_of_two(0.0 - exponent) - 1.0
+    high = ((-0.093905775 * t + 0.202097084) * t - 0.250424935) * t + 0.290264833
+    return exponent + t * (
+        (((high * t - 0.360367598) * t + 0.4808426) * t - 0.721350089) * t + 1.44269527
+    )
+
+
+@inlined
+def exp2_minus_one(x: Vector) -> Vector:
+    """2ˣ − 1, with a relative error of 5e-7 however small x is; x is held within ±64."""
+    x = minimum(maximum(x, -64.0), 64.0)
+    whole = rounded(x)
+    t = x - whole
+    high = (0.00133816978 * t + 0.00966637866) * t + 0.0555038028
+    scale = power_of_two(whole)
+    return scale * (t * ((high * t + 0.240223489) * t + 0.693147181)) + (scale - 1.0)
+
+
+@inlined
+def penalty_and_slope(w: Vector, p: float) -> tuple[Vector, Vector]:
+    """((1 + w²)^(p/2) − 1) / p and its derivative: the one penalty at ν = 1."""
+    p = max(p, 1e-12)  # indistinguishable from the logarithmic limit
+    base = w * w + 1.0
+    rise = exp2_minus_one(log2(base) * (p / 2))
+    return rise * (1 / p), w * (rise + 1.0) / base

@@ -1,0 +1,91 @@
+"""What every family of models has in common, and what passes between a model and a run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, ClassVar
+
+import numpy as np
+
+from . import diagnostics
+from .degradations import Degradation
+from .noise import Noise
+from .tasks import Task
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One tile to restore, as `Plane.read` gives it; pixels that are unknown are filled smoothly."""
+
+    task: Task
+    degradation: Degradation
+    observed: np.ndarray
+    noise: Noise | None  # None: the observation is clean
+    with_cost: bool = False
+
+
+@dataclass(frozen=True)
+class Estimate:
+    values: np.ndarray
+    terms: Mapping[str, float] = field(default_factory=dict)  # of the cost, for each pixel
+
+
+class Model(ABC):
+    """Immutable arrays, and a record of where they came from."""
+
+    family: ClassVar[str]
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
+        copies = {name: np.array(array, np.float32) for name, array in arrays.items()}
+        for array in copies.values():
+            array.flags.writeable = False
+        self.arrays = MappingProxyType(copies)
+        self.record = MappingProxyType(dict(record))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self.arrays), dict(self.record))
+
+    def with_record(self, **entries: Any) -> "Model":
+        return type(self)(self.arrays, {**self.record, **entries})
+
+    @property
+    @abstractmethod
+    def atoms(self) -> np.ndarray:
+        """(count, height, width); for a model of several stages, those of the first."""
+
+    @property
+    def stages(self) -> list[np.ndarray]:
+        return [self.atoms]
+
+    @abstractmethod
+    def tiling(self, task: Task) -> tuple[int, int]:
+        """The side of a tile, and the margin that hides its edge: both multiples of 8."""
+
+    @abstractmethod
+    def estimates(self, problem: Problem) -> Iterator[Estimate]:
+        """Ever better solutions; the last is the result."""
+
+    def tuning(self, task: Task) -> Mapping[str, float]:
+        """This model's values for those of λ, p and ν that it has."""
+        return {}
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "family": self.family,
+            "atoms": len(self.atoms),
+            "patch_size": list(self.atoms.shape[1:]),
+            "condition_number": diagnostics.condition_number(self.atoms),
+            "coherence": diagnostics.coherence(self.atoms),
+            **self.record,
+        }
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A snapshot of a learning run."""
+
+    model: Model
+    iteration: int
+    curves: Mapping[str, float]  # the cost first, then whatever else is worth plotting
+    progress: float

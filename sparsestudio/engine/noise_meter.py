@@ -1,0 +1,156 @@
+"""Measuring an image's noise: its spectrum in each colour channel, and its rise with brightness.
+
+The flattest blocks of an image show its noise, but how flat is flat depends on the picture and
+on the noise itself. A small network, trained on simulated cameras by recipes/train_noise_meter.py,
+therefore weighs each block's spectrum. It sees only ratios, so it works in any units.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .image import Plane
+from .noise import BAND_EDGES, BANDS, BLOCK, KNOTS, Noise, band_means
+from .patches import cosine_matrix
+from .pyramid import Array
+
+BLOCKS = 1024
+FINE_EDGES = (*BAND_EDGES, 18)  # the corner of the spectrum is where pictures are weakest
+QUIET = 1.2e-3  # noise at this share of the range is as good as none
+HEADS = 4
+
+
+def measure_noise(plane: Plane) -> Noise:
+    blocks = lively_blocks(plane, BLOCKS)
+    if len(blocks) < BLOCKS // 8 and plane.shape[0] * plane.shape[1] > BLOCKS * BLOCK**2:
+        blocks = lively_blocks(plane, 16 * BLOCKS)
+        blocks = blocks[:: len(blocks) // BLOCKS + 1]
+    if len(blocks) == 0:
+        return _from_differences(plane)
+    log_bands, log_gains = weigh(_weights(plane.channels), block_features(blocks), np)
+    bands = np.maximum(np.exp(log_bands) - QUIET, 0).reshape(plane.channels, BANDS)
+    return Noise(bands.astype(float), np.exp(log_gains).astype(float))
+
+
+def measured_sigma(plane: Plane) -> float:
+    """One figure for the measured noise, in the image's own units."""
+    return plane.measured(measure_noise).sigma * plane.levels[1]
+
+
+def lively_blocks(plane: Plane, count: int) -> np.ndarray:
+    """About `count` evenly spread blocks as (block, channel, row, column), less those that
+    have holes or are exactly flat: padding and clipping say nothing about the noise.
+    """
+    if min(plane.shape) < BLOCK:
+        return np.empty(0)
+    spacing = max(BLOCK, np.sqrt(plane.shape[0] * plane.shape[1] / count))
+    rows, columns = (
+        np.linspace(0, side - BLOCK, int(np.ceil(side / spacing))).astype(int) for side in plane.shape
+    )
+
+    def gathered(array: np.ndarray) -> np.ndarray:
+        windows = sliding_window_view(array, (BLOCK, BLOCK), axis=(0, 1))[np.ix_(rows, columns)]
+        return np.moveaxis(windows, (-2, -1), (2, 3)).reshape(-1, BLOCK, *array.shape[2:])
+
+    strip = Plane(gathered(plane.samples), None if plane.hidden is None else gathered(plane.hidden))
+    known = strip.known()
+    blocks = plane.normalised(strip.colours, known).reshape(plane.channels, -1, BLOCK, BLOCK)
+    usable = known.reshape(-1, BLOCK**2).all(axis=1) & (np.ptp(blocks[0], axis=(1, 2)) > 0)
+    return blocks[:, usable].swapaxes(0, 1).clip(-20, 20)
+
+
+def _from_differences(plane: Plane) -> Noise:
+    """For images with no whole block: white noise, from the median difference of neighbours."""
+    values, known = plane.read()[0], plane.known()
+    if values.shape[0] > values.shape[1]:
+        values, known = values.T, known.T
+    differences = np.diff(values)[known[:, 1:] & known[:, :-1]]
+    sigma = np.median(np.abs(differences)) / 0.954 if differences.size else 0.0
+    return Noise(np.full((plane.channels, BANDS), float(sigma)))
+
+
+def block_features(blocks: np.ndarray) -> np.ndarray:
+    """For each block: log deviations by band, how uneven it is, colour coupling, and brightness."""
+    count, channels = blocks.shape[:2]
+    cosines = cosine_matrix(BLOCK).astype(np.float32)
+    spectra = (cosines @ blocks @ cosines.T).reshape(count, channels, -1)
+    means = band_means(FINE_EDGES)
+    energies = spectra**2 @ means + (QUIET / 4) ** 2
+    features = [0.5 * np.log(energies).reshape(count, -1)]
+
+    luma = blocks[:, 0]
+    cells = luma.reshape(count, 4, 4, 4, 4).transpose(0, 1, 3, 2, 4).reshape(count, 16, 16)
+    cell_levels = 0.5 * np.log(cells.var(axis=2) + (QUIET / 4) ** 2)
+    cell_levels -= cell_levels.mean(axis=1, keepdims=True)
+    steps = np.abs(np.diff(luma)).reshape(count, -1) + QUIET / 4
+    peakedness = np.log((steps**2).mean(axis=1) / steps.mean(axis=1) ** 2)
+    features += [cell_levels.min(axis=1), cell_levels.max(axis=1), cell_levels.std(axis=1), peakedness]
+    if channels == 3:
+        partners = [1, 2, 0]
+        couplings = (spectra * spectra[:, partners]) @ means / np.sqrt(energies * energies[:, partners])
+        features += [couplings[..., 1], couplings[..., 2]]
+    return np.column_stack([*features, luma.mean(axis=(1, 2)).clip(0, 1)]).astype(np.float32)
+
+
+def weigh(weights: Mapping[str, Array], features: Array, xp: Any) -> tuple[Array, Array]:
+    """From (..., block, feature): log(bands + QUIET), flattened, and the log gains at the KNOTS."""
+
+    def layer(name: str, inputs: Array) -> Array:
+        return inputs @ weights[name][1:] + weights[name][0]
+
+    def shares(scores: Array) -> Array:
+        odds = xp.exp(scores - xp.amax(scores, -2)[..., None, :])
+        return odds / odds.sum(-2)[..., None, :]
+
+    def pooled(name: str, hidden: Array) -> Array:
+        views = shares(layer(name, hidden)).swapaxes(-1, -2) @ hidden
+        return views.reshape(*views.shape[:-2], 1, -1)
+
+    outputs = weights["offsets"].shape[1]
+    size = outputs // BANDS * len(FINE_EDGES)
+    levels, brightness = features[..., :size], features[..., -1:]
+    floor = (shares(-4 * levels[..., 1:5].mean(-1)[..., None]) * levels).sum(-2)[..., None, :]
+    overall = floor.mean(-1)[..., None]
+    count = xp.ones_like(overall) * (np.log(features.shape[-2]).item() - 5)
+    summary = xp.concatenate([floor - overall, overall + 4, count], axis=-1)
+
+    hidden = layer("blocks", xp.concatenate([levels - floor, features[..., size:]], axis=-1))
+    hidden = xp.tanh(hidden + layer("summary", summary))
+    hidden = hidden + xp.tanh(layer("mixing", hidden) + layer("context", pooled("first_view", hidden)))
+    overview = xp.tanh(layer("overview", pooled("second_view", hidden)) + layer("prior", summary))
+
+    # Each knot hears from the blocks near its brightness, as far as they are to be trusted.
+    nearness = knot_weights(brightness, weights["knots"])
+    trust = nearness * shares(layer("trust", hidden))
+    excess = layer("excess", hidden) + (levels - floor)[..., 2:5].mean(-1)[..., None]
+    heard = trust.sum(-2)
+    evidence = [(trust * excess).sum(-2) / (heard + 0.003), 0.3 * xp.log(heard + 0.003) + 1]
+    evidence = xp.concatenate(evidence, axis=-1)[..., None, :]
+    overview = overview + xp.tanh(layer("evidence", evidence) + layer("second_thought", overview))
+    log_gains = layer("gains", overview)
+    block_gains = (nearness * log_gains).sum(-1)[..., None]
+    mean_gain = xp.log(xp.exp(block_gains).mean(-2))[..., None, :]
+
+    hidden = xp.tanh(layer("last", hidden) + layer("advice", overview))
+    own = levels.reshape(*levels.shape[:-1], -1, len(FINE_EDGES))[..., :BANDS]
+    votes = own.reshape(*levels.shape[:-1], outputs) + layer("offsets", hidden) - block_gains + mean_gain
+    found = (shares(layer("confidence", hidden)) * votes).sum(-2)[..., None, :]
+    # A band that the picture hides is inferred from the others.
+    found = found + layer("inference", found - found.mean(-1)[..., None]) + layer("correction", overview)
+    return found[..., 0, :], (log_gains - mean_gain)[..., 0, :]
+
+
+def knot_weights(brightness: Array, knots: Array) -> Array:
+    """The weights that interpolate linearly between the KNOTS."""
+    return (1 - abs(brightness - knots) * (len(KNOTS) - 1)).clip(0, None)
+
+
+@cache
+def _weights(channels: int) -> dict[str, np.ndarray]:
+    with files(__package__).joinpath("noise_meter.npz").open("rb") as file, np.load(file) as stored:
+        prefix = f"{channels}."
+        return {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}

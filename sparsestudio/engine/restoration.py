@@ -1,0 +1,209 @@
+"""Restoring an image tile by tile. A preview is the export's own tiles, in another order."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
+from threading import Event
+
+import numpy as np
+
+from .degradations import Blur, Degradation
+from .holes import read_filled
+from .image import Image, Plane, Window, to_dtype
+from .model import Estimate, Model, Problem
+from .noise import Noise
+from .noise_meter import measure_noise
+from .runs import Run, finish
+from .tasks import Denoise, Inpaint, Task
+from .threads import CORES, pool, serial_blas
+from .tiles import Tile, grid
+
+OUTLIER = 50.0  # times the image's range; what lies beyond bypasses the model, and cannot ring
+FAINTEST = 1e-5  # noise below this share of the range is no noise
+DRAFT_SECONDS = 0.04
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A tile's pixels as (height, width, samples), in the image's own type and units."""
+
+    tile: Tile
+    pixels: np.ndarray
+    final: bool = True
+    curves: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by iteration
+
+
+@dataclass(frozen=True)
+class Restored:
+    """A snapshot of a restoring run: the pieces that are new since the last one."""
+
+    pieces: Sequence[Piece]
+    progress: float
+
+
+class Restoration:
+    """One task on one image. Making it checks the input; the work is done by `run`.
+
+    With `with_cost`, pieces carry the terms of the cost; with `truth`, the squared error.
+    """
+
+    def __init__(
+        self,
+        image: Image,
+        task: Task,
+        model: Model,
+        with_cost: bool = False,
+        truth: Image | None = None,
+    ) -> None:
+        self.image, self.task, self.model = image, task, model
+        self.with_cost, self.truth = with_cost, truth
+        self.degradation = task.degradation(image.shape)
+        self.shape = self.degradation.result_shape(image.shape)
+        image.check_resized(self.shape)
+        side, self.margin = model.tiling(task)
+        if isinstance(self.degradation, Blur):
+            self.margin += -(-max(self.degradation.psf.shape) // 8) * 8
+            side = max(side, 5 * self.margin)
+        self.tiles = grid(self.shape, len(image.planes), side)
+        self.planes = image.planes
+        if isinstance(task, Inpaint):
+            self.planes = [Plane(plane.samples, task.mask) for plane in image.planes]
+
+    def noise(self, plane: Plane) -> Noise | None:
+        """What is to be removed: the noise that was given or measured, times the strengths."""
+        task = self.task
+        if not task.is_noisy:
+            return None
+        if task.sigma is None:
+            noise = plane.measured(measure_noise)
+        else:
+            noise = Noise.white(min(task.sigma / plane.levels[1], OUTLIER), plane.channels)
+        noise = noise.scaled(task.strength, task.strength * task.colour_strength)
+        return noise if noise.sigma > FAINTEST else None
+
+    def pieces(self, tile: Tile, drafts: bool = False) -> Iterator[Piece | None]:
+        """Solves a tile, yielding after every iteration: None or a draft, and last the result."""
+        plane, task = self.planes[tile.plane], self.task
+        noise = self.noise(plane)
+        kept = self._kept(plane, tile.window, noise)
+        if kept is not None and kept.all():
+            yield Piece(tile, plane.samples[tile.window])
+            return
+        window = tile.widened(self.margin, self.shape)
+        degradation, source = self.degradation.within(window)
+        raw = read_filled(plane, source)
+        observed = raw.clip(-OUTLIER, OUTLIER)
+
+        def core(values: np.ndarray) -> np.ndarray:
+            return values[..., *degradation.overhang][..., *tile.inside(window)]
+
+        outliers = core(degradation.start(raw - observed)) if (raw != observed).any() else 0
+
+        def colours(estimate: Estimate) -> np.ndarray:
+            values = core(estimate.values) + outliers
+            if isinstance(task, Denoise) and task.grain:
+                values[0] += task.grain * (core(raw)[0] - values[0])
+            return plane.in_own_units(values)
+
+        def pixels(estimate: Estimate) -> np.ndarray:
+            samples = to_dtype(colours(estimate), plane.samples.dtype)
+            if kept is not None and kept.any():
+                samples[kept] = plane.colours[tile.window][kept]
+            if plane.alpha is None:
+                return samples
+            if kept is not None:
+                return np.dstack([samples, plane.alpha[tile.window]])
+            return np.dstack([samples, core(_enlarged_alpha(plane.alpha[source], degradation))])
+
+        curves, shown = defaultdict(list), time.perf_counter()
+        problem = Problem(task, degradation, observed, noise, self.with_cost)
+        for estimate in self.model.estimates(problem):
+            for name, term in estimate.terms.items():
+                curves[name].append(term)
+            if self.truth is not None:
+                clean = self.truth.planes[tile.plane].colours[tile.window]
+                curves["error"].append(float(np.nanmean((colours(estimate) - clean) ** 2)))
+            if drafts and time.perf_counter() - shown > DRAFT_SECONDS:
+                yield Piece(tile, pixels(estimate), final=False)
+                shown = time.perf_counter() + 4 * DRAFT_SECONDS
+            else:
+                yield None
+        yield Piece(tile, pixels(estimate), curves=curves)
+
+    def _kept(self, plane: Plane, window: Window, noise: Noise | None) -> np.ndarray | None:
+        """The pixels that stay bit for bit, or None if the size changes."""
+        if self.shape != plane.shape:
+            return None
+        known = plane.known(window)
+        only_fills = noise is None and isinstance(self.task, Denoise | Inpaint)
+        kept = known & only_fills
+        if plane.alpha is not None:
+            kept |= plane.alpha[window] == 0
+        return kept
+
+    def run(self, wanted: Sequence[Tile] | None = None, drafts: bool = False) -> Run[Restored]:
+        """Solves the `wanted` tiles in their order, on all cores; send another list to steer."""
+        arrivals: SimpleQueue[Piece | Future[None]] = SimpleQueue()
+        stopped = Event()
+
+        def work(tile: Tile) -> None:
+            with serial_blas():
+                pieces = self.pieces(tile, drafts)
+                while not stopped.is_set():
+                    if piece := next(pieces):
+                        arrivals.put(piece)
+                        if piece.final:
+                            return
+
+        waiting = deque(self.tiles if wanted is None else wanted)
+        started: set[Tile] = set()
+        running, finished = 0, 0
+        try:
+            with serial_blas():
+                while True:
+                    while waiting and running < CORES:
+                        started.add(tile := waiting.popleft())
+                        pool().submit(work, tile).add_done_callback(arrivals.put)
+                        running += 1
+                    pieces = []
+                    try:
+                        arrival = arrivals.get(timeout=0.02 if running else 0)
+                    except Empty:
+                        pass  # yield all the same: that is where a run can be stopped
+                    else:
+                        if isinstance(arrival, Piece):
+                            pieces.append(arrival)
+                        else:
+                            arrival.result()
+                            running, finished = running - 1, finished + 1
+                    left = running + len(waiting)
+                    steer = yield Restored(pieces, finished / (finished + left) if left else 1.0)
+                    if steer is not None:
+                        waiting = deque(tile for tile in steer if tile not in started)
+        finally:
+            stopped.set()
+
+    def result(self, watch: Callable[[Restored], object] | None = None) -> Image:
+        result = self.image.blank(self.shape)
+
+        def collect(snapshot: Restored) -> None:
+            for piece in snapshot.pieces:
+                paste(piece, result)
+            if watch:
+                watch(snapshot)
+
+        finish(self.run(), collect)
+        return result
+
+
+def paste(piece: Piece, image: Image) -> None:
+    image.planes[piece.tile.plane].samples[piece.tile.window] = piece.pixels
+
+
+def _enlarged_alpha(alpha: np.ndarray, degradation: Degradation) -> np.ndarray:
+    peak = float(alpha.max())  # counting from here keeps what is opaque exactly opaque
+    enlarged = degradation.start(alpha - peak) + peak
+    return to_dtype(enlarged.clip(alpha.min(), peak), alpha.dtype)

@@ -1,0 +1,29 @@
+"""A run is a generator of immutable snapshots that accepts new settings between steps.
+
+Pausing is not asking for the next snapshot, and stopping is closing the generator.
+"""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import Any, Protocol, TypeVar
+
+
+class Snapshot(Protocol):
+    @property
+    def progress(self) -> float:
+        """From 0 to 1. At 1 the run has nothing left to do until it is sent something new."""
+
+
+S = TypeVar("S", bound=Snapshot)
+Run = Generator[S, Any, None]
+
+
+def finish(run: Run[S], watch: Callable[[S], object] | None = None) -> S:
+    """Drives a run to its end, and returns the last snapshot."""
+    with closing(run):
+        while True:
+            snapshot = next(run)
+            if watch:
+                watch(snapshot)
+            if snapshot.progress >= 1:
+                return snapshot

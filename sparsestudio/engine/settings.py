@@ -1,0 +1,83 @@
+"""Settings are declared once; sliders, flags and validation are all made from the declaration."""
+
+import difflib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any, Self
+
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class Spec:
+    """How one setting is named, bounded and shown."""
+
+    label: str
+    help: str
+    span: tuple[float, float] = (0, 1)  # what a slider covers
+    limits: tuple[float, float] | None = None  # what is accepted, where that is more than the span
+    symbol: str = ""
+    log: bool = False
+    whole: bool = False
+    choices: tuple[str, ...] = ()
+    live: bool = True  # False: a running optimisation cannot follow a change
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.limits or self.span
+
+    def checked(self, name: str, value: Any) -> Any:
+        if self.choices:
+            if not isinstance(value, str) or value.lower() not in self.choices:
+                raise InputError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}.")
+            return value.lower()
+        low, high = self.bounds
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        if not (is_number and low <= value <= high and math.isfinite(value)):
+            allowed = f"from {low:g} to {high:g}" if math.isfinite(high) else f"of {low:g} or more"
+            raise InputError(f"{name} must be a number {allowed}, not {value!r}.")
+        if self.whole and value != int(value):
+            raise InputError(f"{name} must be a whole number, not {value!r}.")
+        return int(value) if self.whole else float(value)
+
+
+def setting(default: Any, label: str, help: str, **details: Any) -> Any:
+    """A field of a `Settings` class. A default of None means "chosen from the data or model"."""
+    return field(default=default, metadata={"spec": Spec(label, help, **details)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    def __post_init__(self) -> None:
+        for name, spec in self.specs().items():
+            value = getattr(self, name)
+            if value is not None or self.default(name) is not None:
+                object.__setattr__(self, name, spec.checked(name, value))
+
+    @classmethod
+    def specs(cls) -> dict[str, Spec]:
+        return {item.name: item.metadata["spec"] for item in fields(cls) if item.metadata}
+
+    @classmethod
+    def default(cls, name: str) -> Any:
+        return cls.__dataclass_fields__[name].default
+
+    @classmethod
+    def create(cls, values: Mapping[str, Any]) -> Self:
+        """Like the constructor, for names that a user typed."""
+        known = [item.name for item in fields(cls)]
+        for name in values:
+            if name not in known:
+                close = difflib.get_close_matches(name, known, 1)
+                hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}."
+                raise InputError(f"There is no setting called {name!r}; {hint}")
+        return cls(**values)
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.specs()}
+
+    def changes(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        return {name: value for name, value in self.values().items() if value != self.default(name)}

@@ -1,0 +1,1 @@
+"""Images, models and recipes, to and from disk."""

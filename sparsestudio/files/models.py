@@ -1,0 +1,62 @@
+"""The model file: a versioned .npz of arrays and one JSON record. It is never a pickle."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..engine.errors import InputError
+from ..engine.methods import FAMILIES
+from ..engine.model import Model
+from .saving import replacing
+
+VERSION = 1
+MAX_BYTES = 256 * 2**20
+
+
+def save_model(model: Model, path: Path, overwrite: bool = True) -> None:
+    header = {"format": "sparsestudio-model", "version": VERSION, "family": model.family}
+    entries: dict[str, Any] = {"record": json.dumps({**header, "record": dict(model.record)})}
+    for name, array in model.arrays.items():
+        halved = array.clip(-6e4, 6e4).astype(np.float16)
+        entries[name] = halved if np.array_equal(halved, array) else array
+    with replacing(path, overwrite) as file:
+        np.savez(file, **entries)
+
+
+def read_model(path: Path) -> Model:
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+                    raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MiB.")
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as entries:
+                return _model({name: entries[name] for name in entries.files})
+        except InputError as error:
+            raise InputError(f"{path.name} cannot be used as a model: {error}") from error
+        except (
+            zipfile.BadZipFile, zlib.error, AttributeError, EOFError, LookupError, MemoryError,
+            NotImplementedError, TypeError, ValueError,
+        ) as error:  # fmt: skip
+            file.seek(0)
+            start = file.read(2)
+            if start[:1] == b"\x80" or "pickle" in str(error):
+                cause = "holds pickled data, which is not safe to load"
+            else:
+                cause = "is truncated or damaged" if start == b"PK" else "is not a model file (.npz)"
+            raise InputError(f"{path.name} {cause}.") from error
+
+
+def _model(entries: dict[str, np.ndarray]) -> Model:
+    header = json.loads(str(entries.pop("record", "{}")))
+    if header.get("format") != "sparsestudio-model":
+        raise InputError("it has no SparseStudio record.")
+    if header["version"] > VERSION or header["family"] not in FAMILIES:
+        raise InputError("it was saved by a newer SparseStudio; please upgrade.")
+    if not all(array.dtype.kind == "f" and np.isfinite(array).all() for array in entries.values()):
+        raise InputError("it holds values that are not finite numbers.")
+    return FAMILIES[header["family"]](entries, header["record"])

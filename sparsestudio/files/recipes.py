@@ -1,0 +1,144 @@
+"""Recipes: a chain of steps as a small TOML file, a command, or Python."""
+
+import base64
+import hashlib
+import io
+import json
+import os
+import shlex
+import subprocess
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..engine.errors import InputError
+from ..engine.image import Image
+from ..engine.tasks import TASKS, Task
+from . import library
+from .picture import Picture
+from .places import user_folder
+from .reading import decode, read_mask, read_psf
+from .saving import replacing
+from .steps import Step
+from .writing import encode
+
+VERSION = 1
+MAX_BYTES = 16 * 2**20
+EMBEDDED = "data:image/png;base64,"
+ARRAY_READERS = {"mask": read_mask, "psf": read_psf}
+
+
+def recipe_text(steps: Sequence[Step]) -> str:
+    lines = ["# A SparseStudio recipe: sparsestudio run THIS_FILE IN... -o OUT", f"version = {VERSION}"]
+    for step in steps:
+        task = step.task
+        entries = {"task": task.name, "model": step.model_name, **task.changes()}
+        if task.array is not None:
+            is_mask = task.array.dtype == bool
+            embedded = EMBEDDED + base64.b64encode(_encoded(task)[0]).decode() if is_mask else None
+            entries[str(task.array_name)] = embedded or task.array.tolist()
+        lines += ["", "[[step]]"]
+        # JSON's numbers, strings and lists are TOML's too.
+        lines += [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in entries.items()]
+    return "\n".join(lines) + "\n"
+
+
+def write_recipe(steps: Sequence[Step], path: Path, overwrite: bool = False) -> None:
+    with replacing(path, overwrite) as file:
+        file.write(recipe_text(steps).encode())
+
+
+def read_recipe(path: Path) -> list[Step]:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path.name} is larger than a recipe may be ({MAX_BYTES >> 20} MiB).")
+    try:
+        recipe = _lowered(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not UTF-8 text; save a recipe as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError, InputError) as error:
+        raise InputError(f"{path.name} is not a valid recipe: {str(error).rstrip('.')}.") from None
+    version, entries = recipe.pop("version", None), recipe.pop("step", None)
+    if not isinstance(version, int | float):
+        raise InputError(f"{path.name} is not a recipe: it lacks the line version = {VERSION}.")
+    if version > VERSION:
+        raise InputError(f"{path.name} was saved by a newer SparseStudio; please upgrade.")
+    if recipe:
+        raise InputError(f"{path.name} has {next(iter(recipe))!r} outside any [[step]].")
+    if not (entries and isinstance(entries, list) and all(isinstance(e, dict) for e in entries)):
+        raise InputError(f"{path.name} has no [[step]].")
+    steps = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            steps.append(_step(_lowered(entry), path.parent))
+        except InputError as error:
+            raise InputError(f"{path.name}, step {number}: {error}") from error
+    return steps
+
+
+def _lowered(table: dict[str, Any]) -> dict[str, Any]:
+    lowered: dict[str, Any] = {}
+    for key, value in table.items():
+        if (name := key.lower().replace("-", "_")) in lowered:
+            raise InputError(f"{name} is given in two spellings; keep one.")
+        lowered[name] = value
+    return lowered
+
+
+def _step(entry: dict[str, Any], folder: Path) -> Step:
+    name, model = entry.pop("task", None), str(entry.pop("model", library.DEFAULT))
+    if (kind := TASKS.get(str(name).strip().lower())) is None:
+        raise InputError(f"task must be one of {', '.join(TASKS)}, not {name!r}.")
+    if kind.array_name and isinstance(source := entry.get(kind.array_name), str):
+        if source.startswith(EMBEDDED):
+            try:
+                data = base64.b64decode(source.removeprefix(EMBEDDED))
+            except ValueError:
+                raise InputError(f"the {kind.array_name} is truncated.") from None
+            entry[kind.array_name] = decode(io.BytesIO(data), f"the {kind.array_name}").image.pixels
+        else:
+            entry[kind.array_name] = ARRAY_READERS[kind.array_name](folder / source)
+    is_file = model.lower() not in map(str.lower, library.names()) and (folder / model).is_file()
+    return Step.using(kind.create(entry), folder / model if is_file else model)
+
+
+def _encoded(task: Task) -> tuple[bytes, str]:
+    """A task's mask or kernel as a file's content and ending."""
+    array = np.asarray(task.array)
+    pixels, suffix = (array * np.uint8(255), ".png") if array.dtype == bool else (array, ".npy")
+    encode(file := io.BytesIO(), Picture("", [Image(pixels)]), "array" + suffix)
+    return file.getvalue(), suffix
+
+
+def _kept(content: bytes, suffix: str) -> str:
+    """Keeps what copied text refers to, in the user's folder."""
+    path = user_folder() / "copied" / (hashlib.sha256(content).hexdigest()[:12] + suffix)
+    with replacing(path) as file:
+        file.write(content)
+    return str(path)
+
+
+def as_command(steps: Sequence[Step], source: str, target: str) -> str:
+    if len(steps) == 1:
+        task = steps[0].task
+        words = [task.name, source, "-o", target, "--model", steps[0].model_name]
+        words += [f"--{name.replace('_', '-')}={value!r}" for name, value in task.changes().items()]
+        if task.array is not None:
+            words += [f"--{task.array_name}", _kept(*_encoded(task))]
+    else:
+        words = ["run", _kept(recipe_text(steps).encode(), ".toml"), source, "-o", target]
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["sparsestudio", *words])
+
+
+def as_python(steps: Sequence[Step], source: str, target: str) -> str:
+    lines = ["import sparsestudio as ss", "", f"picture = ss.read({source!r})"]
+    for step in steps:
+        task = step.task
+        arguments = [f"{name}={value!r}" for name, value in task.changes().items()]
+        if task.array is not None:
+            arguments.insert(0, f"{task.array_name}=ss.read({_kept(*_encoded(task))!r}).image.pixels")
+        arguments.append(f"model={step.model_name!r}")
+        lines.append(f"picture = ss.{task.name}(picture, {', '.join(arguments)})")
+    return "\n".join([*lines, f"ss.write(picture, {target!r})", ""])

@@ -1,0 +1,57 @@
+"""A step is a task with its model; a chain of them is what a recipe, a batch or the window applies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from ..engine.model import Model
+from ..engine.restoration import Restoration, paste
+from ..engine.runs import Run
+from ..engine.tasks import Task
+from . import library
+from .picture import Picture
+
+
+@dataclass(frozen=True)
+class Step:
+    task: Task
+    model_name: str  # an included model, one in the library, or the absolute path of a file
+    model: Model
+
+    @classmethod
+    def using(cls, task: Task, model: str | PathLike[str] | None = None) -> Self:
+        name = library.DEFAULT if model is None else model
+        path = library.locate(name)
+        is_named = isinstance(name, str) and name.lower() in map(str.lower, library.names())
+        return cls(task, path.stem if is_named else str(path.resolve()), library.load(name))
+
+    def note(self) -> str:
+        """One line of ASCII for a file's metadata, which must not give away the user's folders."""
+        settings = {**self.task.changes(), "model": Path(self.model_name).name}
+        line = " ".join([self.task.name, *(f"{name}={value}" for name, value in settings.items())])
+        return line.encode("ascii", "backslashreplace").decode()
+
+
+@dataclass(frozen=True)
+class Applied:
+    progress: float
+    picture: Picture | None = None  # the result, in the last snapshot
+
+
+def apply_steps(picture: Picture, steps: Sequence[Step]) -> Run[Applied]:
+    for done, step in enumerate(steps):
+        pages = []
+        for page in picture.pages:
+            restoration = Restoration(page, step.task, step.model)
+            pages.append(page.blank(restoration.shape))
+            for snapshot in restoration.run():
+                for piece in snapshot.pieces:
+                    paste(piece, pages[-1])
+                share = (len(pages) - 1 + snapshot.progress) / len(picture.pages)
+                yield Applied(0.99 * (done + share) / len(steps))
+                if snapshot.progress >= 1:
+                    break
+        picture = picture.after(step.note(), pages)
+    yield Applied(1.0, picture)

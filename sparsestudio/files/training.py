@@ -1,0 +1,48 @@
+"""A learning run on files, folders or pictures, whose models record what they were learned from."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from ..engine.errors import InputError
+from ..engine.image import Image
+from ..engine.methods import Method
+from ..engine.model import Learned, Model
+from ..engine.runs import Run
+from ..engine.settings import Settings
+from . import library
+from .picture import Picture
+
+NAMES_RECORDED = 8
+
+
+def starting_model(method: Method, name: str | PathLike[str] | None) -> Model | None:
+    """`None` is the method's usual start, and "random" is none at all."""
+    name = name or method.usual_start
+    return None if name in (None, "random") else library.load(name)
+
+
+def read_images(sources: Sequence[Path | Picture]) -> list[Image]:
+    from .reading import find_pictures, read_picture
+
+    if not sources:
+        raise InputError("Training needs at least one image.")
+    paths = [source for source in sources if isinstance(source, Path)]
+    pictures = [source for source in sources if isinstance(source, Picture)]
+    pictures += [read_picture(path) for path in (find_pictures(paths) if paths else [])]
+    return [page for picture in pictures for page in picture.pages]
+
+
+def learn(
+    method: Method, sources: Sequence[Path | Picture], settings: Settings, start: Model | None
+) -> Run[Learned]:
+    images = read_images(sources)
+    names = list(dict.fromkeys(source.name for source in sources))[:NAMES_RECORDED]
+    data = {"images": len(images), "from": names}
+    with closing(method.learn(images, settings, start)) as run:
+        changed = None
+        while True:
+            snapshot = run.send(changed)
+            changed = yield replace(snapshot, model=snapshot.model.with_record(data=data))
