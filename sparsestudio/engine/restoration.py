@@ -67,7 +67,8 @@ class Restoration:
         if isinstance(self.degradation, Blur):
             self.margin += -(-max(self.degradation.psf.shape) // 8) * 8
             side = max(side, 5 * self.margin)
-        self.tiles = grid(self.shape, len(image.planes), side)
+        is_worth_two_cores = len(image.planes) == 1 and self.shape[0] > 10 * self.margin
+        self.tiles = grid(self.shape, len(image.planes), side, 1 + is_worth_two_cores)
         self.planes = image.planes
         if isinstance(task, Inpaint):
             self.planes = [Plane(plane.samples, task.mask) for plane in image.planes]

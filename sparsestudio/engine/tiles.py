@@ -30,11 +30,9 @@ class Tile:
         return slice(self.top - top, self.bottom - top), slice(self.left - left, self.right - left)
 
 
-def grid(shape: tuple[int, int], planes: int, side: int) -> list[Tile]:
+def grid(shape: tuple[int, int], planes: int, side: int, least_rows: int = 1) -> list[Tile]:
     """Tiles of about equal size, at most `side` across, that start on multiples of 8."""
-    counts = [-(-length // side) for length in shape]
-    if counts == [1, 1] and 128 < min(shape) <= max(shape) <= 256:
-        counts[0] = 2  # work for a second core
+    counts = [max(-(-shape[0] // side), least_rows), -(-shape[1] // side)]
     rows, columns = (
         [length * index // count // 8 * 8 for index in range(count)] + [length]
         for length, count in zip(shape, counts, strict=True)

@@ -12,6 +12,8 @@ from ..patches import zero_mean_basis
 from ..pyramid import double, halve
 from .structure import SIDE_PATCH, Layout, modulation
 
+HALF_PRECISION_SAFE = 2000.0
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -40,7 +42,7 @@ def first_weights(layout: Layout) -> dict[str, Tensor]:
     weights["synthesis"] = weights["analysis"].clone()
     weights["coupling"].normal_(0, 0.35 * layout.atoms**-0.5)
     weights["gating"].normal_(0, 0.2 * layout.context**-0.5)
-    weights["pooling"].normal_(0.03, 0.08)[..., 1, 1] += 0.5
+    weights["pooling"].normal_(0.03, 0.06)[..., 1, 1] += 0.5
     weights["own_weight"] += 0.35
     if layout.conditions == 1:  # no noise to describe: start with λ = 0.7, and remove less
         weights["modulation"][0, :, -1] = 1.2
@@ -68,6 +70,7 @@ def stage(
     reach, side = analysis.shape[-1] - 1, x.shape[-1]
     mirrored = torch.arange(-reach, side + reach, device=x.device)
     mirrored = torch.minimum(torch.maximum(mirrored, -1 - mirrored), 2 * side - 1 - mirrored)
+    x = x.clip(-HALF_PRECISION_SAFE, HALF_PRECISION_SAFE)
     phases = functional.pixel_unshuffle(x[:, :, mirrored][..., mirrored], 2)
     phases = functional.pad(phases, (0, 0, 0, 0, 0, analysis.shape[1] - phases.shape[1]))
     phases = phases.contiguous(memory_format=torch.channels_last)
@@ -92,7 +95,9 @@ class Network:
     def __init__(self, layout: Layout, weights: Mapping[str, Tensor], compiled: bool = False) -> None:
         self.layout, self.weights = layout, weights
         self.basis = torch.tensor(zero_mean_basis(layout.patch), dtype=torch.float32)
-        self.stage = torch.compile(stage, dynamic=False) if compiled else stage
+        # PyTorch 2.11's coalescing analysis fails on the mirrored indices.
+        options = {"triton.coalesce_tiling_analysis": False}
+        self.stage = torch.compile(stage, dynamic=False, options=options) if compiled else stage
 
     def _filters(self, coefficients: Tensor) -> Tensor:
         """Atoms as filters over the four phases of each channel, padded to suit tensor cores."""
@@ -131,11 +136,11 @@ class Network:
         index, change, context = 0, None, None
         for level, count in enumerate(layout.levels):
             data, gain, known = pyramid.pop()
-            side = functional.pad(gain.log() + 1 - known, [SIDE_PATCH // 2 - 1] * 4)
-            side = functional.unfold(side, SIDE_PATCH, stride=2).mT @ weights["side"][level].flatten(1).T
-            side = side.unflatten(1, (data.shape[2] // 2, -1))
+            side = functional.pad(gain.log() + 1 - known, [SIDE_PATCH // 2 - 1] * 4)[:, 0]
+            patches = side.unfold(1, SIDE_PATCH, 2).unfold(2, SIDE_PATCH, 2).flatten(3)
+            side = patches @ weights["side"][level].flatten(1).T
             if context is not None:
-                side = side + context.repeat_interleave(2, 1).repeat_interleave(2, 2)
+                side = side + context[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1).reshape(side.shape)
             context = side.half() if on_gpu else side
             precision = 1 / halve(gain).permute(0, 2, 3, 1)
             x = previous = data if change is None else data + double(change, torch) / 2

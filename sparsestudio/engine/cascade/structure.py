@@ -60,10 +60,10 @@ class Layout:
 
 
 LAYOUTS = {
-    "grey": Layout(1, BANDS + 1, 8, 96, 64, (4, 14)),
-    "colour": Layout(3, 3 * BANDS + 1, 6, 128, 64, (3, 4, 12)),
-    "upscale": Layout(3, 1, 6, 96, 64, (2, 12)),
-    "inpaint": Layout(3, 1, 6, 96, 64, (4, 4, 12)),
+    "grey": Layout(1, BANDS + 1, 8, 112, 72, (4, 11)),
+    "colour": Layout(3, 3 * BANDS + 1, 6, 144, 80, (2, 3, 10)),
+    "upscale": Layout(3, 1, 6, 112, 64, (2, 11)),
+    "inpaint": Layout(3, 1, 6, 112, 64, (4, 4, 10)),
 }
 
 

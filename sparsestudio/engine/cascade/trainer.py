@@ -15,6 +15,7 @@ MATRICES = ("analysis", "synthesis", "coupling", "gating")
 ADAM_SHARE = 0.25  # of the learning rate
 WEIGHT_DECAY = 0.01
 LOSS_SCALE = 4096.0  # keeps half-precision gradients from vanishing
+POOLING_GAIN = 1.2  # at most; unbounded, the context grows exponentially from stage to stage
 VALIDATION_CROPS = 16
 
 
@@ -104,6 +105,8 @@ class Trainer:
                 assert weight.grad is not None
                 ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 0.1), 0.9)
                 weight -= self.rate * (orthogonalised(ahead) + WEIGHT_DECAY * weight)
+            pooling = self.weights["pooling"]
+            pooling /= (pooling.abs().sum(dim=(2, 3), keepdim=True) / POOLING_GAIN).clip(1)
 
     def validation_psnr(self) -> float:
         with torch.no_grad():

@@ -1,0 +1,79 @@
+"""Fits the constants of an analysis operator's schedule, on images that it was not trained on.
+
+    python recipes/fit_schedules.py DATA MODEL TASK [STEPS]
+
+The result is printed, and goes into SCHEDULES (or, for tv, into recipes/make_tv.py).
+"""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+from sparsestudio.engine.image import Image
+from sparsestudio.engine.restoration import Restoration
+from sparsestudio.engine.tasks import Deblur, Denoise, Inpaint, Upscale
+from sparsestudio.files import library
+from sparsestudio.files.training import read_images
+
+SIDE = 144
+
+
+def cases(data, name):
+    """(clean, task, observed): a spread of difficulties, on the middles of held-out photographs."""
+    rng = np.random.default_rng(0)
+    images = read_images(sorted((data / "train-colour").iterdir())[5::12])
+    for index, image in enumerate(images):
+        top, left = ((side - SIDE) // 2 for side in image.shape)
+        grey = (image.pixels @ [0.299, 0.587, 0.114]).astype(np.float32)
+        clean = grey[top : top + SIDE, left : left + SIDE]
+        task = {
+            "denoise": Denoise(sigma=(5, 10, 20, 30)[index % 4]),
+            "inpaint": Inpaint(mask=rng.random(clean.shape) < (0.2, 0.5, 0.8, 0.9)[index % 4]),
+            "upscale": Upscale(factor=(2, 3, 4)[index % 3], sigma=(0, 0, 0, 8)[index % 4]),
+            "deblur": Deblur(
+                sigma=(1.5, 2.55, 2.55, 6)[index % 4],
+                **({"motion": 15, "angle": 13 * index}, {"disc": 3}, {"gaussian": 1.5})[index % 3],
+            ),
+        }[name]
+        if name == "upscale":
+            observed = task.degradation((round(SIDE / task.factor),) * 2).apply(clean)
+        else:
+            degradation = task.degradation(clean.shape)
+            height, width = degradation.start(clean).shape
+            top, left = top - (height - SIDE) // 2, left - (width - SIDE) // 2
+            observed = degradation.apply(grey[top : top + height, left : left + width])
+        yield clean, task, Image(observed + (task.sigma or 0) * rng.standard_normal(observed.shape))
+
+
+def mean_psnr(model, problems):
+    errors = [
+        np.mean((Restoration(observed, task, model).result().pixels.clip(0, 255) - clean) ** 2)
+        for clean, task, observed in problems
+    ]
+    return float(np.mean(10 * np.log10(255**2 / np.array(errors))))
+
+
+def main(data, model_name, name, steps=None):
+    model, problems = library.load(model_name), list(cases(Path(data), name))
+    first = asdict(model.schedules[name]) | ({"steps": int(steps)} if steps else {})
+    free = ["lam", "nu", "first_nu", "step", "momentum"] + ["detail"] * (name in ("upscale", "deblur"))
+
+    def schedule(moves):
+        values = first | {key: first[key] * np.exp(move) for key, move in zip(free, moves, strict=True)}
+        values["momentum"] = 1 - (1 - first["momentum"]) * np.exp(moves[free.index("momentum")])
+        return {key: value if key == "steps" else float(f"{value:.3g}") for key, value in values.items()}
+
+    def loss(moves):
+        return -mean_psnr(model.with_record(schedules={name: schedule(moves)}), problems)
+
+    simplex = np.vstack([np.zeros(len(free)), 0.5 * np.eye(len(free))])
+    options = {"initial_simplex": simplex, "maxfev": 90, "fatol": 2e-3, "xatol": 0.1}
+    best = minimize(loss, simplex[0], method="Nelder-Mead", options=options)
+    print(f"{model_name} {name}: {-loss(simplex[0]):.3f} to {-best.fun:.3f} dB with {schedule(best.x)}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,30 @@
+"""The included sample pictures, each with the task that it is meant to show."""
+
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .places import RESOURCES
+
+FOLDER = RESOURCES / "samples"
+TRAINING = FOLDER / "training"
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    file: str
+    task: str
+    credit: str
+    mask: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return FOLDER / self.file
+
+
+def samples() -> list[Sample]:
+    listed = tomllib.loads((FOLDER / "samples.toml").read_text(encoding="utf-8"))
+    return [Sample(**entry) for entry in listed["sample"]]

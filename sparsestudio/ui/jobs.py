@@ -1,0 +1,149 @@
+"""The one bridge to the engine: a run on a Python thread, reporting to the window's thread."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, Generic, TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from ..engine.errors import explain
+from ..engine.runs import Run, S
+
+T = TypeVar("T")
+FOREVER = float("inf")
+
+
+class _Post(QObject):
+    sent = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sent.connect(self._receive, Qt.ConnectionType.QueuedConnection)
+
+    def _receive(self, action: Callable[[], None]) -> None:
+        action()
+
+
+_post = cache(_Post)
+
+
+class Job(Generic[S]):
+    """Snapshots arrive in batches, at most one batch in `interval` seconds, and never after `stop`.
+
+    A `resident` run rests when its progress reaches 1, and goes on when it is sent something.
+    """
+
+    living: ClassVar[set["Job[Any]"]] = set()
+
+    def __init__(
+        self,
+        run: Run[S],
+        on_snapshots: Callable[[list[S]], object],
+        on_error: Callable[[str], object],
+        resident: bool = False,
+        interval: float = 0.012,
+        steps: float = FOREVER,
+    ) -> None:
+        self._on_snapshots, self._on_error = on_snapshots, on_error
+        self._resident, self._interval = resident, interval
+        self._changed = threading.Condition()
+        self._allowed, self._resting, self._stopped = steps, False, False
+        self._message: Any = None
+        self._arrived: list[S] = []
+        self._delivered = 0.0
+        self._post = _post().sent.emit
+        self._thread = threading.Thread(target=self._work, args=(run,), name="sparsestudio-job")
+        Job.living.add(self)
+        self._thread.start()
+
+    @property
+    def is_paused(self) -> bool:
+        return self._allowed < FOREVER
+
+    def allow(self, steps: float) -> None:
+        """0 pauses, 1 takes a single step, and FOREVER resumes."""
+        with self._changed:
+            self._allowed, self._resting = steps, False
+            self._changed.notify()
+
+    def send(self, message: Any) -> None:
+        """The run gets the newest message before its next step."""
+        with self._changed:
+            self._message, self._resting = message, False
+            self._changed.notify()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopped = True
+            self._changed.notify()
+
+    @classmethod
+    def stop_all(cls, wait: bool = False) -> None:
+        jobs = list(cls.living)
+        for job in jobs:
+            job.stop()
+        for job in jobs if wait else []:
+            job._thread.join()
+
+    def _work(self, run: Run[S]) -> None:
+        try:
+            with closing(run):
+                self._drive(run)
+        except Exception as error:
+            message = explain(error)
+            self._post(lambda: None if self._stopped else self._on_error(message))
+        finally:
+            self._post(lambda: Job.living.discard(self))
+
+    def _drive(self, run: Run[S]) -> None:
+        message = None
+        while True:
+            snapshot = run.send(message)
+            with self._changed:
+                self._arrived.append(snapshot)
+                if len(self._arrived) == 1:
+                    self._post(self._deliver)
+                if snapshot.progress >= 1 and not self._resident:
+                    self._post(self._flush)
+                    return
+                self._resting = snapshot.progress >= 1 and self._message is None
+                self._changed.wait_for(lambda: self._stopped or (self._allowed and not self._resting))
+                if self._stopped:
+                    return
+                self._allowed -= 1
+                message, self._message = self._message, None
+
+    def _deliver(self) -> None:
+        early = self._delivered + self._interval - time.perf_counter()
+        if early > 0:
+            QTimer.singleShot(int(early * 1000) + 1, Qt.TimerType.PreciseTimer, _post(), self._flush)
+        else:
+            self._flush()
+
+    def _flush(self) -> None:
+        with self._changed:
+            snapshots, self._arrived = self._arrived, []
+        if snapshots and not self._stopped:
+            self._delivered = time.perf_counter()
+            self._on_snapshots(snapshots)
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    value: T
+    progress: float = 1.0
+
+
+def call(
+    function: Callable[[], T], on_result: Callable[[T], object], on_error: Callable[[str], object]
+) -> Job[Answer[T]]:
+    """A job of one step."""
+
+    def run() -> Run[Answer[T]]:
+        yield Answer(function())
+
+    return Job(run(), lambda answers: on_result(answers[0].value), on_error)

@@ -1,0 +1,87 @@
+"""Starting the window, or saying why it cannot start."""
+
+import ctypes
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..engine.errors import InputError
+
+# What Qt's wheels expect of a Linux system, and the Debian package that has each.
+LIBRARIES = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libxkbcommon.so.0": "libxkbcommon0",
+}
+X11_LIBRARIES = {
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-xkb.so.1": "libxcb-xkb1",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+}
+
+
+def check_system() -> None:
+    """Qt itself would abort the process, without naming what is missing."""
+    if sys.platform != "linux":
+        return
+    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    needed = LIBRARIES | (X11_LIBRARIES if platform == "xcb" else {})
+    if missing := [package for library, package in needed.items() if not _loads(library)]:
+        raise InputError(
+            "The window needs system libraries; on Debian or Ubuntu, run: "
+            f"sudo apt install {' '.join(missing)}"
+        )
+    if platform == "xcb" and not os.environ.get("DISPLAY"):
+        raise InputError("There is no display for the window; see --help for the commands.")
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def launch(paths: Sequence[Path]) -> int:
+    check_system()
+    gc.disable()  # a collection on an engine thread could destroy widgets; see `_collect`
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from .window import Window
+
+    sys.setswitchinterval(0.0005)  # compiling holds the GIL, and the window needs it often
+    application = QApplication(["SparseStudio"])
+    window = Window()
+    sys.excepthook = window.report_fault
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    window.show()
+    window.session.open(paths)
+    QTimer.singleShot(0, window.warm_up)
+    collector = QTimer(application, interval=100)
+    collector.timeout.connect(_collect)
+    collector.start()
+    gc.freeze()
+    return application.exec()
+
+
+def _collect() -> None:
+    """The garbage collector's own schedule, kept on the window's thread."""
+    counts, thresholds = gc.get_count(), gc.get_threshold()
+    if counts[0] > thresholds[0]:
+        gc.collect(1 if counts[1] > thresholds[1] else 0)
+    elif counts[2] > thresholds[2]:
+        gc.collect()

@@ -1,0 +1,137 @@
+"""What the workspaces share: the open images, the model library, and the ways to reach the user."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from ..engine.errors import InputError, explain
+from ..files import samples
+from ..files.history import History
+from ..files.picture import Picture, natural_range
+from ..files.places import user_folder
+from ..files.steps import Step
+from . import jobs
+from .mask import MaskEditor
+from .widgets.layers import Display
+
+SETTINGS_VERSION = 1
+RECENT = 10
+
+
+@dataclass(eq=False)
+class Document:
+    """An open image, and what has been done to it."""
+
+    history: History
+    display: Display
+    path: Path | None = None
+    sample: samples.Sample | None = None
+    page: int = 0
+    plane: int = 0
+    mask: MaskEditor = field(default_factory=MaskEditor)
+    exported: Sequence[Step] = ()
+
+    @classmethod
+    def of(cls, picture: Picture, path: Path | None = None) -> "Document":
+        return cls(History(picture), Display(*natural_range(picture.image), icc=picture.metadata.icc), path)
+
+    @property
+    def name(self) -> str:
+        return self.history.current.name
+
+    @property
+    def is_unsaved(self) -> bool:
+        applied = self.history.applied
+        return applied != list(self.exported[: len(applied)]) or self.mask.is_unsaved
+
+
+class Session(QObject):
+    documents_changed = Signal()
+    current_changed = Signal()
+    models_changed = Signal()
+    model_chosen = Signal(str)
+    told = Signal(str, bool)  # a sentence, and whether it is about a failure
+    busy = Signal(object, str, float, object)  # who, doing what, progress (1: done), how to stop
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.documents: list[Document] = []
+        self.current: Document | None = None
+        self.settings = QSettings(str(user_folder() / "settings.ini"), QSettings.Format.IniFormat)
+        self.settings.setValue("version", SETTINGS_VERSION)
+
+    def fail(self, message: str) -> None:
+        self.told.emit(message, True)
+
+    def tell(self, message: str) -> None:
+        self.told.emit(message, False)
+
+    def in_background(self, what: str, work: Callable[[], Any], then: Callable[[Any], object]) -> None:
+        def ended(action: Callable[[Any], object], value: Any) -> None:
+            self.busy.emit(work, what, 1.0, None)
+            action(value)
+
+        self.busy.emit(work, what, -1.0, None)
+        jobs.call(work, partial(ended, then), partial(ended, self.fail))
+
+    def recent(self) -> list[Path]:
+        return [Path(path) for path in self.settings.value("recent", [], list)]  # type: ignore[attr-defined]
+
+    def open(self, paths: Sequence[Path], sample: samples.Sample | None = None) -> None:
+        def opened(found: tuple[list[Document], list[str]]) -> None:
+            documents, failures = found
+            if not sample:
+                known = [*(document.path for document in documents), *self.recent()]
+                self.settings.setValue("recent", [str(path) for path in dict.fromkeys(known)][:RECENT])
+            self.add(documents)
+            if failures:
+                self.fail(" ".join(failures[:3]))
+
+        if paths:
+            self.in_background("Opening", partial(_read, paths, sample), opened)
+
+    def open_sample(self, sample: samples.Sample) -> None:
+        self.open([sample.path], sample)
+
+    def add(self, documents: Sequence[Document]) -> None:
+        if documents:
+            self.documents += documents
+            self.documents_changed.emit()
+            self.show(documents[0])
+
+    def show(self, document: Document | None) -> None:
+        if document is not self.current:
+            self.current = document
+            self.current_changed.emit()
+
+    def close(self, document: Document) -> None:
+        index = self.documents.index(document)
+        self.documents.remove(document)
+        self.documents_changed.emit()
+        self.show(self.documents[max(index - 1, 0)] if self.documents else None)
+
+
+MAX_OPENED = 40
+
+
+def _read(paths: Sequence[Path], sample: samples.Sample | None) -> tuple[list[Document], list[str]]:
+    from ..files.reading import find_pictures, read_mask, read_picture
+
+    found, documents, failures = find_pictures(paths), [], []
+    if len(found) > MAX_OPENED:
+        raise InputError(f"That is {len(found)} pictures; open one, and use Batch for the rest.")
+    for path in found:
+        try:
+            documents.append(document := Document.of(read_picture(path), path.absolute()))
+        except (InputError, OSError) as error:
+            failures.append(explain(error))
+            continue
+        document.sample = sample
+        if sample and sample.mask:
+            document.mask.replace(np.array(read_mask(samples.FOLDER / sample.mask)))
+    return documents, failures

@@ -1,0 +1,75 @@
+"""Light and dark colours, for the widgets, the plots and the icons."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from ..files.places import RESOURCES
+
+
+@dataclass(frozen=True)
+class Colours:
+    stage: str  # behind pictures
+    panel: str
+    raised: str
+    hover: str
+    chosen: str
+    line: str
+    faint: str
+    muted: str
+    text: str
+    accent: str
+    alarm: str
+    primary: str = "#3f6ff0"
+
+
+THEMES = {
+    "dark": Colours(
+        "#111317", "#1b1e24", "#252932", "#2f3540", "#25345a", "#323743", "#5d6575", "#9aa3b4",
+        "#e6e9ef", "#8fb0ff", "#55262b",
+    ),
+    "light": Colours(
+        "#e9ebef", "#fcfcfd", "#f0f2f5", "#e4e7ed", "#dde7ff", "#d6dae2", "#a3aab8", "#5b6475",
+        "#1b1f27", "#2a58d0", "#fde0e0",
+    ),
+}  # fmt: skip
+SERIES = ("#5b8cff", "#f0913a", "#2fb58a", "#c678dd", "#e25d6a")
+ICON_GREY = "#858ea0"  # legible on both
+
+_current = THEMES["dark"]
+
+
+def colours() -> Colours:
+    return _current
+
+
+def apply(name: str) -> None:
+    """`name` is light, dark, or anything else to follow the system."""
+    global _current
+    is_light = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
+    _current = c = THEMES.get(name, THEMES["light" if is_light else "dark"])
+    palette, role = QPalette(QColor(c.raised), QColor(c.panel)), QPalette.ColorRole
+    for part, colour in {
+        role.Base: c.raised, role.Text: c.text, role.WindowText: c.text, role.ButtonText: c.text,
+        role.Highlight: c.primary, role.HighlightedText: "white", role.PlaceholderText: c.muted,
+    }.items():  # fmt: skip
+        palette.setColor(part, QColor(colour))
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
+    styled = sheet.substitute(asdict(c), caret=(RESOURCES / "caret.svg").as_posix(), names="")
+    if styled != application.styleSheet():
+        application.setStyle("Fusion")
+        application.setPalette(palette)
+        application.setStyleSheet(styled)
+
+
+@cache
+def icon(name: str, colour: str = ICON_GREY) -> QIcon:
+    on = THEMES["dark"].primary if colour == ICON_GREY else colour
+    return qtawesome.icon(f"ph.{name}", color=colour, color_on=on, color_disabled=("#858ea0", 90))

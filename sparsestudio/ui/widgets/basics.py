@@ -1,0 +1,152 @@
+"""Small parts that every panel is built from."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
+
+from ..theme import icon
+
+W = TypeVar("W", bound=QWidget)
+STRETCH = None
+
+
+def styled(widget: W, role: str) -> W:
+    widget.setProperty("role", role)
+    return widget
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Always plain text, whatever a file is called."""
+    widget = styled(QLabel(text), role)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setWordWrap(wrap)
+    return widget
+
+
+def button(text: str, action: Callable[[], object], symbol: str = "", primary: bool = False) -> QPushButton:
+    widget = styled(QPushButton(text), "primary" if primary else "")
+    if symbol:
+        widget.setIcon(icon(symbol, "white") if primary else icon(symbol))
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def tool(symbol: str, tip: str, action: Callable[[], object]) -> QToolButton:
+    widget = QToolButton()
+    widget.setIcon(icon(symbol))
+    widget.setIconSize(QSize(18, 18))
+    widget.setToolTip(tip)
+    widget.setAccessibleName(tip)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def fill(
+    parent: W, *children: QWidget | None, across: bool = False, margin: int | tuple[int, int] = 0, gap: int = 8
+) -> W:
+    """Lays the children out in a line; STRETCH takes up the room that is left."""
+    direction = QBoxLayout.Direction.LeftToRight if across else QBoxLayout.Direction.TopToBottom
+    layout = QBoxLayout(direction, parent)
+    layout.setContentsMargins(*(margin if isinstance(margin, tuple) else (margin, margin)) * 2)
+    layout.setSpacing(gap)
+    for child in children:
+        if child is STRETCH:
+            layout.addStretch(1)
+        else:
+            grows = child.sizePolicy().horizontalPolicy() if across else child.sizePolicy().verticalPolicy()
+            layout.addWidget(child, int(grows == QSizePolicy.Policy.Expanding))
+    return parent
+
+
+def row(*children: QWidget | None, margin: int | tuple[int, int] = 0, gap: int = 6, role: str = "") -> QFrame:
+    return fill(styled(QFrame(), role), *children, across=True, margin=margin, gap=gap)
+
+
+def column(*children: QWidget | None, margin: int | tuple[int, int] = 0, gap: int = 8, role: str = "") -> QFrame:
+    return fill(styled(QFrame(), role), *children, margin=margin, gap=gap)
+
+
+def expanding(widget: W) -> W:
+    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+    return widget
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidget(content)
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return area
+
+
+class Segments(QFrame):
+    """Buttons of which at most one is down. `options` maps a key to (text, icon, tooltip)."""
+
+    chosen = Signal(str)
+
+    def __init__(self, options: Mapping[str, tuple[str, str, str]], look: str = "text") -> None:
+        super().__init__()
+        self.buttons, self.current = dict[str, QToolButton](), ""
+        style = Qt.ToolButtonStyle
+        for key, (text, symbol, tip) in options.items():
+            self.buttons[key] = each = styled(QToolButton(), "tab" if look == "tabs" else "")
+            each.setText(text)
+            each.setToolTip(tip)
+            each.setCheckable(True)
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            each.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+            if symbol:
+                each.setIcon(icon(symbol))
+                each.setIconSize(QSize(22, 22) if look == "tiles" else QSize(16, 16))
+                each.setToolButtonStyle(style.ToolButtonTextUnderIcon if look == "tiles" else style.ToolButtonTextBesideIcon)
+            each.clicked.connect(lambda _=False, key=key: self.choose(key))
+        fill(styled(self, "" if look == "tabs" else "segments"), *self.buttons.values(), across=True, margin=2, gap=2)
+
+    def set_current(self, key: str) -> None:
+        self.current = key
+        for name, each in self.buttons.items():
+            each.setChecked(name == key)
+
+    def choose(self, key: str) -> None:
+        is_new = key != self.current
+        self.set_current(key)
+        if is_new:
+            self.chosen.emit(key)
+
+
+class Fold(QWidget):
+    """A heading that shows and hides what is under it."""
+
+    toggled = Signal(bool)
+
+    def __init__(self, title: str, *children: QWidget) -> None:
+        super().__init__()
+        self.header = styled(QToolButton(), "fold")
+        self.header.setText(title)
+        self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.header.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.header.clicked.connect(lambda: self.set_open(not self.is_open))
+        self.body, self.is_open = column(*children), True
+        fill(self, self.header, self.body, gap=4)
+        self.set_open(False)
+
+    def set_open(self, is_open: bool) -> None:
+        if is_open != self.is_open:
+            self.is_open = is_open
+            self.header.setIcon(icon("caret-down" if is_open else "caret-right"))
+            self.body.setVisible(is_open)
+            self.toggled.emit(is_open)

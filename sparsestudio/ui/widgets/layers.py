@@ -1,0 +1,151 @@
+"""Arrays as things to paint. Only what is on screen is converted, at the detail that shows."""
+
+import math
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColorSpace, QColorTransform, QImage, QPainter
+
+from ...engine.image import Plane, Window
+
+SIDE = 256  # of a cached square, in its own pixels
+CACHED = 400
+COLOUR_MAPS = ("grey", "viridis", "inferno", "magma", "cividis", "turbo")
+
+
+@cache
+def colour_table(name: str) -> np.ndarray:
+    import pyqtgraph
+
+    return pyqtgraph.colormap.get(name).getLookupTable(nPts=256, alpha=False)
+
+
+@cache
+def _to_srgb(icc: bytes | None) -> QColorTransform | None:
+    space = QColorSpace.fromIccProfile(icc or b"") if icc else None
+    if space is None or not space.isValid() or space.colorModel() != QColorSpace.ColorModel.Rgb:
+        return None
+    return space.transformationToColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
+
+
+def to_qimage(pixels: np.ndarray) -> QImage:
+    """From uint8 (height, width, 1, 3 or 4), in the format that Qt paints fastest."""
+    pixels, formats = np.ascontiguousarray(pixels), QImage.Format
+    height, width, samples = pixels.shape
+    kind = {1: formats.Format_Grayscale8, 3: formats.Format_RGB888, 4: formats.Format_RGBA8888}[samples]
+    image = QImage(pixels.data, width, height, width * samples, kind)
+    return image.convertToFormat(formats.Format_ARGB32_Premultiplied if samples == 4 else formats.Format_RGB32)
+
+
+@dataclass(frozen=True)
+class Display:
+    """How values become colours on screen. It never touches what is saved."""
+
+    low: float
+    high: float
+    colour_map: str = "grey"
+    icc: bytes | None = None
+
+    def bytes_of(self, values: np.ndarray) -> np.ndarray:
+        if values.dtype == np.uint8 and (self.low, self.high) == (0, 255):
+            return values
+        with np.errstate(over="ignore", invalid="ignore"):
+            scaled = (values - np.float64(self.low)) * (255 / (self.high - self.low)) + 0.5
+        return np.fmin(np.fmax(scaled, 0), 255).astype(np.uint8)  # NaN becomes 0
+
+    def image(self, plane: Plane, window: Window) -> QImage:
+        pixels = self.bytes_of(plane.colours[window])
+        is_grey = pixels.shape[2] == 1
+        if is_grey and self.colour_map != "grey":
+            pixels = colour_table(self.colour_map)[pixels[..., 0]]
+        if plane.alpha is not None:
+            opaque = np.iinfo(plane.alpha.dtype).max if plane.alpha.dtype.kind in "ui" else 1
+            colours = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
+            pixels = np.dstack([colours, Display(0, opaque).bytes_of(plane.alpha[window])])
+        image = to_qimage(pixels)
+        if not is_grey and (transform := _to_srgb(self.icc)):
+            image.applyColorTransform(transform)
+        return image
+
+
+class Layer:
+    """A picture that `render` can make any strided window of, cached in squares."""
+
+    def __init__(self, shape: tuple[int, ...], render: Callable[[Window], QImage]) -> None:
+        self.shape, self.render = shape, render
+        self.squares: OrderedDict[tuple[int, int, int], QImage] = OrderedDict()
+        self.stale: set[tuple[int, int, int]] = set()
+
+    @classmethod
+    def of(cls, plane: Plane, display: Display) -> "Layer":
+        return cls(plane.shape, lambda window: display.image(plane, window))
+
+    def invalidate(self, window: Window | None = None) -> None:
+        rows, columns = window or (slice(0, self.shape[0]), slice(0, self.shape[1]))
+        for step, top, left in self.squares:
+            reach = SIDE * step
+            if rows.start - reach < top < rows.stop and columns.start - reach < left < columns.stop:
+                self.stale.add((step, top, left))
+
+    def paint(self, painter: QPainter, frame: QRectF, visible: QRectF, deadline: float) -> bool:
+        """Draws the part in `visible` of the picture laid over `frame`; False if time ran out."""
+        part = visible.intersected(frame).translated(-frame.topLeft())
+        if part.isEmpty():
+            return True
+        across, down = frame.width() / self.shape[1], frame.height() / self.shape[0]
+        density = across * painter.device().devicePixelRatioF()
+        step = 2 ** max(0, math.floor(-math.log2(density) + 0.2))
+        reach, is_complete = SIDE * step, True
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, density < 2 and abs(density - 1) > 1e-3)
+        for top in range(int(part.top() / down) // reach * reach, math.ceil(part.bottom() / down - 1e-6), reach):
+            for left in range(int(part.left() / across) // reach * reach, math.ceil(part.right() / across - 1e-6), reach):
+                height, width = min(reach, self.shape[0] - top), min(reach, self.shape[1] - left)
+                target = QRectF(frame.left() + left * across, frame.top() + top * down, width * across, height * down)
+                key = (step, top, left)
+                is_due = key in self.stale or key not in self.squares
+                if is_due and time.perf_counter() > deadline:
+                    is_complete = False
+                elif is_due:
+                    self._refresh(key)
+                if key in self.squares:
+                    self.squares.move_to_end(key)
+                    painter.drawImage(target, self.squares[key])
+                else:  # a glimpse, until there is time
+                    painter.drawImage(target, self._rendered(top, left, reach, 8 * step))
+        return is_complete
+
+    def _rendered(self, top: int, left: int, reach: int, step: int) -> QImage:
+        return self.render((slice(top, top + reach, step), slice(left, left + reach, step)))
+
+    def _refresh(self, key: tuple[int, int, int]) -> None:
+        step, top, left = key
+        self.squares[key] = self._rendered(top, left, SIDE * step, step)
+        self.stale.discard(key)
+        if len(self.squares) > CACHED:
+            self.stale.discard(self.squares.popitem(last=False)[0])
+
+
+def difference_layer(before: Plane, after: Plane, display: Display, gain: float) -> Layer:
+    """What was removed, amplified, around a middle grey."""
+    half = (display.high - display.low) / (2 * gain)
+
+    def render(window: Window) -> QImage:
+        rows, columns = (
+            np.arange(*part.indices(side)) * source // side
+            for part, side, source in zip(window, after.shape, before.shape, strict=True)
+        )
+        with np.errstate(invalid="ignore"):
+            removed = before.colours[np.ix_(rows, columns)].astype(np.float32) - after.colours[window]
+        return to_qimage(Display(-half, half).bytes_of(removed))
+
+    return Layer(after.shape, render)
+
+
+def mask_layer(mask: np.ndarray) -> Layer:
+    tint = np.array([[0, 0, 0, 0], [255, 70, 90, 150]], np.uint8)
+    return Layer(mask.shape, lambda window: to_qimage(tint.take(mask[window].view(np.uint8), axis=0)))

@@ -1,0 +1,177 @@
+"""Controls made from the declarations of settings."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QWidget
+
+from ...engine.errors import InputError
+from ...engine.settings import Settings, Spec
+from .basics import STRETCH, fill, label, row, styled, tool
+
+POSITIONS = 600
+
+
+def short(value: float) -> str:
+    """0.25, 12.4, 500, 3e4, 2e-4."""
+    if value == 0 or 1e-3 <= abs(value) < 1e4:
+        return f"{value:.4g}"
+    digits, exponent = f"{value:.2e}".split("e")
+    return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
+
+
+class Slider(QSlider):
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Scrolling a panel must not move the sliders that pass under the pointer.
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+
+class NumberControl(QWidget):
+    """A slider, a typed value and a reset. While the value is None, `fallback` is shown."""
+
+    changed = Signal()
+    refused = Signal(str)
+
+    def __init__(self, spec: Spec, default: float | None) -> None:
+        super().__init__()
+        self.spec, self.default, self.value, self.fallback = spec, default, default, spec.span[0]
+        self.fallback_note = ""
+        title = f"{spec.label} {spec.symbol}".strip()
+        self.slider, self.entry, self.note = Slider(), styled(QLineEdit(), "value"), label("", "muted")
+        self.slider.setRange(0, self._positions())
+        self.slider.setSingleStep(max(self._positions() // 100, 1))
+        self.slider.setPageStep(max(self._positions() // 10, 1))
+        self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 12)
+        self.entry.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.reset = styled(tool("arrow-counter-clockwise", "Reset", lambda: self.choose(self.default)), "small")
+        self.reset.setFixedSize(18, 18)
+        for part in (self.slider, self.entry):
+            part.setAccessibleName(title)
+        self.setToolTip(spec.help)
+        fill(self, row(label(title), STRETCH, self.note, self.entry, self.reset, gap=4), self.slider, gap=2)
+        self.slider.valueChanged.connect(self._slid)
+        self.entry.editingFinished.connect(self._typed)
+        self._show()
+
+    def choose(self, value: float | None) -> None:
+        is_new = value != self.value
+        self.set_value(value)
+        if is_new:
+            self.changed.emit()
+
+    def set_value(self, value: float | None) -> None:
+        self.value = value
+        self._show()
+
+    def set_fallback(self, value: float, note: str = "", span: tuple[float, float] | None = None) -> None:
+        self.fallback, self.fallback_note = value, note
+        self.spec = replace(self.spec, span=span or self.spec.span)
+        self._show()
+
+    def _positions(self) -> int:
+        low, high = self.spec.span
+        return int(high - low) if self.spec.whole and not self.spec.log else POSITIONS
+
+    def _slid(self, position: int) -> None:
+        (low, high), share = self.spec.span, position / self._positions()
+        value = low * (high / low) ** share if self.spec.log else low + (high - low) * share
+        if position == 0 and self.spec.bounds[0] == 0:
+            value = 0  # a log scale cannot reach it otherwise
+        digits = 2 - math.floor(math.log10(value if self.spec.log and value else high - low))
+        value = round(value, min(digits, 0) if self.spec.whole else digits)
+        value = self.spec.checked(self.spec.label, min(max(value, self.spec.bounds[0]), high))
+        if value != self.value:
+            self.value = value
+            self._show(move_slider=False)
+            self.changed.emit()
+
+    def _typed(self) -> None:
+        if not self.entry.isModified():
+            return
+        self.entry.setModified(False)
+        text = self.entry.text().strip().replace("−", "-")
+        try:
+            self.choose(self.spec.checked(self.spec.label, float(text)) if text else self.default)
+        except ValueError as error:
+            self._show()
+            hint = f"{self.spec.label} must be a number such as 0.25 or 3e4, not {text!r}."
+            self.refused.emit(str(error) if isinstance(error, InputError) else hint)
+
+    def _show(self, move_slider: bool = True) -> None:
+        value = self.fallback if self.value is None else self.value
+        if not (self.entry.hasFocus() and self.entry.isModified()):
+            self.entry.setText(str(int(value)) if self.spec.whole else short(value))
+        self.note.setText(self.fallback_note if self.value is None else "")
+        self.reset.setEnabled(self.value != self.default)
+        if move_slider:
+            low, high = self.spec.span
+            value = min(max(value, low), high)
+            share = math.log(value / low) / math.log(high / low) if self.spec.log else (value - low) / (high - low)
+            self.slider.blockSignals(True)
+            self.slider.setValue(round(share * self._positions()))
+            self.slider.blockSignals(False)
+
+
+class ChoiceControl(QWidget):
+    changed = Signal()
+
+    def __init__(self, spec: Spec, default: str) -> None:
+        super().__init__()
+        self.box = QComboBox()
+        self.box.addItems([choice.capitalize() for choice in spec.choices])
+        self.box.setAccessibleName(spec.label)
+        self.set_value(default)
+        self.setToolTip(spec.help)
+        fill(self, label(spec.label), self.box, across=True)
+        self.box.activated.connect(self.changed)
+
+    @property
+    def value(self) -> str:
+        return self.box.currentText().lower()
+
+    def set_value(self, value: str) -> None:
+        self.box.setCurrentText(value.capitalize())
+
+
+class Form(QWidget):
+    """Controls for some or all of the fields of a `Settings` class."""
+
+    changed = Signal()
+    refused = Signal(str)
+
+    def __init__(self, settings: type[Settings], names: Iterable[str] | None = None) -> None:
+        super().__init__()
+        self.controls: dict[str, Any] = {}
+        for name in settings.specs() if names is None else names:
+            spec = settings.specs()[name]
+            kind = ChoiceControl if spec.choices else NumberControl
+            self.controls[name] = control = kind(spec, settings.default(name))
+            control.changed.connect(self.changed)
+            if isinstance(control, NumberControl):
+                control.refused.connect(self.refused)
+        fill(self, *self.controls.values(), gap=8)
+
+    def values(self) -> dict[str, Any]:
+        """Of the controls that are on show."""
+        return {name: control.value for name, control in self.controls.items() if control.isVisibleTo(self)}
+
+    def set_values(self, values: Mapping[str, Any]) -> None:
+        for name in self.controls.keys() & values.keys():
+            self.controls[name].set_value(values[name])
+
+    def show_only(self, names: Iterable[str]) -> None:
+        shown = set(names) & self.controls.keys()
+        for name, control in self.controls.items():
+            control.setVisible(name in shown)
+        self.setVisible(bool(shown))
