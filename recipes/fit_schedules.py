@@ -59,12 +59,18 @@ def mean_psnr(model, problems):
 def main(data, model_name, name, steps=None):
     model, problems = library.load(model_name), list(cases(Path(data), name))
     first = asdict(model.schedules[name]) | ({"steps": int(steps)} if steps else {})
-    free = ["lam", "nu", "first_nu", "step", "momentum"] + ["detail"] * (name in ("upscale", "deblur"))
+    free = ["lam", "nu", "first_nu", "step", "momentum"] + ["detail"] * (
+        name in ("upscale", "deblur")
+    )
 
     def schedule(moves):
-        values = first | {key: first[key] * np.exp(move) for key, move in zip(free, moves, strict=True)}
+        values = first | {
+            key: first[key] * np.exp(move) for key, move in zip(free, moves, strict=True)
+        }
         values["momentum"] = 1 - (1 - first["momentum"]) * np.exp(moves[free.index("momentum")])
-        return {key: value if key == "steps" else float(f"{value:.3g}") for key, value in values.items()}
+        return {
+            key: value if key == "steps" else float(f"{value:.3g}") for key, value in values.items()
+        }
 
     def loss(moves):
         return -mean_psnr(model.with_record(schedules={name: schedule(moves)}), problems)
@@ -72,7 +78,9 @@ def main(data, model_name, name, steps=None):
     simplex = np.vstack([np.zeros(len(free)), 0.5 * np.eye(len(free))])
     options = {"initial_simplex": simplex, "maxfev": 90, "fatol": 2e-3, "xatol": 0.1}
     best = minimize(loss, simplex[0], method="Nelder-Mead", options=options)
-    print(f"{model_name} {name}: {-loss(simplex[0]):.3f} to {-best.fun:.3f} dB with {schedule(best.x)}")
+    print(
+        f"{model_name} {name}: {-loss(simplex[0]):.3f} to {-best.fun:.3f} dB with {schedule(best.x)}"
+    )
 
 
 if __name__ == "__main__":

@@ -38,7 +38,10 @@ save(high_iso(data.astronaut()), FOLDER / "astronaut.png")
 mask = scratches(data.chelsea().shape[1::-1])
 save(np.where(mask[..., None], 240, data.chelsea()), FOLDER / "cat.png")
 save(mask, FOLDER / "cat-mask.png")
-save(np.asarray(Image.fromarray(data.coffee()).resize((200, 133), Image.BICUBIC)), FOLDER / "coffee.png")
+save(
+    np.asarray(Image.fromarray(data.coffee()).resize((200, 133), Image.BICUBIC)),
+    FOLDER / "coffee.png",
+)
 shaken = signal.fftconvolve(data.rocket(), motion(15, 20)[..., None], "valid")
 save(shaken + rng.normal(0, 1, shaken.shape), FOLDER / "rocket.png")
 for name in ("camera", "astronaut", "coffee", "chelsea"):

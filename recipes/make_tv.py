@@ -1,19 +1,22 @@
 """Makes `tv`: the two finite differences, with the ℓ1-like penalty and schedules to suit."""
 
+from dataclasses import asdict
+
 import numpy as np
 
-from sparsestudio.engine.analysis import AnalysisOperator
+from sparsestudio.engine.analysis import AnalysisOperator, Schedule
 from sparsestudio.files.models import save_model
 from sparsestudio.files.places import RESOURCES
 
 ATOMS = np.array([[[-1, 1], [0, 0]], [[-1, 0], [1, 0]]]) / np.sqrt(2)
 # From recipes/fit_schedules.py.
 SCHEDULES = {
-    "denoise": {"p": 1, "steps": 30, "lam": 1.2, "nu": 0.02, "first_nu": 0.5, "step": 1.0, "momentum": 0.6},
-    "inpaint": {"p": 1, "steps": 60, "lam": 1.2, "nu": 0.2, "first_nu": 2, "step": 1.0, "momentum": 0.8},
-    "upscale": {"p": 1, "steps": 40, "lam": 1.2, "nu": 0.2, "first_nu": 2, "step": 1.0, "momentum": 0.7},
-    "deblur": {"p": 1, "steps": 40, "lam": 1.2, "nu": 0.05, "first_nu": 2, "step": 1.0, "momentum": 0.7},
+    "denoise": Schedule(1.45, 1.0, 0.000791, 3.37, 30, 3.74, 0.916, 0.0, 0.0),
+    "inpaint": Schedule(0.38, 1.0, 0.39, 383.0, 60, 0.0928, 0.928, 0.06, 0.001),
+    "upscale": Schedule(0.794, 1.0, 0.189, 2.47, 40, 1.35, 0.903, 0.056, 0.001),
+    "deblur": Schedule(0.285, 1.0, 0.125, 4.92, 40, 1.51, 0.787, 0.0225, 0.002),
 }
 
-model = AnalysisOperator({"atoms": ATOMS}, {"method": "tv", "schedules": SCHEDULES})
+schedules = {task: asdict(schedule) for task, schedule in SCHEDULES.items()}
+model = AnalysisOperator({"atoms": ATOMS}, {"method": "tv", "schedules": schedules})
 save_model(model, RESOURCES / "models" / "tv.npz")

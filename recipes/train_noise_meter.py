@@ -1,7 +1,7 @@
 """Trains the noise meter on simulated cameras.
 
-    python recipes/train_noise_meter.py DATA 1    for grey images
-    python recipes/train_noise_meter.py DATA 3    for colour
+python recipes/train_noise_meter.py DATA 1    for grey images
+python recipes/train_noise_meter.py DATA 3    for colour
 """
 
 import sys
@@ -20,7 +20,7 @@ from sparsestudio.engine.noise import BANDS, KNOTS
 from sparsestudio.engine.noise_meter import FINE_EDGES, HEADS, QUIET, knot_weights, weigh
 from sparsestudio.files.training import read_images
 
-SHOTS = {320: 7000, 160: 12000, 64: 4000}  # by side
+SHOTS = {320: 7000, 160: 16000, 64: 4000}  # by side
 STEPS, BATCH, WIDTH = 24_000, 24, 40
 
 
@@ -28,6 +28,11 @@ def shots(camera, crops):
     """Pictures with camera noise, white noise or none, and their true bands and gains."""
     count, channels, side = crops.shape[:3]
     scenes = sometimes(0.6, camera.scenes(crops), crops)
+    # Collages, so that the meter cannot learn its few scenes by heart.
+    seam = functional.interpolate(torch.randn(count, 1, 3, 3), side, mode="bicubic")
+    other = 0.5 + (scenes.roll(1, 0) - 0.5) * uniform(0.3, 1, count, 1, 1, 1)
+    other[:, 1:] = scenes.roll(1, 0)[:, 1:]
+    scenes = sometimes(0.4, scenes.lerp(other, (seam * 40).sigmoid()), scenes)
     # Graphics, vignettes and empty fields, which a meter meets and photographs lack.
     steps = uniform(1, 5, count, 1, 1, 1)
     drawn = functional.avg_pool2d((scenes * steps).round() / steps, 2, 1, 1)[..., 1:, 1:]
@@ -68,7 +73,12 @@ def examples(planes, channels, side, count, rng):
 
 
 def first_weights(channels, features):
-    levels, outputs, knots, wide = channels * len(FINE_EDGES), channels * BANDS, len(KNOTS), 2 * WIDTH
+    levels, outputs, knots, wide = (
+        channels * len(FINE_EDGES),
+        channels * BANDS,
+        len(KNOTS),
+        2 * WIDTH,
+    )
     shapes = {
         "blocks": (features, WIDTH), "summary": (levels + 2, WIDTH), "mixing": (WIDTH, WIDTH),
         "first_view": (WIDTH, HEADS), "context": (HEADS * WIDTH, WIDTH),
@@ -102,8 +112,8 @@ def main(data, channels):
     rng = np.random.default_rng(0)
     folders = [data / "train-colour", data / "train400"][: 2 if channels == 1 else 1]
     planes = [image.planes[0] for image in read_images(folders)]
-    held = examples(planes[:10], channels, 320, 400, rng)
-    sets = [examples(planes[10:], channels, side, count, rng) for side, count in SHOTS.items()]
+    held = examples(planes[:16], channels, 320, 400, rng)
+    sets = [examples(planes[16:], channels, side, count, rng) for side, count in SHOTS.items()]
 
     learned = first_weights(channels, held[0].shape[-1])
     weights = {**learned, "knots": torch.tensor(KNOTS, dtype=torch.float32)}
@@ -119,11 +129,16 @@ def main(data, channels):
         rate.step()
         if step % 2000 == 1999:
             trained_on = error(weights, *(part[:400] for part in sets[0])).item()
-            print(f"{step + 1}: {trained_on:.3f}, held out {error(weights, *held).item():.3f}", flush=True)
+            print(
+                f"{step + 1}: {trained_on:.3f}, held out {error(weights, *held).item():.3f}",
+                flush=True,
+            )
 
     path = Path(noise_meter.__file__).with_suffix(".npz")
     stored = dict(np.load(path)) if path.exists() else {}
-    np.savez(path, **stored | {f"{channels}.{name}": w.detach().numpy() for name, w in weights.items()})
+    np.savez(
+        path, **stored | {f"{channels}.{name}": w.detach().numpy() for name, w in weights.items()}
+    )
 
 
 if __name__ == "__main__":

@@ -153,7 +153,11 @@ def _restore(
     **settings: Any,
 ) -> Pixels:
     task = kind.create(settings)
-    step = Step(task, model.name, model.learned) if isinstance(model, Model) else Step.using(task, model)
+    step = (
+        Step(task, model.name, model.learned)
+        if isinstance(model, Model)
+        else Step.using(task, model)
+    )
     with progress_bar(task.describe(), progress) as watch:
         result = finish(apply_steps(_picture(image, axes), [step]), watch).picture
     assert result

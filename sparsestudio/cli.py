@@ -60,7 +60,9 @@ def parser() -> Parser:
         usage="sparsestudio [FILE...]  |  sparsestudio COMMAND ...",
         description="Restore images with learned sparse models. Without a command, opens the window.",
     )
-    commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True, prog=root.prog)
+    commands = root.add_subparsers(
+        title="commands", metavar="COMMAND", required=True, prog=root.prog
+    )
     for name, task in TASKS.items():
         command = commands.add_parser(name, help=task.summary.lower(), description=task.summary)
         _add_batch_flags(command)
@@ -78,7 +80,9 @@ def parser() -> Parser:
     _add_batch_flags(command)
     command.set_defaults(act=_run_recipe)
 
-    methods = commands.add_parser("train", help="learn a model").add_subparsers(metavar="METHOD", required=True)
+    methods = commands.add_parser("train", help="learn a model").add_subparsers(
+        metavar="METHOD", required=True
+    )
     for name, method in METHODS.items():
         command = methods.add_parser(name, help=method.title, description=method.title)
         _add_files(command, "MODEL", "the model file to write (.npz)")
@@ -119,12 +123,15 @@ def _add_settings(command: argparse.ArgumentParser, settings: type[Settings]) ->
             type=str.lower if spec.choices else float,
             choices=spec.choices or None,
             metavar=None if spec.choices else "N",
-            help=spec.help.replace("%", "%%") + ("" if default is None else f" Default: {default}."),
+            help=spec.help.replace("%", "%%")
+            + ("" if default is None else f" Default: {default}."),
         )
 
 
 def _given(options: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
-    return {name: value for name in settings.specs() if (value := getattr(options, name)) is not None}
+    return {
+        name: value for name in settings.specs() if (value := getattr(options, name)) is not None
+    }
 
 
 def _shows_progress(options: argparse.Namespace) -> bool:
@@ -167,7 +174,9 @@ def _batch(options: argparse.Namespace, steps: Sequence[Step]) -> int:
         check_target(options.report, options.overwrite)
     jobs = batch.plan(options.inputs, folder, suffix) if folder else [batch.Job(first, output)]
     outcomes: list[batch.Outcome] = []
-    with progress_bar(", ".join(step.task.describe() for step in steps), _shows_progress(options)) as show:
+    with progress_bar(
+        ", ".join(step.task.describe() for step in steps), _shows_progress(options)
+    ) as show:
 
         def watch(snapshot: batch.Batched) -> None:
             show(snapshot)

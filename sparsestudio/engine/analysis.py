@@ -29,10 +29,10 @@ class Schedule:
 
 # Fitted on held-out training images by recipes/fit_schedules.py.
 SCHEDULES = {
-    "denoise": Schedule(2.0, 0.0, 0.002, 0.1, 8, 2.0, 0.5),
-    "inpaint": Schedule(2.0, 0.0, 0.02, 0.5, 40, 1.5, 0.85, 0.06, 0.001),
-    "upscale": Schedule(2.0, 0.0, 0.02, 0.5, 24, 1.5, 0.8, 0.06, 0.001),
-    "deblur": Schedule(2.0, 0.0, 0.02, 0.5, 40, 1.5, 0.8, 0.06, 0.002),
+    "denoise": Schedule(0.704, 0.0, 0.0215, 0.233, 10, 1.63, 0.828),
+    "inpaint": Schedule(1.09, 0.0, 0.0135, 2.62, 40, 1.59, 0.858, 0.06, 0.001),
+    "upscale": Schedule(0.535, 0.0, 0.411, 11.0, 24, 1.11, 0.952, 0.00791, 0.001),
+    "deblur": Schedule(0.457, 0.0, 0.0214, 1.68, 30, 2.87, 0.627, 0.0857, 0.002),
 }
 
 
@@ -74,7 +74,9 @@ class AnalysisOperator(Model):
         from .kernels.analysis import ImageSparsity
 
         task, degradation = problem.task, problem.degradation
-        chosen = {name: value for name, value in task.changes().items() if name in self.tuning(task)}
+        chosen = {
+            name: value for name, value in task.changes().items() if name in self.tuning(task)
+        }
         schedule = replace(self.schedules[task.name], **chosen)
         lam, p = schedule.lam / len(self.atoms), schedule.p
         sigmas = problem.noise.channel_levels if problem.noise else np.zeros(len(problem.observed))

@@ -115,7 +115,9 @@ class Shrink(Degradation):
         part, samples = self.window[axis], self._samples(axis)
         step = self.large[axis] / self.small[axis]
         first_centre = (samples.start + 0.5) * step - part.start
-        return _axis_shrink(part.stop - part.start, samples.stop - samples.start, first_centre, step)
+        return _axis_shrink(
+            part.stop - part.start, samples.stop - samples.start, first_centre, step
+        )
 
     @cached_property
     def axes(self) -> tuple[AxisShrink, AxisShrink]:

@@ -15,8 +15,12 @@ def gram(atoms: np.ndarray) -> np.ndarray:
 
 
 def coherence(atoms: np.ndarray) -> float:
-    """The largest absolute cosine between two different atoms."""
-    return float(np.abs(np.triu(gram(atoms), 1)).max())
+    return largest_cosine(gram(atoms))
+
+
+def largest_cosine(cosines: np.ndarray) -> float:
+    """Between two different atoms, whatever its sign."""
+    return float(np.abs(np.triu(cosines, 1)).max())
 
 
 def singular_values(atoms: np.ndarray) -> np.ndarray:
@@ -27,5 +31,9 @@ def singular_values(atoms: np.ndarray) -> np.ndarray:
 
 
 def condition_number(atoms: np.ndarray) -> float:
-    values = singular_values(atoms)
+    return spread(singular_values(atoms))
+
+
+def spread(values: np.ndarray) -> float:
+    """The largest singular value over the smallest."""
     return float(values[0] / max(values[-1], values[0] * np.finfo(float).eps))

@@ -27,7 +27,9 @@ class Trial:
     task: Task
 
 
-def trial(plane: Plane, task: Task, damage: Damage, levels: tuple[float, float], side: int) -> Trial:
+def trial(
+    plane: Plane, task: Task, damage: Damage, levels: tuple[float, float], side: int
+) -> Trial:
     """The middle of the plane, at most `side` across, degraded as `task` assumes.
 
     `levels` are black and white. The noise is seeded, and is neither rounded nor clipped.
@@ -43,7 +45,11 @@ def trial(plane: Plane, task: Task, damage: Damage, levels: tuple[float, float],
         task = replace(task, mask=rng.random(shape) < damage.missing / 100)
     degradation = task.degradation(shape)
     height, width = degradation.result_shape(shape)
-    clean = clean[:, :height, :width] if height <= clean.shape[1] and width <= clean.shape[2] else degradation.start(clean)
+    clean = (
+        clean[:, :height, :width]
+        if height <= clean.shape[1] and width <= clean.shape[2]
+        else degradation.start(clean)
+    )
     scene = clean if isinstance(task, Upscale) else degradation.start(clean)
     sigma = damage.noise / 255 * (levels[1] - levels[0])
     damaged = degradation.apply(scene - levels[0]) + levels[0]
@@ -53,6 +59,18 @@ def trial(plane: Plane, task: Task, damage: Damage, levels: tuple[float, float],
     return Trial(Image(np.moveaxis(clean, 0, -1)), Image(np.moveaxis(damaged, 0, -1)), task)
 
 
+def scores(trial: Trial, restored: np.ndarray, levels: tuple[float, float]) -> str:
+    """Two lines: PSNR and MSSIM, from the degraded picture to the restored one."""
+    clean, degraded = trial.clean.pixels, trial.damaged.pixels
+    if degraded.shape != clean.shape:
+        degradation = trial.task.degradation(trial.damaged.shape)
+        degraded = np.moveaxis(degradation.start(np.moveaxis(degraded, -1, 0)), 0, -1)
+    return (
+        f"PSNR  {psnr(clean, degraded, levels):.2f} → {psnr(clean, restored, levels):.2f} dB\n"
+        f"MSSIM  {mssim(clean, degraded, levels):.3f} → {mssim(clean, restored, levels):.3f}"
+    )
+
+
 def psnr(clean: np.ndarray, result: np.ndarray, levels: tuple[float, float] = (0, 255)) -> float:
     """In decibels, with both pictures clipped to `levels`."""
     error = np.mean((np.clip(result, *levels).astype(float) - np.clip(clean, *levels)) ** 2)
@@ -60,7 +78,11 @@ def psnr(clean: np.ndarray, result: np.ndarray, levels: tuple[float, float] = (0
 
 
 def decibels(squared_error: float, levels: tuple[float, float]) -> float:
-    return float(10 * np.log10((levels[1] - levels[0]) ** 2 / squared_error)) if squared_error else np.inf
+    return (
+        float(10 * np.log10((levels[1] - levels[0]) ** 2 / squared_error))
+        if squared_error
+        else np.inf
+    )
 
 
 def mssim(clean: np.ndarray, result: np.ndarray, levels: tuple[float, float] = (0, 255)) -> float:
@@ -69,7 +91,9 @@ def mssim(clean: np.ndarray, result: np.ndarray, levels: tuple[float, float] = (
 
     if min(clean.shape[:2]) < 11:
         return np.nan
-    first, second = (np.atleast_3d(np.clip(each, *levels) - float(levels[0])) for each in (clean, result))
+    first, second = (
+        np.atleast_3d(np.clip(each, *levels) - float(levels[0])) for each in (clean, result)
+    )
     return float(
         structural_similarity(
             first, second, data_range=levels[1] - levels[0], channel_axis=2,

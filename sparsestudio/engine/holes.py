@@ -48,5 +48,7 @@ def read_filled(plane: Plane, window: Window) -> np.ndarray:
         np,
     )
     return filled[
-        :, window[0].start - top : window[0].stop - top, window[1].start - left : window[1].stop - left
+        :,
+        window[0].start - top : window[0].stop - top,
+        window[1].start - left : window[1].stop - left,
     ]

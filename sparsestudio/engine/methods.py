@@ -37,7 +37,9 @@ METHODS = {
     method.name: method
     for method in (
         Method("goal", "GOAL analysis operator", GoalSettings, learn_goal, AnalysisOperator),
-        Method("cascade", "Cascade (fine-tuning)", CascadeSettings, learn_cascade, Cascade, "cascade"),
+        Method(
+            "cascade", "Cascade (fine-tuning)", CascadeSettings, learn_cascade, Cascade, "cascade"
+        ),
     )
 }
 FAMILIES = {method.family.family: method.family for method in METHODS.values()}

@@ -58,6 +58,10 @@ class Model(ABC):
     def stages(self) -> list[np.ndarray]:
         return [self.atoms]
 
+    def parts(self, stage: int = 0) -> Mapping[str, np.ndarray]:
+        """The sets of atoms to show side by side, by name."""
+        return {"": self.stages[stage]}
+
     @abstractmethod
     def tiling(self, task: Task) -> tuple[int, int]:
         """The side of a tile, and the margin that hides its edge: both multiples of 8."""

@@ -49,7 +49,8 @@ def lively_blocks(plane: Plane, count: int) -> np.ndarray:
         return np.empty(0)
     spacing = max(BLOCK, np.sqrt(plane.shape[0] * plane.shape[1] / count))
     rows, columns = (
-        np.linspace(0, side - BLOCK, int(np.ceil(side / spacing))).astype(int) for side in plane.shape
+        np.linspace(0, side - BLOCK, int(np.ceil(side / spacing))).astype(int)
+        for side in plane.shape
     )
 
     def gathered(array: np.ndarray) -> np.ndarray:
@@ -88,10 +89,17 @@ def block_features(blocks: np.ndarray) -> np.ndarray:
     cell_levels -= cell_levels.mean(axis=1, keepdims=True)
     steps = np.abs(np.diff(luma)).reshape(count, -1) + QUIET / 4
     peakedness = np.log((steps**2).mean(axis=1) / steps.mean(axis=1) ** 2)
-    features += [cell_levels.min(axis=1), cell_levels.max(axis=1), cell_levels.std(axis=1), peakedness]
+    features += [
+        cell_levels.min(axis=1),
+        cell_levels.max(axis=1),
+        cell_levels.std(axis=1),
+        peakedness,
+    ]
     if channels == 3:
         partners = [1, 2, 0]
-        couplings = (spectra * spectra[:, partners]) @ means / np.sqrt(energies * energies[:, partners])
+        couplings = (
+            (spectra * spectra[:, partners]) @ means / np.sqrt(energies * energies[:, partners])
+        )
         features += [couplings[..., 1], couplings[..., 2]]
     return np.column_stack([*features, luma.mean(axis=(1, 2)).clip(0, 1)]).astype(np.float32)
 
@@ -120,7 +128,9 @@ def weigh(weights: Mapping[str, Array], features: Array, xp: Any) -> tuple[Array
 
     hidden = layer("blocks", xp.concatenate([levels - floor, features[..., size:]], axis=-1))
     hidden = xp.tanh(hidden + layer("summary", summary))
-    hidden = hidden + xp.tanh(layer("mixing", hidden) + layer("context", pooled("first_view", hidden)))
+    hidden = hidden + xp.tanh(
+        layer("mixing", hidden) + layer("context", pooled("first_view", hidden))
+    )
     overview = xp.tanh(layer("overview", pooled("second_view", hidden)) + layer("prior", summary))
 
     # Each knot hears from the blocks near its brightness, as far as they are to be trusted.
@@ -137,10 +147,19 @@ def weigh(weights: Mapping[str, Array], features: Array, xp: Any) -> tuple[Array
 
     hidden = xp.tanh(layer("last", hidden) + layer("advice", overview))
     own = levels.reshape(*levels.shape[:-1], -1, len(FINE_EDGES))[..., :BANDS]
-    votes = own.reshape(*levels.shape[:-1], outputs) + layer("offsets", hidden) - block_gains + mean_gain
+    votes = (
+        own.reshape(*levels.shape[:-1], outputs)
+        + layer("offsets", hidden)
+        - block_gains
+        + mean_gain
+    )
     found = (shares(layer("confidence", hidden)) * votes).sum(-2)[..., None, :]
     # A band that the picture hides is inferred from the others.
-    found = found + layer("inference", found - found.mean(-1)[..., None]) + layer("correction", overview)
+    found = (
+        found
+        + layer("inference", found - found.mean(-1)[..., None])
+        + layer("correction", overview)
+    )
     return found[..., 0, :], (log_gains - mean_gain)[..., 0, :]
 
 

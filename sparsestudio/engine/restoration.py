@@ -199,6 +199,14 @@ class Restoration:
         finish(self.run(), collect)
         return result
 
+    def result_here(self) -> Image:
+        """On the caller's thread, so that a small picture need not queue for the cores."""
+        result = self.image.blank(self.shape)
+        for tile in self.tiles:
+            for piece in filter(None, self.pieces(tile)):
+                paste(piece, result)
+        return result
+
 
 def paste(piece: Piece, image: Image) -> None:
     image.planes[piece.tile.plane].samples[piece.tile.window] = piece.pixels

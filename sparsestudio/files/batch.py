@@ -59,7 +59,9 @@ def plan(inputs: Sequence[Path], folder: Path, suffix: str | None = None) -> lis
     found = find_pictures(inputs, skip=folder)
     # Files that keep their ending have the first claim to their name.
     for source in sorted(found, key=lambda path: path.suffix != suffix):
-        name = wanted = found[source].with_suffix(suffix) if suffix else writable_name(found[source])
+        name = wanted = (
+            found[source].with_suffix(suffix) if suffix else writable_name(found[source])
+        )
         copies = 1
         while str(name).casefold() in taken:
             copies += 1
@@ -150,7 +152,9 @@ def _on_cluster(steps: Sequence[Step], address: str) -> Iterator[tuple[Submit, i
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('A cluster needs Dask: run pip install ".[cluster]" in the checkout.') from None
+        raise InputError(
+            'A cluster needs Dask: run pip install ".[cluster]" in the checkout.'
+        ) from None
     try:
         client = Client(address, timeout=5, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -232,17 +236,25 @@ def _size(path: Path) -> int:
 
 
 def summary(outcomes: Sequence[Outcome], total: int) -> str:
-    counts = {status: sum(o.status == status for o in outcomes) for status in ("done", "skipped", "failed")}
+    counts = {
+        status: sum(o.status == status for o in outcomes)
+        for status in ("done", "skipped", "failed")
+    }
     counts["not started"] = total - sum(counts.values())
     return ", ".join(f"{count} {status}" for status, count in counts.items() if count) + "."
 
 
 def write_report(outcomes: Sequence[Outcome], path: Path, overwrite: bool = False) -> None:
     rows = [("source", "target", "status", "message")]
-    rows += [(str(o.job.source), str(o.job.target), o.status, o.message) for o in outcomes if o.status != "note"]
+    rows += [
+        (str(o.job.source), str(o.job.target), o.status, o.message)
+        for o in outcomes
+        if o.status != "note"
+    ]
     # A spreadsheet would run a cell that starts like a formula.
     csv.writer(text := io.StringIO()).writerows(
-        ["'" + cell if cell.lstrip().startswith(tuple("=+-@")) else cell for cell in row] for row in rows
+        ["'" + cell if cell.lstrip().startswith(tuple("=+-@")) else cell for cell in row]
+        for row in rows
     )
     with replacing(path, overwrite) as file:
         file.write(text.getvalue().encode("utf-8-sig", "backslashreplace"))

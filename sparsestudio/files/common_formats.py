@@ -58,7 +58,9 @@ def read(file: BinaryIO, name: str) -> Picture:
 
 def _texts(entries: dict[Any, Any], format: str | None) -> dict[str, str]:
     if format != "PNG":
-        return {"Comment": entries["comment"].decode(errors="replace")} if "comment" in entries else {}
+        return (
+            {"Comment": entries["comment"].decode(errors="replace")} if "comment" in entries else {}
+        )
     own_fields = ("XML:com.adobe.xmp", "Raw profile type exif")
     return {k: v for k, v in entries.items() if isinstance(v, str) and k not in own_fields}
 
@@ -71,7 +73,9 @@ def as_viewed(source: PIL.Image.Image) -> np.ndarray:
     """Palettes, inks and single bits become the grey or RGB that a viewer shows."""
     if source.mode == "CMYK" and (icc := source.info.get("icc_profile")):
         srgb = ImageCms.createProfile("sRGB")
-        return np.asarray(ImageCms.profileToProfile(source, io.BytesIO(icc), srgb, outputMode="RGB"))
+        return np.asarray(
+            ImageCms.profileToProfile(source, io.BytesIO(icc), srgb, outputMode="RGB")
+        )
     if source.mode == "1":
         source = source.convert("L")
     elif source.mode in ("P", "PA", "CMYK", "LAB", "YCbCr"):
@@ -144,7 +148,9 @@ def write_png(file: BinaryIO, picture: Picture) -> None:
     encoded = memoryview(imagecodecs.png_encode(_frames(picture)[0], level=2))
     file.write(encoded[:PNG_HEADER_BYTES])
     options = _options(metadata, picture.image.shape)
-    for kind, content, _ in PngImagePlugin.getchunks(PIL.Image.new("L", (1, 1)), pnginfo=extras, **options):
+    for kind, content, _ in PngImagePlugin.getchunks(
+        PIL.Image.new("L", (1, 1)), pnginfo=extras, **options
+    ):
         if kind not in (b"IHDR", b"IDAT", b"IEND"):
             PngImagePlugin.putchunk(file, kind, content)
     file.write(encoded[PNG_HEADER_BYTES:])

@@ -13,7 +13,9 @@ MEMORY_BUDGET = 512 * 2**20  # for the states that are not on screen
 
 
 def _in_memory(picture: Picture) -> int:
-    return sum(page.pixels.nbytes for page in picture.pages if not isinstance(page.pixels.base, np.memmap))
+    return sum(
+        page.pixels.nbytes for page in picture.pages if not isinstance(page.pixels.base, np.memmap)
+    )
 
 
 def _on_disk(page: Image) -> Image:
@@ -49,7 +51,9 @@ class History:
     def spill(self) -> None:
         """Moves the states furthest from the present to disk, until the rest fit the budget."""
         states, position = self.states, self.position
-        others = sorted(set(range(len(states))) - {position}, key=lambda index: abs(index - position))
+        others = sorted(
+            set(range(len(states))) - {position}, key=lambda index: abs(index - position)
+        )
         used = 0
         for index in others:
             used += (size := _in_memory(states[index]))

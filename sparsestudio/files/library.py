@@ -1,20 +1,37 @@
 """Models by name: those that are included, and those in the user's own library."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 
 from ..engine.errors import InputError
 from ..engine.model import Model
-from .models import read_model, save_model
+from .models import read_model
 from .places import RESOURCES, user_folder
 
 DEFAULT = "cascade"
+
+
+@dataclass(frozen=True)
+class Included:
+    title: str
+    summary: str
+    family: str
+    tasks: tuple[str, ...] = ("denoise", "inpaint", "upscale", "deblur")
+
+
 INCLUDED = {
-    "cascade": "Cascade (best)",
-    "goal": "GOAL",
-    "tv": "Total variation",
+    "cascade": Included(
+        "Cascade (best)", "Stages of analysis operators, trained for each task.", "cascade"
+    ),
+    "goal": Included(
+        "GOAL", "The thesis's analysis operator: 128 learned atoms of 8×8.", "analysis"
+    ),
+    "tv": Included(
+        "Total variation", "Two finite differences: the classic, not learned.", "analysis"
+    ),
 }
 
 
@@ -35,7 +52,9 @@ def locate(name: str | PathLike[str]) -> Path:
             if own.lower() == name.lower():
                 return path
     if not Path(name).is_file():
-        raise InputError(f"There is no model or file called {name}; there are {', '.join(names())}.")
+        raise InputError(
+            f"There is no model or file called {name}; there are {', '.join(names())}."
+        )
     return Path(name)
 
 
@@ -58,7 +77,3 @@ def path_for(name: str) -> Path:
         raise InputError("A model's name is up to 80 letters, digits, spaces and . , ( ) + = - _")
     same = (path for own, path in own_models().items() if own.lower() == name.lower())
     return next(same, user_folder() / "models" / f"{name}.npz")
-
-
-def add(model: Model, name: str, overwrite: bool = False) -> None:
-    save_model(model, path_for(name), overwrite)

@@ -47,7 +47,9 @@ def read_model(path: Path) -> Model:
             if start[:1] == b"\x80" or "pickle" in str(error):
                 cause = "holds pickled data, which is not safe to load"
             else:
-                cause = "is truncated or damaged" if start == b"PK" else "is not a model file (.npz)"
+                cause = (
+                    "is truncated or damaged" if start == b"PK" else "is not a model file (.npz)"
+                )
             raise InputError(f"{path.name} {cause}.") from error
 
 

@@ -7,8 +7,12 @@ import platformdirs
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the resources inside the package; a checkout keeps them beside it.
-RESOURCES = next(path for root in (_PACKAGE, _PACKAGE.parent) if (path := root / "resources").is_dir())
+RESOURCES = next(
+    path for root in (_PACKAGE, _PACKAGE.parent) if (path := root / "resources").is_dir()
+)
 
 
 def user_folder() -> Path:
-    return Path(os.environ.get("SPARSESTUDIO_HOME") or platformdirs.user_data_dir("SparseStudio", False))
+    return Path(
+        os.environ.get("SPARSESTUDIO_HOME") or platformdirs.user_data_dir("SparseStudio", False)
+    )

@@ -14,12 +14,68 @@ from ..engine.tasks import as_mask
 from . import common_formats, tiff
 from .picture import Picture
 
-READ = ".png .jpg .jpeg .jpe .jfif .tif .tiff .webp .bmp .gif .pgm .ppm .pbm .pnm .pfm .npy".split()
-RAW = ".3fr .arw .cr2 .cr3 .crw .dng .erf .iiq .nef .nrw .orf .pef .raf .raw .rw2 .srw .x3f".split()
-NOT_READ = (
-    ".avif .czi .dcm .exr .fits .hdr .heic .heif .jp2 .jxl .lif .nd2 .psd .svg .tga .xcf".split()
-)
-_BRANDS = {b"heic": "HEIC", b"heix": "HEIC", b"mif1": "HEIC", b"avif": "AVIF", b"crx ": "camera RAW"}
+READ = [
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".jpe",
+    ".jfif",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".bmp",
+    ".gif",
+    ".pgm",
+    ".ppm",
+    ".pbm",
+    ".pnm",
+    ".pfm",
+    ".npy",
+]
+RAW = [
+    ".3fr",
+    ".arw",
+    ".cr2",
+    ".cr3",
+    ".crw",
+    ".dng",
+    ".erf",
+    ".iiq",
+    ".nef",
+    ".nrw",
+    ".orf",
+    ".pef",
+    ".raf",
+    ".raw",
+    ".rw2",
+    ".srw",
+    ".x3f",
+]
+NOT_READ = [
+    ".avif",
+    ".czi",
+    ".dcm",
+    ".exr",
+    ".fits",
+    ".hdr",
+    ".heic",
+    ".heif",
+    ".jp2",
+    ".jxl",
+    ".lif",
+    ".nd2",
+    ".psd",
+    ".svg",
+    ".tga",
+    ".xcf",
+]
+_BRANDS = {
+    b"heic": "HEIC",
+    b"heix": "HEIC",
+    b"mif1": "HEIC",
+    b"avif": "AVIF",
+    b"crx ": "camera RAW",
+}
 
 
 def read_picture(path: Path) -> Picture:
@@ -63,18 +119,24 @@ def _unidentified(name: str, start: bytes) -> InputError:
         return _not_read(name, _BRANDS[start[8:12]])
     if suffix in RAW + NOT_READ:
         return _not_read(name, "camera RAW" if suffix in RAW else suffix[1:].upper())
-    return InputError(f"{name} is damaged, or is not a PNG, JPEG, TIFF, WebP, BMP, GIF, PNM or NPY.")
+    return InputError(
+        f"{name} is damaged, or is not a PNG, JPEG, TIFF, WebP, BMP, GIF, PNM or NPY."
+    )
 
 
 def _read_npy(file: BinaryIO, name: str) -> Image:
     npy = np.lib.format
-    read_header = npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
+    read_header = (
+        npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
+    )
     shape, _, dtype = read_header(file)
     if dtype.kind not in "buif" or not 2 <= len(shape) <= 5:
         raise InputError(f"{name} holds {dtype} of shape {shape}, not an image.")
     has_channels = len(shape) > 2 and shape[-1] <= 16
     axes = default_axes(shape[-3:]) if has_channels else "YX"
-    axes = ("TCZ" if "C" not in axes else "TZ")[len(axes) - len(shape) :][: len(shape) - len(axes)] + axes
+    axes = ("TCZ" if "C" not in axes else "TZ")[len(axes) - len(shape) :][
+        : len(shape) - len(axes)
+    ] + axes
     check_size(name, shape, axes, dtype)
     if file.tell() + math.prod(shape) * dtype.itemsize > file.seek(0, 2):
         raise EOFError("the pixels end early")
@@ -117,8 +179,16 @@ def find_pictures(inputs: Sequence[Path], skip: Path | None = None) -> dict[Path
         for path in sorted(given.rglob("*")):
             relative = path.relative_to(given)
             is_hidden = any(part.startswith(".") for part in relative.parts)
-            is_output = skip and skip.resolve() != given.resolve() and skip.resolve() in path.resolve().parents
-            if path.suffix.lower() in READ + RAW + NOT_READ and path.is_file() and not (is_hidden or is_output):
+            is_output = (
+                skip
+                and skip.resolve() != given.resolve()
+                and skip.resolve() in path.resolve().parents
+            )
+            if (
+                path.suffix.lower() in READ + RAW + NOT_READ
+                and path.is_file()
+                and not (is_hidden or is_output)
+            ):
                 found[path] = relative
     if not found:
         raise InputError(f"There are no pictures in {', '.join(map(str, inputs))}.")

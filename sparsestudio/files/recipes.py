@@ -32,7 +32,10 @@ ARRAY_READERS = {"mask": read_mask, "psf": read_psf}
 
 
 def recipe_text(steps: Sequence[Step]) -> str:
-    lines = ["# A SparseStudio recipe: sparsestudio run THIS_FILE IN... -o OUT", f"version = {VERSION}"]
+    lines = [
+        "# A SparseStudio recipe: sparsestudio run THIS_FILE IN... -o OUT",
+        f"version = {VERSION}",
+    ]
     for step in steps:
         task = step.task
         entries = {"task": task.name, "model": step.model_name, **task.changes()}
@@ -42,7 +45,9 @@ def recipe_text(steps: Sequence[Step]) -> str:
             entries[str(task.array_name)] = embedded or task.array.tolist()
         lines += ["", "[[step]]"]
         # JSON's numbers, strings and lists are TOML's too.
-        lines += [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in entries.items()]
+        lines += [
+            f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in entries.items()
+        ]
     return "\n".join(lines) + "\n"
 
 
@@ -138,7 +143,9 @@ def as_python(steps: Sequence[Step], source: str, target: str) -> str:
         task = step.task
         arguments = [f"{name}={value!r}" for name, value in task.changes().items()]
         if task.array is not None:
-            arguments.insert(0, f"{task.array_name}=ss.read({_kept(*_encoded(task))!r}).image.pixels")
+            arguments.insert(
+                0, f"{task.array_name}=ss.read({_kept(*_encoded(task))!r}).image.pixels"
+            )
         arguments.append(f"model={step.model_name!r}")
         lines.append(f"picture = ss.{task.name}(picture, {', '.join(arguments)})")
     return "\n".join([*lines, f"ss.write(picture, {target!r})", ""])

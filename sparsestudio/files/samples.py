@@ -8,7 +8,7 @@ from typing import Any
 from .places import RESOURCES
 
 FOLDER = RESOURCES / "samples"
-TRAINING = FOLDER / "training"
+TEST_CROP = FOLDER / "training" / "camera.png"
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,10 @@ class Sample:
     @property
     def path(self) -> Path:
         return FOLDER / self.file
+
+
+def training() -> list[Path]:
+    return sorted(set(TEST_CROP.parent.glob("*.png")) - {TEST_CROP})
 
 
 def samples() -> list[Sample]:

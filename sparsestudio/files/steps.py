@@ -1,11 +1,12 @@
 """A step is a task with its model; a chain of them is what a recipe, a batch or the window applies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
+from ..engine.image import Image
 from ..engine.model import Model
 from ..engine.restoration import Restoration, paste
 from ..engine.runs import Run
@@ -40,10 +41,16 @@ class Applied:
     picture: Picture | None = None  # the result, in the last snapshot
 
 
-def apply_steps(picture: Picture, steps: Sequence[Step]) -> Run[Applied]:
+def apply_steps(
+    picture: Picture, steps: Sequence[Step], previewed: Mapping[Image, Image] | None = None
+) -> Run[Applied]:
+    """`previewed` holds what the first step is already known to make of some pages."""
     for done, step in enumerate(steps):
         pages = []
         for page in picture.pages:
+            if previewed and page in previewed:
+                pages.append(previewed[page])
+                continue
             restoration = Restoration(page, step.task, step.model)
             pages.append(page.blank(restoration.shape))
             for snapshot in restoration.run():

@@ -162,23 +162,33 @@ def write(file: BinaryIO, picture: Picture) -> None:
     ]
     if metadata.xmp:
         tags.append((Base.XMLPacket, "B", len(metadata.xmp), metadata.xmp, True))
-    directories = {} if is_big else {code: exif.get_ifd(code) for code in SUBDIRECTORIES if code in exif}
+    directories = (
+        {} if is_big else {code: exif.get_ifd(code) for code in SUBDIRECTORIES if code in exif}
+    )
     tags += [(code - 1, "I", 1, 0, True) for code in directories]
     described = dict(metadata.imagej or {}) if as_imagej else dict(metadata.ome or {})
     if as_imagej and metadata.history:
-        earlier = [line for line in described.get("Info", "").splitlines() if line not in metadata.history]
+        earlier = [
+            line for line in described.get("Info", "").splitlines() if line not in metadata.history
+        ]
         described["Info"] = "\n".join([*earlier, metadata.history])
     colormap = described.pop("colormap", None)
     caption = None if as_imagej or as_ome else exif.get(Base.ImageDescription)
 
-    with tifffile.TiffWriter(file, bigtiff=is_big, byteorder="<", imagej=as_imagej, ome=as_ome) as tiff:
+    with tifffile.TiffWriter(
+        file, bigtiff=is_big, byteorder="<", imagej=as_imagej, ome=as_ome
+    ) as tiff:
         for page in picture.pages:
             samples = page.planes[0].samples.shape[2]
             axes = "".join(page.stack_axes) + "YX" + "S" * ("S" in page.axes)
             pixels = page.pixels.transpose([page.axes.index(axis) for axis in axes])
             tiff.write(
                 pixels,
-                photometric="rgb" if samples > 2 else None if colormap is not None else "minisblack",
+                photometric="rgb"
+                if samples > 2
+                else None
+                if colormap is not None
+                else "minisblack",
                 planarconfig="contig" if samples > 1 else None,
                 extrasamples=["unassalpha"] if samples in (2, 4) else None,
                 colormap=colormap,

@@ -41,7 +41,9 @@ _WEBP = Format(
     "WebP", partial(write_with_pillow, format="WEBP", lossless=True, exact=True, method=1, quality=20),
     ("uint8",), animations=True, max_side=16383,
 )  # fmt: skip
-_BMP = Format("BMP", partial(write_with_pillow, format="BMP"), ("uint8",), alpha=False, metadata=False)
+_BMP = Format(
+    "BMP", partial(write_with_pillow, format="BMP"), ("uint8",), alpha=False, metadata=False
+)
 _PNM = Format("PNM", common_formats.write_pnm, ("uint8", "uint16"), alpha=False, metadata=False)
 FORMATS = {
     ".png": Format("PNG", common_formats.write_png, ("uint8", "uint16"), animations=True),
@@ -73,7 +75,9 @@ def losses(picture: Picture, name: str) -> list[str]:
     planes = sum(len(page.planes) for page in picture.pages)
     fits = format.stacks or (format.animations and bool(metadata.animation))
     if planes > 1 and not (fits if len(picture.pages) == 1 else format is _TIFF):
-        raise InputError(f"{format.name} cannot hold the {planes} planes of {picture.name}; use TIFF.")
+        raise InputError(
+            f"{format.name} cannot hold the {planes} planes of {picture.name}; use TIFF."
+        )
     if max(image.shape) > format.max_side:
         raise InputError(f"{format.name} holds at most {format.max_side} pixels a side; use TIFF.")
     found = []
@@ -94,7 +98,11 @@ def losses(picture: Picture, name: str) -> list[str]:
 
 def _stored_type(image: Image, format: Format) -> np.dtype:
     dtype = image.pixels.dtype
-    return dtype if format.dtypes is None or dtype.name in format.dtypes else np.dtype(format.dtypes[-1])
+    return (
+        dtype
+        if format.dtypes is None or dtype.name in format.dtypes
+        else np.dtype(format.dtypes[-1])
+    )
 
 
 def _fitted(image: Image, format: Format) -> Image:
@@ -115,7 +123,11 @@ def _fitted(image: Image, format: Format) -> Image:
         if plane.alpha is not None:
             opaque = np.iinfo(plane.alpha.dtype).max if plane.alpha.dtype.kind in "ui" else 1
             alpha = np.nan_to_num(plane.alpha[rows, :, None] / opaque).clip(0, 1)
-            values = values * alpha + white * (1 - alpha) if flatten else np.dstack([values, alpha * white])
+            values = (
+                values * alpha + white * (1 - alpha)
+                if flatten
+                else np.dstack([values, alpha * white])
+            )
         fitted[rows] = to_dtype(values, dtype)
     return Image(fitted, "YXS")
 

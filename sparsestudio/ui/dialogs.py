@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 PICTURES = "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.webp *.bmp *.gif *.pgm *.ppm *.pfm *.npy);;All files (*)"
 EXPORTS = "PNG (*.png);;TIFF (*.tif *.tiff);;JPEG (*.jpg *.jpeg);;WebP (*.webp);;Other (*.bmp *.pgm *.ppm *.pfm *.npy)"
+MASKS = "PNG (*.png);;TIFF (*.tif *.tiff)"
 MODELS = "Models (*.npz);;All files (*)"
 RECIPES = "Recipes (*.toml);;All files (*)"
 
@@ -25,8 +26,13 @@ def _folder(settings: QSettings) -> str:
     return str(settings.value("folder", str(Path.home())))
 
 
-def choose_files(parent: QWidget, settings: QSettings, title: str, kinds: str = PICTURES) -> list[Path]:
-    paths = [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, _folder(settings), kinds)[0]]
+def choose_files(
+    parent: QWidget, settings: QSettings, title: str, kinds: str = PICTURES
+) -> list[Path]:
+    paths = [
+        Path(name)
+        for name in QFileDialog.getOpenFileNames(parent, title, _folder(settings), kinds)[0]
+    ]
     if paths:
         settings.setValue("folder", str(paths[0].parent))
     return paths
@@ -37,18 +43,26 @@ def choose_folder(parent: QWidget, settings: QSettings, title: str) -> Path | No
     return Path(name) if name else None
 
 
-def choose_target(parent: QWidget, settings: QSettings, title: str, name: str, kinds: str) -> Path | None:
+def choose_target(
+    parent: QWidget, settings: QSettings, title: str, name: str, kinds: str
+) -> Path | None:
     """A path that the user is content to overwrite, if it exists."""
     suffix = Path(name).suffix
     first = next((kind for kind in kinds.split(";;") if f"*{suffix.lower()}" in kind), "")
-    chosen, kind = QFileDialog.getSaveFileName(parent, title, str(Path(_folder(settings), name)), kinds, first)
+    chosen, kind = QFileDialog.getSaveFileName(
+        parent, title, str(Path(_folder(settings), name)), kinds, first
+    )
     if not chosen:
         return None
     path = typed = Path(chosen)
     ending = kind.partition("*")[2].split(" ")[0].rstrip(")") or suffix
     if not path.suffix or (kind != first and path.suffix == suffix):  # only the type was chosen
         path = path.with_suffix(ending)
-    if path != typed and path.exists() and not confirm(parent, f"{path.name} exists already.", "Replace"):
+    if (
+        path != typed
+        and path.exists()
+        and not confirm(parent, f"{path.name} exists already.", "Replace")
+    ):
         return None
     settings.setValue("folder", str(path.parent))
     return path

@@ -10,8 +10,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from ..engine.errors import explain
+from ..engine.errors import InputError, explain
 from ..engine.runs import Run, S
+from ..engine.threads import serial_blas
 
 T = TypeVar("T")
 FOREVER = float("inf")
@@ -111,7 +112,9 @@ class Job(Generic[S]):
                     self._post(self._flush)
                     return
                 self._resting = snapshot.progress >= 1 and self._message is None
-                self._changed.wait_for(lambda: self._stopped or (self._allowed and not self._resting))
+                self._changed.wait_for(
+                    lambda: self._stopped or (self._allowed and not self._resting)
+                )
                 if self._stopped:
                     return
                 self._allowed -= 1
@@ -120,7 +123,7 @@ class Job(Generic[S]):
     def _deliver(self) -> None:
         early = self._delivered + self._interval - time.perf_counter()
         if early > 0:
-            QTimer.singleShot(int(early * 1000) + 1, Qt.TimerType.PreciseTimer, _post(), self._flush)
+            QTimer.singleShot(int(early * 1000) + 1, self._flush)
         else:
             self._flush()
 
@@ -136,6 +139,36 @@ class Job(Generic[S]):
 class Answer(Generic[T]):
     value: T
     progress: float = 1.0
+
+
+def follower(
+    function: Callable[[Any], T],
+    on_result: Callable[[T], object],
+    on_error: Callable[[str], object],
+    rest: float = 0.0,
+) -> Job[Answer[Any]]:
+    """Answers the newest thing that it is sent. It rests `rest` times as long as it has worked."""
+
+    def run() -> Run[Answer[Any]]:
+        question = yield Answer(None)
+        while True:
+            started = time.thread_time()
+            try:
+                with serial_blas():
+                    answer = function(question)
+            except InputError as error:
+                answer = error  # type: ignore[assignment]
+            worked = time.thread_time() - started
+            question = yield Answer(answer)
+            time.sleep(min(rest * worked, 0.1))
+
+    def answered(answers: list[Answer[Any]]) -> None:
+        if isinstance(value := answers[-1].value, InputError):
+            on_error(str(value))
+        elif value is not None:
+            on_result(value)
+
+    return Job(run(), answered, on_error, resident=True)
 
 
 def call(

@@ -36,7 +36,9 @@ def check_system() -> None:
     """Qt itself would abort the process, without naming what is missing."""
     if sys.platform != "linux":
         return
-    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    platform = os.environ.get("QT_QPA_PLATFORM") or (
+        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    )
     needed = LIBRARIES | (X11_LIBRARIES if platform == "xcb" else {})
     if missing := [package for library, package in needed.items() if not _loads(library)]:
         raise InputError(

@@ -31,7 +31,9 @@ class MaskEditor:
     def paint(self, start: Point, end: Point, radius: float, value: bool) -> Window:
         """A round brush dragged between two (x, y) points; returns the window that it touched."""
         rows, columns = (
-            slice(*np.clip([min(a, b) - radius, max(a, b) + radius + 1], 0, side).astype(int).tolist())
+            slice(
+                *np.clip([min(a, b) - radius, max(a, b) + radius + 1], 0, side).astype(int).tolist()
+            )
             for a, b, side in zip(start[::-1], end[::-1], self.pixels.shape, strict=True)
         )
         y, x = np.ogrid[rows, columns]

@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QSplitter
 
 from ..engine.errors import InputError, explain
+from ..engine.image import Image
+from ..engine.runs import Run, S
 from ..files import samples
 from ..files.history import History
 from ..files.picture import Picture, natural_range
@@ -38,11 +41,17 @@ class Document:
 
     @classmethod
     def of(cls, picture: Picture, path: Path | None = None) -> "Document":
-        return cls(History(picture), Display(*natural_range(picture.image), icc=picture.metadata.icc), path)
+        return cls(
+            History(picture), Display(*natural_range(picture.image), icc=picture.metadata.icc), path
+        )
 
     @property
     def name(self) -> str:
         return self.history.current.name
+
+    @property
+    def image(self) -> Image:
+        return self.history.current.pages[self.page]
 
     @property
     def is_unsaved(self) -> bool:
@@ -55,6 +64,9 @@ class Session(QObject):
     current_changed = Signal()
     models_changed = Signal()
     model_chosen = Signal(str)
+    workspace_wanted = Signal(str)
+    closing = Signal()
+    pointed = Signal(str)  # what lies under the pointer
     told = Signal(str, bool)  # a sentence, and whether it is about a failure
     busy = Signal(object, str, float, object)  # who, doing what, progress (1: done), how to stop
 
@@ -71,13 +83,41 @@ class Session(QObject):
     def tell(self, message: str) -> None:
         self.told.emit(message, False)
 
-    def in_background(self, what: str, work: Callable[[], Any], then: Callable[[Any], object]) -> None:
+    def in_background(
+        self, what: str, work: Callable[[], Any], then: Callable[[Any], object]
+    ) -> None:
         def ended(action: Callable[[Any], object], value: Any) -> None:
             self.busy.emit(work, what, 1.0, None)
             action(value)
 
         self.busy.emit(work, what, -1.0, None)
         jobs.call(work, partial(ended, then), partial(ended, self.fail))
+
+    def follow(
+        self, what: str, run: Run[S], then: Callable[[S], object], ended: Callable[[], object]
+    ) -> None:
+        """Shows a run's progress, with a button that stops it. `ended` is called however it ends."""
+
+        def stop() -> None:
+            job.stop()
+            self.busy.emit(run, what, 1.0, None)
+            ended()
+
+        def advanced(snapshots: list[S]) -> None:
+            self.busy.emit(run, what, snapshots[-1].progress, stop)
+            if snapshots[-1].progress >= 1:
+                ended()
+                then(snapshots[-1])
+
+        def failed(message: str) -> None:
+            stop()
+            self.fail(message)
+
+        job = jobs.Job(run, advanced, failed, interval=0.05)
+
+    def remember(self, key: str, splitter: QSplitter) -> None:
+        splitter.restoreState(self.settings.value(key, b""))  # type: ignore[arg-type]
+        self.closing.connect(lambda: self.settings.setValue(key, splitter.saveState()))
 
     def recent(self) -> list[Path]:
         return [Path(path) for path in self.settings.value("recent", [], list)]  # type: ignore[attr-defined]
@@ -87,7 +127,9 @@ class Session(QObject):
             documents, failures = found
             if not sample:
                 known = [*(document.path for document in documents), *self.recent()]
-                self.settings.setValue("recent", [str(path) for path in dict.fromkeys(known)][:RECENT])
+                self.settings.setValue(
+                    "recent", [str(path) for path in dict.fromkeys(known)][:RECENT]
+                )
             self.add(documents)
             if failures:
                 self.fail(" ".join(failures[:3]))
@@ -103,6 +145,7 @@ class Session(QObject):
             self.documents += documents
             self.documents_changed.emit()
             self.show(documents[0])
+            self.workspace_wanted.emit("restore")
 
     def show(self, document: Document | None) -> None:
         if document is not self.current:
@@ -113,7 +156,8 @@ class Session(QObject):
         index = self.documents.index(document)
         self.documents.remove(document)
         self.documents_changed.emit()
-        self.show(self.documents[max(index - 1, 0)] if self.documents else None)
+        if document is self.current:
+            self.show(self.documents[max(index - 1, 0)] if self.documents else None)
 
 
 MAX_OPENED = 40

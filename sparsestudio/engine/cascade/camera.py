@@ -63,7 +63,11 @@ class Camera:
         else:
             clipped = _mixed(self.from_rgb, _mixed(self.to_rgb, noisy).clip(-0.02, 1.1))
             noisy = sometimes(0.3, clipped, noisy)
-        return sometimes(0.2 if channels == 1 else 0.4, self._jpeg(noisy, sigma), noisy), gains, gain
+        return (
+            sometimes(0.2 if channels == 1 else 0.4, self._jpeg(noisy, sigma), noisy),
+            gains,
+            gain,
+        )
 
     def bands(self, noise: Tensor) -> Tensor:
         """(count, channels, BANDS): the deviation in each band, as `Noise` describes it."""
@@ -109,13 +113,19 @@ class Camera:
         is_white = uniform(0, 1, count, 1, 1, 1) < (0.4 if channels == 1 else 0.15)
         response = torch.where(is_white, 1.0, spectrum(0.11, 0.5))
         if channels == 3:
-            colour = torch.where(is_white, 1.0, sometimes(0.5, spectrum(0.05, 0.14), spectrum(0.035, 0.35)))
+            colour = torch.where(
+                is_white, 1.0, sometimes(0.5, spectrum(0.05, 0.14), spectrum(0.035, 0.35))
+            )
             level = sometimes(0.93, log_uniform(0.4, 2.0, count, 1, 1, 1), 0.02)
-            response = torch.cat([response, colour * level * log_uniform(0.7, 1.4, count, 2, 1, 1)], 1)
+            response = torch.cat(
+                [response, colour * level * log_uniform(0.7, 1.4, count, 2, 1, 1)], 1
+            )
             mixing = torch.eye(3) + uniform(0, 0.25, count, 1, 1) * torch.randn(count, 3, 3)
             grains = _mixed(mixing, grains)
         # Real sensors have a little more noise at the lowest frequencies than in between.
-        response = response * (1 + sometimes(0.5, uniform(0, 0.6, count, 1, 1, 1), 0.0) * (-8 * frequency).exp())
+        response = response * (
+            1 + sometimes(0.5, uniform(0, 0.6, count, 1, 1, 1), 0.0) * (-8 * frequency).exp()
+        )
         noise = torch.fft.irfft2(torch.fft.rfft2(grains) * response, (side, side))
         return noise / noise.square().sum(dim=1, keepdim=True).mean(dim=(2, 3), keepdim=True).sqrt()
 
@@ -130,7 +140,9 @@ class Camera:
             double(self._quantised(halve(chroma), coarseness * 1.5), torch),
             self._quantised(chroma, coarseness * 1.5),
         )
-        return _mixed(self.from_ycbcr, torch.cat([self._quantised(luma, coarseness), chroma], dim=1))
+        return _mixed(
+            self.from_ycbcr, torch.cat([self._quantised(luma, coarseness), chroma], dim=1)
+        )
 
     def _quantised(self, pictures: Tensor, coarseness: Tensor) -> Tensor:
         """JPEG's tables grow about eightfold from the lowest frequency to the highest."""

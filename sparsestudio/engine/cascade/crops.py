@@ -27,7 +27,9 @@ def log_uniform(low: float, high: float, *shape: int) -> Tensor:
 
 def sometimes(chance: float, values: Tensor, otherwise: Tensor | float) -> Tensor:
     """For each crop of a batch, `values` with that chance."""
-    return torch.where(uniform(0, 1, len(values), *[1] * (values.ndim - 1)) < chance, values, otherwise)
+    return torch.where(
+        uniform(0, 1, len(values), *[1] * (values.ndim - 1)) < chance, values, otherwise
+    )
 
 
 def clean_pieces(planes: Sequence[Plane], channels: int, side: int) -> list[np.ndarray]:
@@ -42,7 +44,9 @@ def clean_pieces(planes: Sequence[Plane], channels: int, side: int) -> list[np.n
             pieces.append(np.pad(values, ((0, channels - len(values)), (0, 0), (0, 0))))
             pixels += known.size
     if not pieces:
-        raise InputError(f"Training needs an image of at least {side}×{side} pixels, without holes.")
+        raise InputError(
+            f"Training needs an image of at least {side}×{side} pixels, without holes."
+        )
     return pieces
 
 
@@ -54,7 +58,9 @@ class Crops:
             for scale, share in SCALES.items():
                 size = [max(side, round(length * scale)) for length in piece.shape[1:]]
                 picture = torch.as_tensor(piece)[None]
-                pictures.append(functional.interpolate(picture, size, mode="bicubic", antialias=True)[0])
+                pictures.append(
+                    functional.interpolate(picture, size, mode="bicubic", antialias=True)[0]
+                )
                 shares.append(share * piece[0].size)
         self.pixels = torch.cat([picture.flatten(1) for picture in pictures], dim=1).T.contiguous()
         self.shapes = torch.tensor([picture.shape[1:] for picture in pictures])
@@ -67,7 +73,9 @@ class Crops:
         shapes = self.shapes[chosen]
         corners = (uniform(0, 0.9999, count, 2) * (shapes - self.side + 1)).long()
         steps = torch.arange(self.side).expand(count, -1)
-        rows, columns = (corners[:, axis, None] + sometimes(0.5, steps.flip(1), steps) for axis in (0, 1))
+        rows, columns = (
+            corners[:, axis, None] + sometimes(0.5, steps.flip(1), steps) for axis in (0, 1)
+        )
         places = (self.starts[chosen, None] + rows * shapes[:, 1:])[:, :, None] + columns[:, None]
         return self.pixels[sometimes(0.5, places.mT, places)].permute(0, 3, 1, 2).contiguous()
 
@@ -77,6 +85,8 @@ def held_back(pieces: list[np.ndarray], side: int) -> tuple[list[np.ndarray], li
     if len(pieces) == 1:
         pieces = np.array_split(pieces[0], 2, axis=1 + int(np.argmax(pieces[0].shape[1:])))
         if min(pieces[1].shape[1:]) < side:
-            raise InputError(f"Training needs two images, or one of at least {2 * side}×{side} pixels.")
+            raise InputError(
+                f"Training needs two images, or one of at least {2 * side}×{side} pixels."
+            )
     count = max(1, len(pieces) // 25)
     return pieces[count:], pieces[:count]

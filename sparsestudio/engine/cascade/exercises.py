@@ -20,7 +20,13 @@ Exercise = Callable[[Tensor], Batch]
 
 
 def exercise(network: str, side: int) -> Exercise:
-    return Upscaling(side) if network == "upscale" else inpainting if network == "inpaint" else Denoising()
+    return (
+        Upscaling(side)
+        if network == "upscale"
+        else inpainting
+        if network == "inpaint"
+        else Denoising()
+    )
 
 
 class Denoising:
@@ -32,10 +38,14 @@ class Denoising:
     def __call__(self, crops: Tensor) -> Batch:
         channels = crops.shape[1]
         plain, scenes = crops.split([whites := len(crops) * 5 // 8, len(crops) - whites])
-        sigma = sometimes(0.75, uniform(0.02, 0.28, whites, 1, 1, 1), log_uniform(0.003, 0.5, whites, 1, 1, 1))
+        sigma = sometimes(
+            0.75, uniform(0.02, 0.28, whites, 1, 1, 1), log_uniform(0.003, 0.5, whites, 1, 1, 1)
+        )
         sigma = sigma / channels**0.5
         scenes = self.camera.scenes(scenes)
-        shots, gains, gain = self.camera.shoot(scenes, log_uniform(0.006, 0.16, len(scenes), 1, 1, 1))
+        shots, gains, gain = self.camera.shoot(
+            scenes, log_uniform(0.006, 0.16, len(scenes), 1, 1, 1)
+        )
         bands = self.camera.bands((shots - scenes) / gain)
         # What is measured in a real photograph is not exact either.
         bands = bands * (0.1 * torch.randn_like(bands)).exp() + 1e-5
@@ -59,7 +69,9 @@ class Denoising:
 
 def _noiseless(crops: Tensor, grey_share: float) -> Batch:
     count = len(crops)
-    is_colour = sometimes(1 - grey_share, torch.ones(count, 3, 1, 1), torch.eye(3)[0, :, None, None])
+    is_colour = sometimes(
+        1 - grey_share, torch.ones(count, 3, 1, 1), torch.eye(3)[0, :, None, None]
+    )
     clean = crops * is_colour
     unit = CLEAN_UNIT * log_uniform(0.7, 1.5, count, 1, 1, 1)
     return Batch(clean, clean, unit, torch.zeros(count, 1), 0.008, is_colour=is_colour)
@@ -80,7 +92,8 @@ class Upscaling:
             smoothers.append(axis.up @ axis.down)
             projectors.append(axis.mode_shapes.T / axis.gains @ axis.mode_shapes)
         self.factors, self.smoothers, self.projectors = (
-            torch.tensor(np.array(values), dtype=torch.float32) for values in (factors, smoothers, projectors)
+            torch.tensor(np.array(values), dtype=torch.float32)
+            for values in (factors, smoothers, projectors)
         )
 
     def __call__(self, crops: Tensor) -> Batch:
@@ -93,7 +106,9 @@ class Upscaling:
 
         bicubic = smoother @ batch.clean @ smoother.mT
         conditions = factor_conditions(self.factors[chosen], torch)
-        return replace(batch, start=bicubic + seen(batch.clean - bicubic), conditions=conditions, seen=seen)
+        return replace(
+            batch, start=bicubic + seen(batch.clean - bicubic), conditions=conditions, seen=seen
+        )
 
 
 def inpainting(crops: Tensor) -> Batch:
@@ -118,12 +133,18 @@ def _damage(count: int, side: int) -> Tensor:
     angle = uniform(0, np.pi, *shapes) * (uniform(0, 1, *shapes) < 0.7)
     along = (rows * angle.sin() + columns * angle.cos()).abs()
     across = (rows * angle.cos() - columns * angle.sin()).abs()
-    half_width = torch.cat([log_uniform(0.5, 6, count, 6, 1, 1), log_uniform(4, 24, count, 2, 1, 1)], 1)
-    half_length = torch.cat([uniform(5, side, count, 6, 1, 1), log_uniform(4, 24, count, 2, 1, 1)], 1)
+    half_width = torch.cat(
+        [log_uniform(0.5, 6, count, 6, 1, 1), log_uniform(4, 24, count, 2, 1, 1)], 1
+    )
+    half_length = torch.cat(
+        [uniform(5, side, count, 6, 1, 1), log_uniform(4, 24, count, 2, 1, 1)], 1
+    )
     roundness = torch.where(uniform(0, 1, *shapes) < 0.5, 2, 8)
     bars = (along / half_length) ** roundness + (across / half_width) ** roundness < 1
     bars = (bars & (uniform(0, 1, *shapes) < 0.7)).any(dim=1, keepdim=True)
 
-    field = functional.interpolate(torch.randn(count, 2, side // 8, side // 8), side, mode="bicubic")
+    field = functional.interpolate(
+        torch.randn(count, 2, side // 8, side // 8), side, mode="bicubic"
+    )
     strokes = (field[:, :1].abs() < uniform(-0.3, 0.45, count, 1, 1, 1)) & (field[:, 1:] > -0.2)
     return sometimes(0.55, scattered, bars | strokes)

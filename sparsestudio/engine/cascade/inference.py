@@ -85,7 +85,9 @@ class TrainedNetwork:
         level, change = None, None
         for count, side_filters in zip(layout.levels, self.weights["side"], strict=True):
             data, gain, known = pyramid.pop()
-            level = Level(data.shape, layout.patch, (layout.atoms, layout.context), halve(gain), level)
+            level = Level(
+                data.shape, layout.patch, (layout.atoms, layout.context), halve(gain), level
+            )
             if (side := np.log(gain) + 1 - known).any():
                 level.inform(side, side_filters)
             change = previous = np.zeros_like(data) if change is None else double(change, np) / 2
@@ -93,7 +95,10 @@ class TrainedNetwork:
                 weights, pull, momentum = next(stages)
                 removed = level.stage(data + change, weights)
                 misfit = padded(seen(cropped(change))) if seen and not pyramid else change * known
-                change, previous = change - removed - pull * misfit + momentum * (change - previous), change
+                change, previous = (
+                    change - removed - pull * misfit + momentum * (change - previous),
+                    change,
+                )
                 yield start if pyramid else start + cropped(change) * unit
         if seen and change is not None:
             yield start + (cropped(change) - seen(cropped(change))) * unit

@@ -39,10 +39,21 @@ class CascadeSettings(Settings):
         span=(20, 1e5), limits=(1, 1e7), log=True, whole=True,
     )  # fmt: skip
     crops: int = setting(
-        4, "Crops", "How many crops each step learns from.", span=(2, 128), log=True, whole=True, live=False
+        4,
+        "Crops",
+        "How many crops each step learns from.",
+        span=(2, 128),
+        log=True,
+        whole=True,
+        live=False,
     )
     crop_size: int = setting(
-        64, "Crop size", "The side of a crop; a multiple of 32.", span=(32, 256), whole=True, live=False
+        64,
+        "Crop size",
+        "The side of a crop; a multiple of 32.",
+        span=(32, 256),
+        whole=True,
+        live=False,
     )
     seed: int = setting(
         0,
@@ -53,7 +64,9 @@ class CascadeSettings(Settings):
 
     def rate_at(self, iteration: int) -> float:
         warm_up = min(1.0, (iteration + 1) / min(100, self.iterations / 10))
-        return self.learning_rate * warm_up * min(1.0, max(0.0, 1 - iteration / self.iterations) / 0.7)
+        return (
+            self.learning_rate * warm_up * min(1.0, max(0.0, 1 - iteration / self.iterations) / 0.7)
+        )
 
 
 def learn_cascade(
@@ -61,7 +74,9 @@ def learn_cascade(
 ) -> Run[Learned]:
     """Trains one network and keeps the start's others. An unfinished run goes on where it was."""
     if not find_spec("torch"):
-        raise InputError('Training a cascade needs PyTorch: run pip install ".[train]" in the checkout.')
+        raise InputError(
+            'Training a cascade needs PyTorch: run pip install ".[train]" in the checkout.'
+        )
     if not isinstance(start, Cascade | None):
         raise InputError("A cascade can only continue from a cascade.")
     from .crops import clean_pieces, held_back
@@ -81,7 +96,12 @@ def learn_cascade(
     side = settings.crop_size // 32 * 32
     pieces = held_back(clean_pieces(planes, layout.channels, side), side)
     trainer = Trainer(
-        name, layout, earlier.weights if earlier else None, pieces, (settings.crops, side), settings.seed + first
+        name,
+        layout,
+        earlier.weights if earlier else None,
+        pieces,
+        (settings.crops, side),
+        settings.seed + first,
     )
     curves, loss = {}, None
     for iteration in count(first):
@@ -89,7 +109,11 @@ def learn_cascade(
             step_loss = float(trainer.step(settings.rate_at(iteration - 1)))
             loss = step_loss if loss is None else 0.95 * loss + 0.05 * step_loss
         is_last = iteration >= settings.iterations
-        is_checked = iteration == first or is_last or iteration % max(settings.iterations // VALIDATIONS, 10) == 0
+        is_checked = (
+            iteration == first
+            or is_last
+            or iteration % max(settings.iterations // VALIDATIONS, 10) == 0
+        )
         if trainer.graph and not is_checked:
             continue  # fetching the weights from a GPU takes as long as a step
         if is_checked:
@@ -99,6 +123,9 @@ def learn_cascade(
         record = {"method": "cascade", "shown": name, "networks": {**entries, name: entry}}
         progress = min(1.0, iteration / settings.iterations)
         changed = yield Learned(
-            Cascade(arrays, record), iteration, {"loss": np.nan if loss is None else loss, **curves}, progress
+            Cascade(arrays, record),
+            iteration,
+            {"loss": np.nan if loss is None else loss, **curves},
+            progress,
         )
         settings = changed or settings

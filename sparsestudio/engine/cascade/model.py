@@ -35,7 +35,11 @@ class Cascade(Model):
             weights = {key: self.arrays[f"{name}.{key}"] for key in layout.shapes}
             usual = LAYOUTS[name]
             fits = (layout.channels, layout.conditions) == (usual.channels, usual.conditions)
-            if not (fits and layout.is_runnable and {k: w.shape for k, w in weights.items()} == layout.shapes):
+            if not (
+                fits
+                and layout.is_runnable
+                and {k: w.shape for k, w in weights.items()} == layout.shapes
+            ):
                 raise InputError(f"its {name} network does not match its own description.")
             self.networks[name] = TrainedNetwork(layout, weights)
 
@@ -78,14 +82,20 @@ class Cascade(Model):
             conditions = factor_conditions(np.array(degradation.factor), np)
             yield from self.network("upscale").run(start, CLEAN_UNIT, conditions, seen=seen)
         elif isinstance(degradation, Mask):
-            for x in self.network("inpaint").run(y, CLEAN_UNIT, np.zeros(1), None, degradation.known, seen):
+            for x in self.network("inpaint").run(
+                y, CLEAN_UNIT, np.zeros(1), None, degradation.known, seen
+            ):
                 yield x
             if noise:
-                yield from self._split(x, y, degradation, noise, first_sigma=2 * noise.sigma, rounds=4)
+                yield from self._split(
+                    x, y, degradation, noise, first_sigma=2 * noise.sigma, rounds=4
+                )
         elif problem.task.name == "deblur":
             floor = Noise.white(NOISE_FLOOR, len(y))
             noise = Noise(np.hypot(noise.bands, floor.bands)) if noise else floor
-            yield from self._split(degradation.start(y), y, degradation, noise, FIRST_SIGMA, SPLITTING_ROUNDS)
+            yield from self._split(
+                degradation.start(y), y, degradation, noise, FIRST_SIGMA, SPLITTING_ROUNDS
+            )
         else:
             yield from self._denoised(y, noise) if noise else [y]
 

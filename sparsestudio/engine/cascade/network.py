@@ -35,7 +35,9 @@ def first_weights(layout: Layout) -> dict[str, Tensor]:
     for stage in weights["analysis"]:
         stage.copy_(torch.randn_like(stage) * stage.shape[1] ** -0.5)
         # Cosine atoms, lowest frequencies first; for colour, brightness has the first claim.
-        frequency = torch.hypot(*torch.tensor(np.indices((layout.patch,) * 2)).float()).flatten()[1:]
+        frequency = torch.hypot(*torch.tensor(np.indices((layout.patch,) * 2)).float()).flatten()[
+            1:
+        ]
         rank = torch.cat([frequency * (1 + 1.2 * (c > 0)) for c in range(layout.channels)])
         cosines = torch.eye(len(rank))[rank.argsort(stable=True)][: layout.atoms]
         stage[: len(cosines)] = cosines
@@ -92,7 +94,9 @@ def stage(
 
 
 class Network:
-    def __init__(self, layout: Layout, weights: Mapping[str, Tensor], compiled: bool = False) -> None:
+    def __init__(
+        self, layout: Layout, weights: Mapping[str, Tensor], compiled: bool = False
+    ) -> None:
         self.layout, self.weights = layout, weights
         self.basis = torch.tensor(zero_mean_basis(layout.patch), dtype=torch.float32)
         # PyTorch 2.11's coalescing analysis fails on the mirrored indices.
@@ -102,14 +106,17 @@ class Network:
     def _filters(self, coefficients: Tensor) -> Tensor:
         """Atoms as filters over the four phases of each channel, padded to suit tensor cores."""
         patch, channels = self.layout.patch, self.layout.channels
-        atoms = (coefficients.unflatten(-1, (channels, -1)) @ self.basis).unflatten(-1, (patch, patch))
+        atoms = (coefficients.unflatten(-1, (channels, -1)) @ self.basis).unflatten(
+            -1, (patch, patch)
+        )
         filters = functional.pixel_unshuffle(atoms, 2)
         return functional.pad(filters, (0, 0, 0, 0, 0, -4 * channels % 8 if filters.is_cuda else 0))
 
     def __call__(self, batch: Batch) -> Tensor:
         weights, layout, on_gpu = self.weights, self.layout, batch.start.is_cuda
         scale, gate_bias, context_bias, pull = (
-            values[:, :, None, None].unbind(1) for values in modulation(weights, batch.conditions, torch)
+            values[:, :, None, None].unbind(1)
+            for values in modulation(weights, batch.conditions, torch)
         )
         stages = list(
             zip(
@@ -140,7 +147,9 @@ class Network:
             patches = side.unfold(1, SIDE_PATCH, 2).unfold(2, SIDE_PATCH, 2).flatten(3)
             side = patches @ weights["side"][level].flatten(1).T
             if context is not None:
-                side = side + context[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1).reshape(side.shape)
+                side = side + context[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1).reshape(
+                    side.shape
+                )
             context = side.half() if on_gpu else side
             precision = 1 / halve(gain).permute(0, 2, 3, 1)
             x = previous = data if change is None else data + double(change, torch) / 2
@@ -152,7 +161,10 @@ class Network:
                 if batch.is_colour is not None:
                     removed = removed * batch.is_colour
                 misfit = batch.seen(x - data) if batch.seen and not pyramid else (x - data) * known
-                x, previous = x - removed - pull[index] * misfit + momentum[index] * (x - previous), x
+                x, previous = (
+                    x - removed - pull[index] * misfit + momentum[index] * (x - previous),
+                    x,
+                )
                 index += 1
             change = x - data
         assert change is not None

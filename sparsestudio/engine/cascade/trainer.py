@@ -52,7 +52,9 @@ class Trainer:
             self.validation = self.exercise(Crops(pieces[1], side).draw(VALIDATION_CROPS))
             torch.manual_seed(seed)
             self.crops = Crops(pieces[0], side)
-            self.weights = {k: torch.tensor(v) for k, v in start.items()} if start else first_weights(layout)
+            self.weights = (
+                {k: torch.tensor(v) for k, v in start.items()} if start else first_weights(layout)
+            )
             self.network = Network(layout, self.weights, compiled=self.device.type == "cuda")
             self.checker = Network(layout, self.weights)
             self.rate, self.adam_rate, self.loss = torch.zeros(3).unbind()
@@ -61,7 +63,9 @@ class Trainer:
             weight.requires_grad_()
         others = [weight for key, weight in self.weights.items() if key not in MATRICES]
         on_gpu = self.device.type == "cuda"
-        self.adam = torch.optim.Adam(others, self.adam_rate, (0.9, 0.99), fused=True, capturable=on_gpu)
+        self.adam = torch.optim.Adam(
+            others, self.adam_rate, (0.9, 0.99), fused=True, capturable=on_gpu
+        )
         self.graph = self._recorded() if on_gpu else None
 
     def step(self, rate: float) -> Tensor:

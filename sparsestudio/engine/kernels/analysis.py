@@ -131,7 +131,9 @@ class ImageSparsity:
         self.operator = np.zeros((round_up(count, ROWS), round_up(height * width, ROWS)), "f4")
         self.operator[:count, : height * width] = atoms.reshape(count, -1)
         self.offsets = np.zeros(self.operator.shape[1], np.intp)
-        self.offsets[: height * width] = np.add.outer(range(0, height * pitch, pitch), range(width)).flat
+        self.offsets[: height * width] = np.add.outer(
+            range(0, height * pitch, pitch), range(width)
+        ).flat
         corners = np.tile(np.arange(pitch) <= pitch - width, rows - height + 1)
         self.is_patch = aligned_zeros(round_up(corners.size))
         self.is_patch[: corners.size] = corners

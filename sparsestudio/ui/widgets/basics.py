@@ -6,11 +6,13 @@ from typing import TypeVar
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QLabel,
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSplitter,
     QToolButton,
     QWidget,
 )
@@ -34,7 +36,9 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
-def button(text: str, action: Callable[[], object], symbol: str = "", primary: bool = False) -> QPushButton:
+def button(
+    text: str, action: Callable[[], object], symbol: str = "", primary: bool = False
+) -> QPushButton:
     widget = styled(QPushButton(text), "primary" if primary else "")
     if symbol:
         widget.setIcon(icon(symbol, "white") if primary else icon(symbol))
@@ -55,7 +59,11 @@ def tool(symbol: str, tip: str, action: Callable[[], object]) -> QToolButton:
 
 
 def fill(
-    parent: W, *children: QWidget | None, across: bool = False, margin: int | tuple[int, int] = 0, gap: int = 8
+    parent: W,
+    *children: QWidget | None,
+    across: bool = False,
+    margin: int | tuple[int, int] = 0,
+    gap: int = 8,
 ) -> W:
     """Lays the children out in a line; STRETCH takes up the room that is left."""
     direction = QBoxLayout.Direction.LeftToRight if across else QBoxLayout.Direction.TopToBottom
@@ -66,21 +74,57 @@ def fill(
         if child is STRETCH:
             layout.addStretch(1)
         else:
-            grows = child.sizePolicy().horizontalPolicy() if across else child.sizePolicy().verticalPolicy()
+            grows = (
+                child.sizePolicy().horizontalPolicy()
+                if across
+                else child.sizePolicy().verticalPolicy()
+            )
             layout.addWidget(child, int(grows == QSizePolicy.Policy.Expanding))
     return parent
 
 
-def row(*children: QWidget | None, margin: int | tuple[int, int] = 0, gap: int = 6, role: str = "") -> QFrame:
+def row(
+    *children: QWidget | None, margin: int | tuple[int, int] = 0, gap: int = 6, role: str = ""
+) -> QFrame:
     return fill(styled(QFrame(), role), *children, across=True, margin=margin, gap=gap)
 
 
-def column(*children: QWidget | None, margin: int | tuple[int, int] = 0, gap: int = 8, role: str = "") -> QFrame:
+def column(
+    *children: QWidget | None, margin: int | tuple[int, int] = 0, gap: int = 8, role: str = ""
+) -> QFrame:
     return fill(styled(QFrame(), role), *children, margin=margin, gap=gap)
 
 
 def expanding(widget: W) -> W:
     widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+    return widget
+
+
+def splitter(*children: QWidget, sizes: tuple[int, ...], across: bool = True) -> QSplitter:
+    """The largest child takes up a change of size."""
+    widget = QSplitter(Qt.Orientation.Horizontal if across else Qt.Orientation.Vertical)
+    widget.setHandleWidth(1)
+    widget.setChildrenCollapsible(False)
+    for index, child in enumerate(children):
+        widget.addWidget(child)
+        widget.setStretchFactor(index, int(sizes[index] == max(sizes)))
+    widget.setSizes(list(sizes))
+    return expanding(widget)
+
+
+def card(title: str, figure: QWidget | None, *children: QWidget) -> QFrame:
+    heading = row(label(title, "heading"), STRETCH, *[figure] * (figure is not None))
+    return expanding(column(heading, *children, margin=10, gap=4, role="card"))
+
+
+def combo(name: str, options: Mapping[str, str] | None = None) -> QComboBox:
+    """`options` maps a key, which is the item's data, to its text."""
+    widget = QComboBox()
+    widget.setAccessibleName(name)
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    for key, text in (options or {}).items():
+        widget.addItem(text, key)
     return widget
 
 
@@ -112,9 +156,19 @@ class Segments(QFrame):
             if symbol:
                 each.setIcon(icon(symbol))
                 each.setIconSize(QSize(22, 22) if look == "tiles" else QSize(16, 16))
-                each.setToolButtonStyle(style.ToolButtonTextUnderIcon if look == "tiles" else style.ToolButtonTextBesideIcon)
+                each.setToolButtonStyle(
+                    style.ToolButtonTextUnderIcon
+                    if look == "tiles"
+                    else style.ToolButtonTextBesideIcon
+                )
             each.clicked.connect(lambda _=False, key=key: self.choose(key))
-        fill(styled(self, "" if look == "tabs" else "segments"), *self.buttons.values(), across=True, margin=2, gap=2)
+        fill(
+            styled(self, "" if look == "tabs" else "segments"),
+            *self.buttons.values(),
+            across=True,
+            margin=2,
+            gap=2,
+        )
 
     def set_current(self, key: str) -> None:
         self.current = key

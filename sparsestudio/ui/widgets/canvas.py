@@ -5,8 +5,19 @@ from dataclasses import dataclass, field
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
-    QBrush, QColor, QKeyEvent, QMouseEvent, QNativeGestureEvent, QPainter, QPaintEvent, QPen,
-    QPixmap, QPolygonF, QRegion, QResizeEvent, QWheelEvent,
+    QBrush,
+    QColor,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QPolygonF,
+    QRegion,
+    QResizeEvent,
+    QWheelEvent,
 )  # fmt: skip
 from PySide6.QtWidgets import QWidget
 
@@ -84,7 +95,10 @@ class Canvas(QWidget):
         if self.mode != "side" or not (self.scene and self.scene.after):
             return [QRectF(self.rect())]
         half = self.width() // 2 - 1
-        return [QRectF(0, 0, half, self.height()), QRectF(self.width() - half, 0, half, self.height())]
+        return [
+            QRectF(0, 0, half, self.height()),
+            QRectF(self.width() - half, 0, half, self.height()),
+        ]
 
     def loupe(self) -> QRectF:
         if self.zoom >= LOUPE_BELOW * self.actual_zoom or self.height() < 1.6 * LOUPE:
@@ -98,14 +112,19 @@ class Canvas(QWidget):
         return self.panes()[-1 if point.x() > self.width() / 2 else 0]
 
     def place(self, point: QPointF) -> QPointF:
-        return (point - self._frame(self._pane_at(point), self.centre, self.zoom).topLeft()) / self.zoom
+        return (
+            point - self._frame(self._pane_at(point), self.centre, self.zoom).topLeft()
+        ) / self.zoom
 
     def point(self, place: QPointF) -> QPointF:
         return self._frame(self.panes()[0], self.centre, self.zoom).topLeft() + place * self.zoom
 
     def looked_at(self) -> list[QRectF]:
         """The parts of the picture that are on screen, the loupe's first."""
-        views = [(self.loupe(), self.loupe_centre, self.actual_zoom), (self.panes()[0], self.centre, self.zoom)]
+        views = [
+            (self.loupe(), self.loupe_centre, self.actual_zoom),
+            (self.panes()[0], self.centre, self.zoom),
+        ]
         return [
             QRectF(centre - QPointF(*pane.size().toTuple()) / (2 * zoom), pane.size() / zoom)
             for pane, centre, zoom in views
@@ -120,15 +139,22 @@ class Canvas(QWidget):
 
     def _fitting_zoom(self) -> float:
         pane, size = self.panes()[0], self._size()
-        return min((pane.width() - 32) / size.width(), (pane.height() - 32) / size.height(), MAX_ZOOM)
+        return min(
+            (pane.width() - 32) / size.width(), (pane.height() - 32) / size.height(), MAX_ZOOM
+        )
 
     def fit(self) -> None:
         self._look(QRectF(QPointF(), self._size()).center(), self._fitting_zoom(), fitted=True)
 
     def zoom_by(self, factor: float, point: QPointF | None = None) -> None:
         point = self.panes()[0].center() if point is None else point
-        zoom = min(max(self.zoom * factor, min(self._fitting_zoom(), self.actual_zoom) / 2), MAX_ZOOM)
+        zoom = min(
+            max(self.zoom * factor, min(self._fitting_zoom(), self.actual_zoom) / 2), MAX_ZOOM
+        )
         self._look(self.place(point) - (point - self._pane_at(point).center()) / zoom, zoom)
+
+    def show_actual_pixels(self) -> None:
+        self._look(self.loupe_centre if self.is_fitted else self.centre, self.actual_zoom)
 
     def _inside(self, place: QPointF) -> QPointF:
         size = self._size()
@@ -146,13 +172,21 @@ class Canvas(QWidget):
         self.zoom_by(2 ** (event.angleDelta().y() / 360), event.position())
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+        if (
+            isinstance(event, QNativeGestureEvent)
+            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
+        ):
             self.zoom_by(1 + event.value(), event.position())
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         keys, key = Qt.Key, Qt.Key(event.key())
-        pans = {keys.Key_Left: (-1, 0), keys.Key_Right: (1, 0), keys.Key_Up: (0, -1), keys.Key_Down: (0, 1)}
+        pans = {
+            keys.Key_Left: (-1, 0),
+            keys.Key_Right: (1, 0),
+            keys.Key_Up: (0, -1),
+            keys.Key_Down: (0, 1),
+        }
         if key in pans:
             self._look(self.centre + QPointF(*pans[key]) * (60 / self.zoom), self.zoom)
         elif key in (keys.Key_Comma, keys.Key_Period):
@@ -175,7 +209,9 @@ class Canvas(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pointer = self._pressed = event.position()
-        self._drag = self._grip(self._pointer) if event.button() == Qt.MouseButton.LeftButton else "pan"
+        self._drag = (
+            self._grip(self._pointer) if event.button() == Qt.MouseButton.LeftButton else "pan"
+        )
         if self._drag == "paint":
             self.stroked.emit(self.place(self._pointer), self.place(self._pointer), True)
 
@@ -238,23 +274,37 @@ class Canvas(QWidget):
         frames = [self._frame(pane, self.centre, self.zoom) for pane in panes]
         result = "removed" if self.mode == "removed" else "after"
         if wipe is not None:
-            panes = [QRectF(0, 0, wipe, self.height()), QRectF(wipe, 0, self.width() - wipe, self.height())]
+            panes = [
+                QRectF(0, 0, wipe, self.height()),
+                QRectF(wipe, 0, self.width() - wipe, self.height()),
+            ]
         names = ["before", result] if len(panes) == 2 else [result if scene.after else "before"]
         for name, pane, frame in zip(names, panes, frames * 2, strict=False):
             self._paint_view(painter, scene, name, pane, frame)
             if scene.after:
-                caption(painter, scene.titles.get(name, name.capitalize()), pane, right=name == "after" and wipe is not None)
+                caption(
+                    painter,
+                    scene.titles.get(name, name.capitalize()),
+                    pane,
+                    right=name == "after" and wipe is not None,
+                )
         if wipe is not None:
             self._paint_wipe(painter, wipe)
         if not (loupe := self.loupe()).isEmpty():
             painter.fillRect(loupe, QColor(colours().stage))
             frame = self._frame(loupe, self.loupe_centre, self.actual_zoom)
-            middle = round(self.wipe * LOUPE) if self.mode == "wipe" else LOUPE // 2 * (len(panes) - 1)
-            self._paint_view(painter, scene, "before", loupe.adjusted(0, 0, middle - LOUPE, 0), frame)
+            middle = (
+                round(self.wipe * LOUPE) if self.mode == "wipe" else LOUPE // 2 * (len(panes) - 1)
+            )
+            self._paint_view(
+                painter, scene, "before", loupe.adjusted(0, 0, middle - LOUPE, 0), frame
+            )
             self._paint_view(painter, scene, names[-1], loupe.adjusted(middle, 0, 0, 0), frame)
             source = self.looked_at()[0]
             painter.setPen(QPen(QColor("white"), 1))
-            painter.drawRects([loupe, QRectF(self.point(source.topLeft()), source.size() * self.zoom)])
+            painter.drawRects(
+                [loupe, QRectF(self.point(source.topLeft()), source.size() * self.zoom)]
+            )
             caption(painter, "100 %", loupe)
         if self.brush and self._grip(self._pointer) == "paint":
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -262,12 +312,16 @@ class Canvas(QWidget):
                 painter.setPen(QPen(QColor(colour), width))
                 painter.drawEllipse(self._pointer, self.brush * self.zoom, self.brush * self.zoom)
 
-    def _paint_view(self, painter: QPainter, scene: Scene, name: str, pane: QRectF, frame: QRectF) -> None:
+    def _paint_view(
+        self, painter: QPainter, scene: Scene, name: str, pane: QRectF, frame: QRectF
+    ) -> None:
         def draw(layer: Layer, region: QRegion, is_overlay: bool = False) -> None:
             painter.setClipRegion(region)
             if scene.has_alpha and not is_overlay:
                 painter.fillRect(frame.intersected(pane), _chequers())
-            self._is_complete &= layer.paint(painter, frame, QRectF(region.boundingRect()), self._deadline)
+            self._is_complete &= layer.paint(
+                painter, frame, QRectF(region.boundingRect()), self._deadline
+            )
 
         whole = QRegion(pane.toRect())
         layer = scene.after if name == "after" else scene.removed if name == "removed" else None
@@ -278,7 +332,11 @@ class Canvas(QWidget):
         if layer:
             draw(layer, covered)
         if scene.mask:
-            draw(scene.mask, whole if self._drag == "paint" else whole.subtracted(covered), is_overlay=True)
+            draw(
+                scene.mask,
+                whole if self._drag == "paint" else whole.subtracted(covered),
+                is_overlay=True,
+            )
         painter.setClipping(False)
 
     def _paint_wipe(self, painter: QPainter, x: int) -> None:
@@ -291,14 +349,18 @@ class Canvas(QWidget):
         painter.drawEllipse(QPointF(), 14, 14)
         painter.setBrush(QColor("#39404e"))
         for side in (-1, 1):
-            painter.drawPolygon(QPolygonF([QPointF(3 * side, -4), QPointF(8 * side, 0), QPointF(3 * side, 4)]))
+            painter.drawPolygon(
+                QPolygonF([QPointF(3 * side, -4), QPointF(8 * side, 0), QPointF(3 * side, 4)])
+            )
         painter.restore()
 
 
 def _region(tiles: set[Tile], layer: Layer, frame: QRectF, pane: QRectF) -> QRegion:
     across, down = frame.width() / layer.shape[1], frame.height() / layer.shape[0]
     x, y, bounds, region = frame.left(), frame.top(), pane.toRect(), QRegion()
-    for tile in sorted(tiles, key=lambda tile: (tile.top, tile.left)):  # Qt appends in this order cheaply
+    for tile in sorted(
+        tiles, key=lambda tile: (tile.top, tile.left)
+    ):  # Qt appends in this order cheaply
         first = QPoint(round(x + tile.left * across), round(y + tile.top * down))
         last = QPoint(round(x + tile.right * across) - 1, round(y + tile.bottom * down) - 1)
         region += QRect(first, last).intersected(bounds)
@@ -315,7 +377,12 @@ def _chequers() -> QBrush:
 
 
 def caption(painter: QPainter, text: str, pane: QRectF, right: bool = False) -> None:
-    box = QRectF(0, pane.top() + 10, painter.fontMetrics().horizontalAdvance(text) + 18, painter.fontMetrics().height() + 6)
+    box = QRectF(
+        0,
+        pane.top() + 10,
+        painter.fontMetrics().horizontalAdvance(text) + 18,
+        painter.fontMetrics().height() + 6,
+    )
     box.moveLeft(pane.right() - box.width() - 10 if right else pane.left() + 10)
     if box.width() + 16 < pane.width():
         painter.save()

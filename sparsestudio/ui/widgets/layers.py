@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColorSpace, QColorTransform, QImage, QPainter
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPainter, QPixmap
 
 from ...engine.image import Plane, Window
 
@@ -37,9 +37,13 @@ def to_qimage(pixels: np.ndarray) -> QImage:
     """From uint8 (height, width, 1, 3 or 4), in the format that Qt paints fastest."""
     pixels, formats = np.ascontiguousarray(pixels), QImage.Format
     height, width, samples = pixels.shape
-    kind = {1: formats.Format_Grayscale8, 3: formats.Format_RGB888, 4: formats.Format_RGBA8888}[samples]
+    kind = {1: formats.Format_Grayscale8, 3: formats.Format_RGB888, 4: formats.Format_RGBA8888}[
+        samples
+    ]
     image = QImage(pixels.data, width, height, width * samples, kind)
-    return image.convertToFormat(formats.Format_ARGB32_Premultiplied if samples == 4 else formats.Format_RGB32)
+    return image.convertToFormat(
+        formats.Format_ARGB32_Premultiplied if samples == 4 else formats.Format_RGB32
+    )
 
 
 @dataclass(frozen=True)
@@ -101,11 +105,24 @@ class Layer:
         density = across * painter.device().devicePixelRatioF()
         step = 2 ** max(0, math.floor(-math.log2(density) + 0.2))
         reach, is_complete = SIDE * step, True
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, density < 2 and abs(density - 1) > 1e-3)
-        for top in range(int(part.top() / down) // reach * reach, math.ceil(part.bottom() / down - 1e-6), reach):
-            for left in range(int(part.left() / across) // reach * reach, math.ceil(part.right() / across - 1e-6), reach):
+        painter.setRenderHint(
+            QPainter.RenderHint.SmoothPixmapTransform, density < 2 and abs(density - 1) > 1e-3
+        )
+        for top in range(
+            int(part.top() / down) // reach * reach, math.ceil(part.bottom() / down - 1e-6), reach
+        ):
+            for left in range(
+                int(part.left() / across) // reach * reach,
+                math.ceil(part.right() / across - 1e-6),
+                reach,
+            ):
                 height, width = min(reach, self.shape[0] - top), min(reach, self.shape[1] - left)
-                target = QRectF(frame.left() + left * across, frame.top() + top * down, width * across, height * down)
+                target = QRectF(
+                    frame.left() + left * across,
+                    frame.top() + top * down,
+                    width * across,
+                    height * down,
+                )
                 key = (step, top, left)
                 is_due = key in self.stale or key not in self.squares
                 if is_due and time.perf_counter() > deadline:
@@ -140,7 +157,9 @@ def difference_layer(before: Plane, after: Plane, display: Display, gain: float)
             for part, side, source in zip(window, after.shape, before.shape, strict=True)
         )
         with np.errstate(invalid="ignore"):
-            removed = before.colours[np.ix_(rows, columns)].astype(np.float32) - after.colours[window]
+            removed = (
+                before.colours[np.ix_(rows, columns)].astype(np.float32) - after.colours[window]
+            )
         return to_qimage(Display(-half, half).bytes_of(removed))
 
     return Layer(after.shape, render)
@@ -148,4 +167,29 @@ def difference_layer(before: Plane, after: Plane, display: Display, gain: float)
 
 def mask_layer(mask: np.ndarray) -> Layer:
     tint = np.array([[0, 0, 0, 0], [255, 70, 90, 150]], np.uint8)
-    return Layer(mask.shape, lambda window: to_qimage(tint.take(mask[window].view(np.uint8), axis=0)))
+    return Layer(
+        mask.shape, lambda window: to_qimage(tint.take(mask[window].view(np.uint8), axis=0))
+    )
+
+
+def cropped_icon(image: QImage, width: int, height: int) -> QIcon:
+    """The middle of the picture, with rounded corners."""
+    scaled = image.scaled(
+        width,
+        height,
+        Qt.AspectRatioMode.KeepAspectRatioByExpanding,
+        Qt.TransformationMode.SmoothTransformation,
+    )
+    middle = scaled.copy(
+        (scaled.width() - width) // 2, (scaled.height() - height) // 2, width, height
+    )
+    rounded = QPixmap(width, height)
+    rounded.fill(Qt.GlobalColor.transparent)
+    with QPainter(rounded) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(middle)
+        painter.drawRoundedRect(rounded.rect(), 10, 10)
+    icon = QIcon(rounded)
+    icon.addPixmap(rounded, QIcon.Mode.Selected)  # or Qt would tint it
+    return icon

@@ -48,18 +48,29 @@ class NumberControl(QWidget):
         self.spec, self.default, self.value, self.fallback = spec, default, default, spec.span[0]
         self.fallback_note = ""
         title = f"{spec.label} {spec.symbol}".strip()
-        self.slider, self.entry, self.note = Slider(), styled(QLineEdit(), "value"), label("", "muted")
+        self.slider, self.entry, self.note = (
+            Slider(),
+            styled(QLineEdit(), "value"),
+            label("", "muted"),
+        )
         self.slider.setRange(0, self._positions())
         self.slider.setSingleStep(max(self._positions() // 100, 1))
         self.slider.setPageStep(max(self._positions() // 10, 1))
         self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 12)
         self.entry.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.reset = styled(tool("arrow-counter-clockwise", "Reset", lambda: self.choose(self.default)), "small")
+        self.reset = styled(
+            tool("arrow-counter-clockwise", "Reset", lambda: self.choose(self.default)), "small"
+        )
         self.reset.setFixedSize(18, 18)
         for part in (self.slider, self.entry):
             part.setAccessibleName(title)
         self.setToolTip(spec.help)
-        fill(self, row(label(title), STRETCH, self.note, self.entry, self.reset, gap=4), self.slider, gap=2)
+        fill(
+            self,
+            row(label(title), STRETCH, self.note, self.entry, self.reset, gap=4),
+            self.slider,
+            gap=2,
+        )
         self.slider.valueChanged.connect(self._slid)
         self.entry.editingFinished.connect(self._typed)
         self._show()
@@ -74,7 +85,9 @@ class NumberControl(QWidget):
         self.value = value
         self._show()
 
-    def set_fallback(self, value: float, note: str = "", span: tuple[float, float] | None = None) -> None:
+    def set_fallback(
+        self, value: float, note: str = "", span: tuple[float, float] | None = None
+    ) -> None:
         self.fallback, self.fallback_note = value, note
         self.spec = replace(self.spec, span=span or self.spec.span)
         self._show()
@@ -117,7 +130,11 @@ class NumberControl(QWidget):
         if move_slider:
             low, high = self.spec.span
             value = min(max(value, low), high)
-            share = math.log(value / low) / math.log(high / low) if self.spec.log else (value - low) / (high - low)
+            share = (
+                math.log(value / low) / math.log(high / low)
+                if self.spec.log
+                else (value - low) / (high - low)
+            )
             self.slider.blockSignals(True)
             self.slider.setValue(round(share * self._positions()))
             self.slider.blockSignals(False)
@@ -164,7 +181,11 @@ class Form(QWidget):
 
     def values(self) -> dict[str, Any]:
         """Of the controls that are on show."""
-        return {name: control.value for name, control in self.controls.items() if control.isVisibleTo(self)}
+        return {
+            name: control.value
+            for name, control in self.controls.items()
+            if control.isVisibleTo(self)
+        }
 
     def set_values(self, values: Mapping[str, Any]) -> None:
         for name in self.controls.keys() & values.keys():

@@ -1,0 +1,85 @@
+"""GOAL against the thesis's tables, and its learning against pymanopt."""
+
+import time
+
+import numpy as np
+from common import data, denoising, inpainting, pictures, report, run, upscaling
+
+import sparsestudio as ss
+from sparsestudio.engine import goal
+from sparsestudio.engine.conjugate_gradient import minimise
+from sparsestudio.engine.patches import sample_patches, zero_mean_basis
+from sparsestudio.engine.spheres import normalise
+from sparsestudio.engine.threads import serial_blas
+from sparsestudio.files.training import read_images
+
+FIVE = ("lena", "barbara", "man", "boat", "couple")
+
+
+def tables():
+    cleans = pictures("standard", FIVE)
+    for model in ("goal", "tv"):
+        mean = np.mean([denoising(cleans, sigma, model) for sigma in (5, 10, 20, 25, 30)])
+        report(f"{model}: denoising, mean of Table 5.2", f"{mean:.2f} dB", "GOAL: 32.31")
+        holed = pictures("standard", ("lena", "barbara", "boat", "man", "house"))
+        mean = np.mean([inpainting(holed, percent, model) for percent in (20, 50, 80, 90)])
+        report(f"{model}: inpainting, mean of Table 5.3", f"{mean:.2f} dB", "GOAL: 33.49")
+        ours, bicubic = upscaling(cleans, 3, model)
+        report(
+            f"{model}: upscaling ×3, gain over bicubic", f"{ours - bicubic:.2f} dB", "GOAL: 0.97"
+        )
+
+
+def default_run():
+    found = ss.train("goal", data() / "train400").inspect()
+    figures = f"{found['condition_number']:.2f}, {found['coherence']:.2f}"
+    report("default run: condition number, coherence", figures, "≤ 1.9, ≤ 0.85")
+
+
+def learning_speed():
+    """Both start from one operator; ours is timed to the cost of pymanopt's 100th iteration."""
+    import pymanopt
+
+    rng, settings, basis = np.random.default_rng(0), goal.GoalSettings(), zero_mean_basis(8)
+    planes = [image.planes[0].brightness() for image in read_images([data() / "train400"])]
+    samples = sample_patches(planes, 8, 200_000, rng)
+    start = normalise(rng.standard_normal((128, 63)))
+    signals, nu = basis @ samples.T, settings.nu
+    weight = goal.sparsity_weight(0, nu, 128, 63)
+    manifold = pymanopt.manifolds.Oblique(63, 128)
+
+    @pymanopt.function.numpy(manifold)
+    def cost(x):
+        sparsity = 0.5 * np.log1p((x.T @ signals) ** 2 / nu).sum(axis=0)
+        barriers = (
+            settings.kappa * goal.rank_barrier(x.T)[0]
+            + settings.mu * goal.coherence_barrier(x.T)[0]
+        )
+        return weight * np.mean(sparsity**2) / 2 + barriers
+
+    @pymanopt.function.numpy(manifold)
+    def gradient(x):
+        v = x.T @ signals
+        slopes = 0.5 * np.log1p(v**2 / nu).sum(axis=0) * v / (v**2 + nu)
+        barriers = (
+            settings.kappa * goal.rank_barrier(x.T)[1]
+            + settings.mu * goal.coherence_barrier(x.T)[1]
+        )
+        return weight * signals @ slopes.T / len(samples) + barriers.T
+
+    peer = pymanopt.optimizers.ConjugateGradient(max_iterations=100, verbosity=0)
+    theirs = peer.run(
+        pymanopt.Problem(manifold, cost, euclidean_gradient=gradient), initial_point=start.T
+    )
+    own_cost = goal.GoalProblem(samples, basis).cost(settings)
+    with serial_blas():
+        own_cost(start)
+        started = time.perf_counter()
+        next(each for each in minimise(own_cost, start) if each.evaluation.value <= theirs.cost)
+        ours = time.perf_counter() - started
+    figures = f"{ours:.2f} s, {theirs.time:.0f} s: {theirs.time / ours:.0f}×"
+    report("time to the same cost, ours and pymanopt's", figures, "15×, aim 30×")
+
+
+if __name__ == "__main__":
+    run(tables, default_run, learning_speed)

@@ -1,0 +1,148 @@
+"""The range and colour map of the display, over a histogram. None of it changes the data."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
+from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+
+from ...engine.image import Image, Plane
+from ...files.picture import automatic_range, natural_range, sample_values
+from ..session import Session
+from ..theme import colours
+from ..widgets.basics import button, combo, fill, row, styled
+from ..widgets.layers import COLOUR_MAPS, Display
+from ..widgets.sliders import short
+
+BINS = 64
+
+
+class Histogram(QWidget):
+    dragged = Signal(float, float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heights, self.span, self.display = np.zeros(BINS), (0.0, 1.0), Display(0, 1)
+        self._holds_low = True
+        self.setFixedHeight(72)
+        self.setCursor(Qt.CursorShape.SplitHCursor)
+        self.setToolTip("Drag either end to set the values that show as black and as white.")
+
+    def count(self, image: Image) -> None:
+        (low, high), (black, white) = automatic_range(image), natural_range(image)
+        room = 0.05 * (high - low)
+        self.span = min(low - room, black), max(high + room, white)
+        counts = np.histogram(sample_values(image).astype(float), BINS, self.span)[0]
+        self.heights = np.sqrt(counts / max(counts.max(), 1))
+
+    def _x(self, value: float) -> float:
+        return float(np.interp(value, self.span, (1, self.width() - 1)))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        base, width, display = self.height() - 12, self.width(), self.display
+        tops = zip(
+            np.linspace(0, width, BINS).tolist(), (base * (1 - self.heights)).tolist(), strict=True
+        )
+        ramp = Plane(np.linspace(*self.span, 256).reshape(1, -1, 1))
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            left, right = self._x(display.low), self._x(display.high)
+            painter.fillRect(QRectF(left, 0, right - left, base), QColor(colours().chosen))
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours().muted))
+            painter.drawPolygon(
+                QPolygonF(
+                    [QPointF(0, base), *(QPointF(*top) for top in tops), QPointF(width, base)]
+                )
+            )
+            painter.drawImage(
+                QRectF(0, base + 3, width, 9), display.image(ramp, (slice(None), slice(None)))
+            )
+            for x in (left, right):
+                painter.fillRect(QRectF(x - 1, 0, 2, base), QColor(colours().accent))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._holds_low = (
+            event.position().x() < (self._x(self.display.low) + self._x(self.display.high)) / 2
+        )
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        value = float(np.interp(event.position().x(), (1, self.width() - 1), self.span))
+        self.dragged.emit(
+            *((value, self.display.high) if self._holds_low else (self.display.low, value))
+        )
+
+
+class Contrast(QFrame):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.histogram = Histogram()
+        self.counted: Plane | None = None
+        self.ends = [styled(QLineEdit(), "value") for _ in range(2)]
+        for entry, name in zip(self.ends, ("Shown as black", "Shown as white"), strict=True):
+            entry.setToolTip(name)
+            entry.setAccessibleName(name)
+            entry.editingFinished.connect(self._typed)
+        self.colour_map = combo("Colour map", {name: name.capitalize() for name in COLOUR_MAPS})
+        self.colour_map.activated.connect(
+            lambda: self._change(colour_map=self.colour_map.currentData())
+        )
+        self.automatic = button(
+            "Auto", lambda: self.set_range(*automatic_range(self._plane_image()))
+        )
+        self.automatic.setToolTip("Stretch the contrast of this plane")
+        self.reset = button("Reset", lambda: self.set_range(*natural_range(self._plane_image())))
+        fill(
+            self,
+            self.histogram,
+            row(*self.ends),
+            row(self.automatic, self.reset),
+            self.colour_map,
+            gap=6,
+        )
+        self.histogram.dragged.connect(self.set_range)
+
+    def _plane_image(self) -> Image:
+        document = self.session.current
+        assert document
+        return Image(document.image.planes[document.plane].samples, "YXS")
+
+    def refresh(self) -> None:
+        if not ((document := self.session.current) and self.isVisible()):
+            return
+        plane, display = document.image.planes[document.plane], document.display
+        if plane is not self.counted:
+            self.counted = plane
+            self.histogram.count(self._plane_image())
+        self.histogram.display = display
+        self.histogram.update()
+        for entry, value in zip(self.ends, (display.low, display.high), strict=True):
+            entry.setText(str(round(value)) if 1e3 <= abs(value) < 1e7 else short(value))
+        self.colour_map.setCurrentIndex(self.colour_map.findData(display.colour_map))
+        self.colour_map.setVisible(plane.colours.shape[2] == 1)
+
+    def showEvent(self, event: object) -> None:
+        self.refresh()
+
+    def set_range(self, low: float, high: float) -> None:
+        if low < high and np.isfinite(high - low):
+            self._change(low=low, high=high)
+        self.refresh()
+
+    def _typed(self) -> None:
+        try:
+            if any(entry.isModified() for entry in self.ends):
+                self.set_range(*(float(entry.text()) for entry in self.ends))
+        except ValueError:
+            self.session.fail("The display's range is two numbers, such as 0 and 4095.")
+            self.refresh()
+
+    def _change(self, **changes: object) -> None:
+        if document := self.session.current:
+            document.display = replace(document.display, **changes)  # type: ignore[arg-type]
+            self.changed.emit()

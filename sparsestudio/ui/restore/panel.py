@@ -1,0 +1,191 @@
+"""The task, its model and its settings. Only controls that act are shown."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from ...engine.experiment import Damage
+from ...engine.tasks import TASKS, Denoise
+from ...files.picture import full_scale
+from ..session import Document, Session
+from ..widgets.basics import STRETCH, Fold, Segments, button, column, fill, label, row, scrolling
+from ..widgets.picker import ModelPicker
+from ..widgets.sliders import Form, short
+from .preview import Prepared, Request
+from .tools import TOOLS, Tools
+
+ICONS = {"denoise": "sparkle", "inpaint": "bandaids", "upscale": "arrows-out", "deblur": "aperture"}
+TUNING = ("lam", "p", "nu")
+
+
+class Panel(QFrame):
+    changed = Signal()
+    applied = Signal()
+    batch_wanted = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.last_task = session, "denoise"
+        self.measured = 0.0
+        options = {
+            name: (name.capitalize(), ICONS[name], task.summary) for name, task in TASKS.items()
+        }
+        self.tasks = Segments(options, look="tiles")
+        self.picker = ModelPicker(session, "Model")
+        self.tools = {name: TOOLS.get(name, Tools)(session) for name in TASKS}
+        self.noise = Form(Denoise, ["sigma", "strength", "colour_strength", "grain"])
+        self.sigma = self.noise.controls["sigma"]
+        self.measure = button("", lambda: self.sigma.choose(float(f"{self.measured:.3g}")))
+        self.tuning = Form(Denoise, TUNING)
+        self.untuned = label(
+            "λ, p and ν act on analysis operators, such as GOAL. This model has none to set.",
+            "muted",
+            wrap=True,
+        )
+        self.advanced = Fold("Advanced", self.tuning, self.untuned)
+        self.damage = Form(Damage)
+        self.scores = label(role="figure", wrap=True)
+        purpose = label(
+            "Degrades this picture on purpose, and scores the restoration against it.",
+            "muted",
+            wrap=True,
+        )
+        self.experiment = Fold("Experiment", purpose, self.damage, self.scores)
+        self.hint = label(role="muted", wrap=True)
+        self.apply = button("Apply", self.applied.emit, "check", primary=True)
+        self.apply.setToolTip("Add this as a step, so that another can follow (Ctrl+Enter)")
+        self.settings = column(
+            self.picker,
+            *self.tools.values(),
+            self.noise,
+            self.measure,
+            self.advanced,
+            self.experiment,
+            gap=12,
+        )
+        fill(
+            self,
+            column(self.tasks, margin=12),
+            scrolling(column(self.settings, self.hint, STRETCH, margin=(14, 0), gap=12)),
+            row(self.apply, button("Batch…", self.batch_wanted.emit, "stack"), margin=12),
+            gap=0,
+        )
+        self.setMinimumWidth(310)
+        self.tasks.chosen.connect(self._chosen)
+        self._sigmas: dict[str, float | None] = {}
+        self._damages = {"denoise": 25.0, "deblur": 2.55}
+        self._shown = ""
+        for source in (self.picker, self.noise, self.tuning, self.damage, *self.tools.values()):
+            source.changed.connect(self.changed)
+        for form in (self.noise, self.tuning, self.damage):
+            form.refused.connect(session.fail)
+        self.picker.changed.connect(self._forget_tuning)
+        self.advanced.toggled.connect(self.changed)
+        self.experiment.toggled.connect(self.changed)
+        session.model_chosen.connect(self.picker.choose)
+
+    @property
+    def task(self) -> str:
+        return self.tasks.current
+
+    def select(self, task: str, values: dict[str, Any] | None = None) -> None:
+        """An empty name selects no task. Each task keeps its own noise."""
+        self.tasks.set_current(task)
+        if task and task != self._shown:
+            noise = self.damage.controls["noise"]
+            if self._shown:
+                self._sigmas[self._shown], self._damages[self._shown] = (
+                    self.sigma.value,
+                    noise.value,
+                )
+            self.sigma.set_value(self._sigmas.get(task))
+            noise.set_value(self._damages.get(task, 0.0))
+            self.tuning.set_values(dict.fromkeys(TUNING))
+            self.picker.offer(lambda included: task in included.tasks)
+            self._shown = self.last_task = task
+        if values:
+            self.tools[task].set_values(values)
+
+    def _chosen(self, task: str) -> None:
+        self.select(task)
+        self.changed.emit()
+
+    def _forget_tuning(self) -> None:
+        if any(value is not None for value in self.tuning.values().values()):
+            self.tuning.set_values(dict.fromkeys(TUNING))
+            self.changed.emit()
+
+    def request(self, document: Document) -> Request | None:
+        """Shows the controls that act on this document, and returns what they ask for."""
+        self.settings.setVisible(bool(self.task))
+        self.apply.setEnabled(False)
+        if not self.task:
+            self._hint("Choose a task for the next step, or export the picture as it is.")
+            return None
+        kind, is_experiment = TASKS[self.task], self.experiment.is_open
+        for name, tools in self.tools.items():
+            tools.setVisible(
+                name == self.task and name in TOOLS and not (is_experiment and name == "inpaint")
+            )
+        self.damage.show_only(["noise", *["missing"] * (self.task == "inpaint")])
+        damage = Damage(**self.damage.values()) if is_experiment else None
+        is_noisy = (
+            kind.measures_noise or bool(damage and damage.noise)
+            if self.sigma.value is None
+            else self.sigma.value > 0
+        )
+        has_colour = document.image.planes[document.plane].colours.shape[2] == 3
+        shown = {
+            "strength": is_noisy,
+            "colour_strength": is_noisy and has_colour,
+            "grain": is_noisy and kind is Denoise,
+        }
+        self.noise.show_only(["sigma", *(name for name in shown if shown[name])])
+        self.scores.clear()
+        tools = self.tools[self.task]
+        self._hint("" if is_experiment and self.task == "inpaint" else tools.missing())
+        if self.hint.text():
+            self.measure.hide()
+            self.sigma.set_fallback(0, "", self.sigma.spec.span)
+            return None
+        self.apply.setEnabled(not is_experiment)
+        values = (
+            self.noise.values()
+            | {n: c.value for n, c in self.tuning.controls.items()}
+            | tools.values()
+        )
+        return Request(
+            document.image,
+            document.plane,
+            kind,
+            values,
+            self.picker.name,
+            self.advanced.is_open,
+            damage,
+        )
+
+    def _hint(self, text: str) -> None:
+        self.hint.setText(text)
+        self.hint.setVisible(bool(text))
+
+    def show_found(self, prepared: Prepared) -> None:
+        """What was measured in the picture, and what the model would choose."""
+        task, self.measured = prepared.restoration.task, prepared.sigma
+        scale = full_scale(prepared.request.image)
+        span = (0, max(0.25 * scale, 2 * self.measured))
+        if task.measures_noise:
+            self.sigma.set_fallback(float(f"{self.measured:.3g}"), "measured", span)
+        else:
+            self.sigma.set_fallback(
+                task.sigma or 0, "as added" if task.sigma else "taken as clean", span
+            )
+        self.measure.setText(f"Remove the noise too (σ ≈ {short(float(f'{self.measured:.2g}'))})")
+        self.measure.setVisible(
+            not task.is_noisy and not task.measures_noise and self.measured > 0.008 * scale
+        )
+        tuning = prepared.step.model.tuning(task)
+        self.tuning.show_only(tuning)
+        self.untuned.setVisible(not tuning)
+        for name, value in tuning.items():
+            self.tuning.controls[name].set_fallback(value)

@@ -1,0 +1,232 @@
+"""The live preview: the export's own tiles, those in view first."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, QRectF, QTimer, Signal
+
+from ...engine.experiment import Damage, Trial, trial
+from ...engine.image import Image
+from ...engine.noise_meter import measured_sigma
+from ...engine.restoration import Piece, Restoration, Restored, paste
+from ...engine.runs import Run
+from ...engine.tasks import Task
+from ...engine.tiles import Tile
+from ...files.picture import natural_range
+from ...files.steps import Step
+from ..jobs import Job
+
+EXPERIMENT_SIDE = 1024
+RESTART_MILLISECONDS = 110  # during a drag, each setting gets this long to show something
+
+
+@dataclass(frozen=True)
+class Request:
+    image: Image
+    plane: int
+    kind: type[Task]
+    values: Mapping[str, Any]
+    model: str
+    with_cost: bool = False
+    damage: Damage | None = None  # makes it an experiment
+
+
+@dataclass(frozen=True)
+class View:
+    plane: int
+    areas: (
+        Sequence[QRectF] | None
+    )  # in the pixels of the source, most urgent first; None: all planes
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The first snapshot: what is known before any tile is."""
+
+    request: Request
+    step: Step
+    restoration: Restoration
+    trial: Trial | None
+    sigma: float  # as measured
+    progress: float = 0.0
+
+
+def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
+    if view.areas is None or restoration.truth is not None:
+        return restoration.tiles
+    growth = restoration.shape[1] / restoration.image.shape[1]
+    tiles = [tile for tile in restoration.tiles if tile.plane == view.plane]
+    edges = np.array([[t.left, t.top, t.right, t.bottom] for t in tiles]) / growth
+    chosen: list[Tile] = []
+    for area in view.areas:
+        is_seen = (edges[:, :2] < (area.right(), area.bottom())) & (
+            edges[:, 2:] > (area.left(), area.top())
+        )
+        distances = np.hypot(*((edges[:, :2] + edges[:, 2:]) / 2 - area.center().toTuple()).T)
+        chosen += [tiles[index] for index in distances.argsort() if is_seen[index].all()]
+    return list(dict.fromkeys(chosen))
+
+
+def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
+    """Send a new `View` to steer it."""
+    step = Step.using(request.kind(**request.values), request.model)
+    image, task, plane, experiment = (
+        request.image,
+        step.task,
+        request.image.planes[request.plane],
+        None,
+    )
+    if request.damage:
+        experiment = trial(plane, task, request.damage, natural_range(image), EXPERIMENT_SIDE)
+        image, task, plane = experiment.damaged, experiment.task, experiment.damaged.planes[0]
+    restoration = Restoration(
+        image, task, step.model, request.with_cost, experiment and experiment.clean
+    )
+    view = (yield Prepared(request, step, restoration, experiment, measured_sigma(plane))) or view
+    with closing(restoration.run(tiles_in(view, restoration), drafts=True)) as run:
+        steer = None
+        while True:
+            changed = yield run.send(steer)
+            steer = changed and tiles_in(changed, restoration)
+
+
+class Preview(QObject):
+    """Owns the picture that tiles are pasted into. An old tile stays until a new one replaces it."""
+
+    prepared = Signal()
+    arrived = Signal(list)  # pieces
+    advanced = Signal(float)
+    failed = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.job: Job[Prepared | Restored] | None = None
+        self.current: Prepared | None = None
+        self.result: Image | None = None
+        self.ready: set[Tile] = set()  # hold something, if only an earlier result
+        self.done: dict[Tile, Mapping[str, Sequence[float]]] = {}  # hold this result; their curves
+        self.view = View(0, [])
+        self._waiting: Request | None = None
+        self._owner: object = None
+        self._then: Callable[[Prepared, Image], object] | None = None
+        self._pace = QTimer(self, singleShot=True, interval=RESTART_MILLISECONDS)
+        self._pace.timeout.connect(self._start)
+
+    @property
+    def is_active(self) -> bool:
+        return bool(self.job or self._waiting)
+
+    @property
+    def is_finishing(self) -> bool:
+        return self._then is not None
+
+    @property
+    def is_complete(self) -> bool:
+        is_current = self.current and not self._waiting
+        return bool(
+            is_current and self.current and len(self.done) == len(self.current.restoration.tiles)
+        )
+
+    def request(self, request: Request) -> None:
+        self._waiting = request
+        if not self._pace.isActive():
+            self._start()
+
+    def look(self, view: View) -> None:
+        self.view = view
+        if self.job and not self._then:
+            self.job.send(view)
+
+    def finish(self, then: Callable[[Prepared, Image], object]) -> None:
+        """Solves every tile that is left, and hands the result over for good."""
+        self._then = then
+        self._start()
+        if self.job:
+            self.job.send(View(0, None))
+
+    def stop(self) -> None:
+        if self.job:
+            self.job.stop()
+        self.job = self.current = self._waiting = self._then = None
+        self.advanced.emit(1.0)
+
+    def clear(self) -> None:
+        self.stop()
+        self.result = self._owner = None
+
+    def _start(self) -> None:
+        if request := self._waiting:
+            if self.job:
+                self.job.stop()
+            self.current = self._waiting = None
+            self.job = Job(
+                previewing(request, self.view),
+                self._receive,
+                self._fail,
+                resident=True,
+                interval=0.008,
+            )
+            self._pace.start()
+
+    def _fail(self, message: str) -> None:
+        waiting = self._waiting
+        self.clear()
+        if waiting:
+            self.request(waiting)
+        else:
+            self.failed.emit(message)
+
+    def _receive(self, snapshots: list[Prepared | Restored]) -> None:
+        pieces: list[Piece] = []
+        for snapshot in snapshots:
+            if isinstance(snapshot, Prepared):
+                self._begin(snapshot)
+            else:
+                pieces += snapshot.pieces
+        assert self.result and self.current
+        for piece in pieces:
+            paste(piece, self.result)
+            self.ready.add(piece.tile)
+            if piece.final:
+                self.done[piece.tile] = piece.curves
+        if pieces:
+            self.arrived.emit(pieces)
+        self.advanced.emit(snapshots[-1].progress)
+        if self._then and self.is_complete:
+            then, self._then, self._owner = self._then, None, None
+            then(self.current, self.result)
+
+    def _begin(self, prepared: Prepared) -> None:
+        request, restoration = prepared.request, prepared.restoration
+        owner = (
+            request.image,
+            request.kind,
+            restoration.shape,
+            request.damage and request.plane + 1,
+        )
+        if owner != self._owner:
+            self.result, self.ready, self._owner = (
+                restoration.image.blank(restoration.shape),
+                set(),
+                owner,
+            )
+        self.current, self.done = prepared, {}
+        self.prepared.emit()
+
+    def curves(self) -> dict[str, np.ndarray]:
+        """By iteration, averaged over the pixels of the tiles that are done."""
+        gathered = defaultdict(list)
+        for tile, curves in self.done.items():
+            for name, curve in curves.items():
+                gathered[name].append((curve, (tile.bottom - tile.top) * (tile.right - tile.left)))
+        means = {}
+        for name, entries in gathered.items():
+            curves_alike, areas = zip(
+                *(e for e in entries if len(e[0]) == len(entries[0][0])), strict=True
+            )
+            means[name] = np.average(curves_alike, axis=0, weights=areas)
+        return means

@@ -1,0 +1,100 @@
+"""The open images, the steps taken on the current one, and how it is displayed."""
+
+from html import escape
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
+
+from ...engine.image import thinned
+from ..session import Document, Session
+from ..theme import colours
+from ..widgets.basics import STRETCH, Fold, fill, label, row, tool
+from ..widgets.layers import cropped_icon
+from .contrast import Contrast
+
+THUMBNAIL = 40
+
+
+def _listing(name: str) -> QListWidget:
+    widget = QListWidget()
+    widget.setAccessibleName(name)
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    widget.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    widget.setMinimumHeight(60)
+    return widget
+
+
+class Sidebar(QFrame):
+    close_wanted = Signal()
+    undo_wanted = Signal()
+    redo_wanted = Signal()
+    step_chosen = Signal(int)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.thumbnails: WeakKeyDictionary[Document, QIcon] = WeakKeyDictionary()
+        self.images, self.steps = _listing("Open images"), _listing("Steps")
+        self.images.setIconSize(QSize(THUMBNAIL, THUMBNAIL))
+        self.undo = tool("arrow-u-up-left", "Undo (Ctrl+Z)", self.undo_wanted.emit)
+        self.redo = tool("arrow-u-up-right", "Redo (Ctrl+Shift+Z)", self.redo_wanted.emit)
+        self.contrast = Contrast(session)
+        self.display = Fold("Display", self.contrast)
+        fill(
+            self,
+            row(
+                label("Images", "heading"),
+                STRETCH,
+                tool("x", "Close this image (Ctrl+W)", self.close_wanted.emit),
+            ),
+            self.images,
+            row(label("Steps", "heading"), STRETCH, self.undo, self.redo, gap=0),
+            self.steps,
+            self.display,
+            margin=(10, 8),
+            gap=4,
+        )
+        self.setMinimumWidth(170)
+        self.images.currentRowChanged.connect(lambda index: session.show(session.documents[index]))
+        self.steps.currentRowChanged.connect(self.step_chosen)
+        session.documents_changed.connect(self._list_images)
+        session.current_changed.connect(self._list_images)
+
+    def _list_images(self) -> None:
+        documents = self.session.documents
+        self.images.blockSignals(True)
+        self.images.clear()
+        for document in documents:
+            self.images.addItem(item := QListWidgetItem(self._thumbnail(document), document.name))
+            item.setToolTip(f"<p>{escape(str(document.path or document.name))}</p>")
+            if document is self.session.current:
+                self.images.setCurrentItem(item)
+        self.images.blockSignals(False)
+
+    def _thumbnail(self, document: Document) -> QIcon:
+        if document not in self.thumbnails:
+            plane, side = document.image.planes[0], 2 * THUMBNAIL
+            self.thumbnails[document] = cropped_icon(
+                document.display.image(plane, thinned(plane.shape)), side, side
+            )
+        return self.thumbnails[document]
+
+    def show_steps(self, document: Document, can_undo: bool, can_redo: bool) -> None:
+        history = document.history
+        self.steps.blockSignals(True)
+        self.steps.clear()
+        self.steps.addItem("Original")
+        for number, step in enumerate(history.steps, 1):
+            self.steps.addItem(
+                item := QListWidgetItem(f"{step.task.describe()} · {Path(step.model_name).name}")
+            )
+            item.setToolTip(f"<p>{escape(step.note())}</p>")
+            if number > history.position:
+                item.setForeground(QColor(colours().faint))
+        self.steps.setCurrentRow(history.position)
+        self.steps.blockSignals(False)
+        self.undo.setEnabled(can_undo)
+        self.redo.setEnabled(can_redo)

@@ -1,0 +1,202 @@
+"""The canvas with its view controls, the plane sliders, and the chart under it."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPointF, Signal
+from PySide6.QtWidgets import QFrame
+
+from ...engine.image import Plane
+from ...engine.restoration import Piece
+from ...engine.tiles import Tile
+from ..session import Document, Session
+from ..widgets.basics import STRETCH, Fold, Segments, column, fill, label, row, tool
+from ..widgets.canvas import Canvas, Scene
+from ..widgets.layers import Display, Layer, difference_layer, mask_layer
+from ..widgets.sliders import Slider
+
+if TYPE_CHECKING:
+    from ..widgets.plots import Progress
+
+REMOVED_GAIN = 4
+AXIS_NAMES = {"Z": "Slice", "T": "Time", "C": "Channel"}
+
+
+class PlaneSliders(QFrame):
+    """One slider for each axis of a stack, and one for the pages of a file that has several."""
+
+    moved = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.document: Document | None = None
+        self.sliders: dict[str, Slider] = {}
+        fill(self, across=True, margin=(12, 6), gap=16)
+
+    def show_document(self, document: Document) -> None:
+        self.document, self.sliders = document, {}
+        layout = self.layout()
+        assert layout
+        while (item := layout.takeAt(0)) and (widget := item.widget()):
+            widget.hide()
+            widget.deleteLater()
+        axes = document.image.stack_axes
+        places = np.unravel_index(document.plane, tuple(axes.values())) if axes else ()
+        sizes = {"Page": len(document.history.current.pages), **axes}
+        for (axis, size), place in zip(sizes.items(), (document.page, *places), strict=True):
+            if size > 1:
+                name = AXIS_NAMES.get(axis, axis if axis == "Page" else "Plane")
+                self.sliders[axis] = slider = Slider()
+                slider.setRange(1, size)
+                slider.setValue(int(place) + 1)
+                slider.setAccessibleName(name)
+                number = label(f"{place + 1} / {size}", "muted")
+                slider.valueChanged.connect(
+                    lambda at, number=number, size=size: number.setText(f"{at} / {size}")
+                )
+                slider.valueChanged.connect(self._moved)
+                layout.addWidget(row(label(name), slider, number))
+        self.setVisible(bool(self.sliders))
+
+    def _moved(self) -> None:
+        document = self.document
+        assert document
+        places = {axis: slider.value() - 1 for axis, slider in self.sliders.items()}
+        if places.get("Page", 0) != document.page:
+            document.page, document.plane = places["Page"], 0
+            self.show_document(document)
+        elif axes := document.image.stack_axes:
+            document.plane = int(
+                np.ravel_multi_index([places.get(a, 0) for a in axes], tuple(axes.values()))
+            )
+        self.moved.emit()
+
+
+class Stage(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.canvas, self.planes = Canvas(), PlaneSliders()
+        self.shown: tuple[Plane | None, Plane | None, Display | None] = (None, None, None)
+        self.modes = Segments(
+            {
+                "wipe": ("Wipe", "square-half", "Drag the divider between before and after"),
+                "side": ("Side by side", "columns", "Before and after, moving in step"),
+                "removed": ("Removed", "circle-half", "What the restoration took away, amplified"),
+            }
+        )
+        self.modes.set_current("wipe")
+        self.modes.chosen.connect(self.canvas.set_mode)
+        self.facts, self.zoom = label(role="muted"), label(role="muted")
+        self.facts.setMinimumWidth(1)
+        bar = row(
+            self.modes, label(" "), self.facts, STRETCH, self.zoom,
+            tool("corners-out", "Fit (Ctrl+0)", self.canvas.fit),
+            tool("magnifying-glass-plus", "Actual pixels (Ctrl+1)", self.canvas.show_actual_pixels),
+            margin=(10, 6),
+        )  # fmt: skip
+        self.progress: Progress | None = None
+        self.chart = Fold("By iteration")
+        self.chart.set_open(True)
+        self.chart_frame = column(self.chart, margin=(12, 2))
+        self.chart_frame.hide()
+        fill(self, bar, self.canvas, self.planes, self.chart_frame, gap=0)
+        self.canvas.view_changed.connect(self._show_zoom)
+        self.canvas.hovered.connect(self._point)
+
+    def show_planes(
+        self,
+        before: Plane,
+        after: Plane | None,
+        display: Display,
+        ready: set[Tile] | None = None,
+        mask: np.ndarray | None = None,
+        titles: dict[str, str] | None = None,
+        refit: bool = False,
+    ) -> None:
+        """Layers of what was on show already are kept, with all that they have cached."""
+        old, (old_before, old_after, old_display) = self.canvas.scene, self.shown
+        is_same = display == old_display
+        scene = Scene(
+            old.before if old and is_same and before is old_before else Layer.of(before, display)
+        )
+        if after:
+            scene.after = (
+                old.after if old and is_same and after is old_after else Layer.of(after, display)
+            )
+            scene.removed = difference_layer(before, after, display, REMOVED_GAIN)
+        scene.mask = None if mask is None else mask_layer(mask)
+        scene.ready, scene.has_alpha = ready, before.alpha is not None
+        scene.titles = {"removed": f"Removed, ×{REMOVED_GAIN}", **(titles or {})}
+        self.shown = before, after, display
+        self.canvas.set_scene(scene, refit)
+        self.modes.setEnabled(after is not None)
+        sizes = dict.fromkeys(
+            f"{plane.shape[1]}×{plane.shape[0]}" for plane in (before, after or before)
+        )
+        kind = ("grey", "grey and alpha", "RGB", "RGBA")[before.samples.shape[2] - 1]
+        self.facts.setText(f"{' → '.join(sizes)} · {kind} · {before.samples.dtype}")
+        self._show_zoom()
+
+    def clear(self) -> None:
+        self.shown = (None, None, None)
+        self.canvas.set_scene(None)
+
+    def show_pieces(self, pieces: list[Piece]) -> None:
+        if (
+            (scene := self.canvas.scene)
+            and scene.after
+            and scene.removed
+            and scene.ready is not None
+        ):
+            for piece in pieces:
+                scene.ready.add(piece.tile)
+                scene.after.invalidate(piece.tile.window)
+                scene.removed.invalidate(piece.tile.window)
+            self.canvas.update()
+
+    def show_curves(self, curves: dict[str, np.ndarray]) -> None:
+        self.chart_frame.setVisible(bool(curves))
+        if curves and self.progress is None:
+            from ..widgets.plots import Progress
+
+            self.progress = Progress()
+            self.progress.setFixedHeight(150)
+            self.chart.body.layout().addWidget(self.progress)  # type: ignore[union-attr]
+        if curves and self.progress:
+            self.progress.show_curves(curves)
+
+    def _show_zoom(self) -> None:
+        percent = 100 * self.canvas.zoom / self.canvas.actual_zoom
+        self.zoom.setText(f"{percent:.0f} %")
+
+    def _point(self, place: QPointF | None) -> None:
+        before, after, _ = self.shown
+        if not (
+            before
+            and place
+            and 0 <= place.x() < before.shape[1]
+            and 0 <= place.y() < before.shape[0]
+        ):
+            self.session.pointed.emit("")
+            return
+        x, y = place.x(), place.y()
+        text = f"x {int(x)}, y {int(y)}:  {_written(before.samples[int(y), int(x)])}"
+        if after and self.canvas.scene:
+            row, column = (
+                int(y * after.shape[0] / before.shape[0]),
+                int(x * after.shape[1] / before.shape[1]),
+            )
+            ready = self.canvas.scene.ready
+            if ready is None or any(
+                t.top <= row < t.bottom and t.left <= column < t.right for t in ready
+            ):
+                text += f"  →  {_written(after.samples[row, column])}"
+        self.session.pointed.emit(text)
+
+
+def _written(samples: np.ndarray) -> str:
+    return ", ".join(
+        f"{value:.6g}" if isinstance(value, float) else str(int(value))
+        for value in samples.tolist()
+    )

@@ -1,0 +1,244 @@
+"""Restore: keeps the panel, the preview and the canvas in step with the current document."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QStackedWidget
+
+from ...engine.experiment import decibels, scores
+from ...engine.restoration import Piece
+from ...files.picture import natural_range
+from .. import dialogs, jobs
+from ..session import Session
+from ..widgets.basics import splitter
+from .output import Output
+from .panel import Panel
+from .preview import Preview, View
+from .sidebar import Sidebar
+from .stage import Stage
+from .tools import MaskTools
+from .welcome import Welcome
+
+
+class RestoreWorkspace(QStackedWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.preview = session, Preview()
+        self.sidebar, self.stage, self.panel = Sidebar(session), Stage(session), Panel(session)
+        self.output = Output(self)
+        self.welcome = Welcome(
+            session, lambda: session.open(dialogs.choose_files(self, session.settings, "Open"))
+        )
+        self.bench = splitter(self.sidebar, self.stage, self.panel, sizes=(200, 800, 330))
+        self.addWidget(self.welcome)
+        self.addWidget(self.bench)
+        session.remember("restore/panes", self.bench)
+        mask_tools = self.panel.tools["inpaint"]
+        assert isinstance(mask_tools, MaskTools)
+        self.mask_tools = mask_tools
+        self._was_experiment = False
+
+        canvas = self.stage.canvas
+        for signal, slot in (
+            (session.current_changed, self._show_document),
+            (self.panel.changed, self.refresh),
+            (self.panel.applied, self.output.apply),
+            (self.panel.batch_wanted, self.output.open_batch),
+            (self.sidebar.close_wanted, self.close_document),
+            (self.sidebar.undo_wanted, self.undo),
+            (self.sidebar.redo_wanted, self.redo),
+            (self.sidebar.step_chosen, self.go_to),
+            (self.sidebar.contrast.changed, self._show_scene),
+            (self.stage.planes.moved, self.refresh),
+            (mask_tools.brush_changed, self._show_brush),
+            (canvas.view_changed, self._look),
+            (canvas.stroked, self._paint),
+            (canvas.stroke_ended, self.refresh),
+            (self.preview.prepared, self._show_prepared),
+            (self.preview.arrived, self._show_pieces),
+            (self.preview.advanced, self.output.show_progress),
+            (self.preview.failed, self._fail),
+        ):
+            signal.connect(slot)
+
+    def receive(self, paths: Sequence[Path]) -> None:
+        if paths[0].suffix.lower() == ".npz":
+            self.panel.picker.choose(str(paths[0]))
+        elif paths[0].suffix.lower() == ".toml" and self.session.current:
+            self.output.apply_recipe(paths[0])
+        else:
+            self.session.open(paths)
+
+    def unsaved(self) -> list[str]:
+        names = [document.name for document in self.session.documents if document.is_unsaved]
+        return names + ["a batch that is under way"] * self.output.is_batching
+
+    def close_document(self) -> None:
+        document = self.session.current
+        question = f"Your work on {document and document.name} has not been exported."
+        if document and (
+            not document.is_unsaved or dialogs.confirm(self, question, "Close anyway")
+        ):
+            self.session.close(document)
+
+    @property
+    def is_painting(self) -> bool:
+        return self.panel.task == "inpaint" and not self.panel.experiment.is_open
+
+    def undo(self) -> None:
+        self._travel(-1)
+
+    def redo(self) -> None:
+        self._travel(1)
+
+    def _travel(self, direction: int) -> None:
+        """Through the mask's strokes while there are any, and then through the steps."""
+        if not (document := self.session.current) or self.output.is_busy:
+            return
+        if self.is_painting and (document.mask.done if direction < 0 else document.mask.undone):
+            self.preview.stop()
+            (document.mask.undo if direction < 0 else document.mask.redo)()
+            self.refresh()
+        elif 0 <= document.history.position + direction <= len(document.history.steps):
+            self.go_to(document.history.position + direction)
+
+    def go_to(self, position: int) -> None:
+        document = self.session.current
+        assert document
+        document.history.go_to(position)
+        self.panel.select("")
+        self.refresh()
+
+    def _show_document(self) -> None:
+        self.preview.clear()
+        self.stage.clear()
+        document = self.session.current
+        self.setCurrentWidget(self.bench if document else self.welcome)
+        if document:
+            sample, document.sample = document.sample, None
+            if sample:
+                self.panel.select(sample.task, sample.settings)
+            else:
+                self.panel.select("" if document.history.position else self.panel.last_task)
+            self.stage.planes.show_document(document)
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Asks for the preview that the controls describe."""
+        if not (document := self.session.current):
+            return
+        self.output.cancel()
+        request, shown = self.panel.request(document), self.preview.current
+        if not (
+            request
+            and shown
+            and (request.image, request.plane) == (shown.request.image, shown.request.plane)
+        ):
+            if not (
+                request
+                and self.preview.is_active
+                and self.preview.view.plane == document.plane
+                and not shown
+            ):
+                self.preview.clear()
+                self._show_scene()
+        elif self.is_painting or (self.stage.canvas.scene and self.stage.canvas.scene.mask):
+            self._show_scene()
+        if request:
+            self._look()
+            self.preview.request(request)
+        else:
+            self.stage.show_curves({})
+        history, mask = document.history, document.mask
+        self.sidebar.show_steps(
+            document,
+            can_undo=bool(history.position or (self.is_painting and mask.done)),
+            can_redo=bool(
+                history.position < len(history.steps) or (self.is_painting and mask.undone)
+            ),
+        )
+        self._show_brush()
+
+    def _look(self) -> None:
+        if document := self.session.current:
+            self.preview.look(View(document.plane, self.stage.canvas.looked_at()))
+
+    def _show_scene(self) -> None:
+        document = self.session.current
+        assert document
+        history, prepared, plane = document.history, self.preview.current, document.plane
+        before, after, ready, titles = document.image.planes[plane], None, None, {}
+        is_experiment = bool(prepared and prepared.trial)
+        if prepared and self.preview.result:
+            plane = 0 if is_experiment else plane
+            before, after = (
+                prepared.restoration.image.planes[plane],
+                self.preview.result.planes[plane],
+            )
+            ready = {tile for tile in self.preview.ready if tile.plane == plane}
+            titles = {"before": "Degraded", "after": "Restored"} if is_experiment else {}
+        elif history.position and not self.panel.task:
+            before, after = history.states[0].pages[document.page].planes[plane], before
+            titles = {"before": "Original"}
+        mask = self.mask_tools.mask if self.is_painting else None
+        refit, self._was_experiment = is_experiment != self._was_experiment, is_experiment
+        self.stage.show_planes(before, after, document.display, ready, mask, titles, refit)
+        self.sidebar.contrast.refresh()
+
+    def _show_brush(self) -> None:
+        self.stage.canvas.brush = self.mask_tools.radius if self.is_painting else 0
+
+    def _paint(self, start: QPointF, end: QPointF, begins: bool) -> None:
+        document, scene = self.session.current, self.stage.canvas.scene
+        if document and scene and scene.mask and not self.output.is_busy:
+            if begins:
+                document.mask.begin()
+            is_brush = self.mask_tools.mode.current == "brush"
+            window = document.mask.paint(
+                (start.x(), start.y()), (end.x(), end.y()), self.mask_tools.radius, is_brush
+            )
+            scene.mask.invalidate(window)
+            self.stage.canvas.update()
+
+    def _show_prepared(self) -> None:
+        prepared = self.preview.current
+        assert prepared
+        self.panel.show_found(prepared)
+        self._show_scene()
+        if not (
+            prepared.trial
+            or (prepared.request.with_cost and prepared.step.model.tuning(prepared.step.task))
+        ):
+            self.stage.show_curves({})
+
+    def _show_pieces(self, pieces: list[Piece]) -> None:
+        prepared, result = self.preview.current, self.preview.result
+        assert prepared and result
+        self.stage.show_pieces(
+            [p for p in pieces if prepared.trial or p.tile.plane == prepared.request.plane]
+        )
+        if not any(piece.curves for piece in pieces):
+            return
+        curves, levels = self.preview.curves(), natural_range(prepared.request.image)
+        errors = curves.pop("error", None)
+        if curves:
+            curves = {"cost": sum(curves.values()), **curves}  # type: ignore[dict-item]
+        if errors is not None:
+            curves["PSNR"] = np.array([decibels(error, levels) for error in errors])
+        self.stage.show_curves(curves)
+        if (trial := prepared.trial) and self.preview.is_complete:
+            pixels = result.pixels.copy()
+
+            def show(text: str) -> None:
+                if prepared is self.preview.current:
+                    self.panel.scores.setText(text)
+
+            jobs.call(lambda: scores(trial, pixels, levels), show, self.session.fail)
+
+    def _fail(self, message: str) -> None:
+        self.output.cancel()
+        self.panel.apply.setEnabled(False)
+        self._show_scene()
+        self.session.fail(message)

@@ -1,0 +1,75 @@
+"""How the window speaks: a banner for sentences, and a status bar for work under way."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
+
+from .session import Session
+from .widgets.basics import fill, label, styled, tool
+
+NOTICE_MILLISECONDS = 6000
+
+
+class Banner(QFrame):
+    """A failure stays until it is dismissed or something succeeds."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.text = label(wrap=True)
+        fill(self, self.text, tool("x", "Dismiss", self.hide), across=True, margin=(14, 4))
+        session.told.connect(self._say)
+        session.current_changed.connect(self.hide)
+        self.hide()
+
+    def _say(self, message: str, is_failure: bool) -> None:
+        self.text.setText(message)
+        styled(self, "error").setVisible(is_failure)
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.pointer, self.notice, self.doing = (
+            label(role="muted"),
+            label(role="figure"),
+            label(role="muted"),
+        )
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedWidth(140)
+        self.stop = styled(tool("stop-fill", "Stop", self._stop), "small")
+        self.work: dict[object, tuple[str, float, Callable[[], None] | None]] = {}
+        self.fading = QTimer(self, singleShot=True, interval=NOTICE_MILLISECONDS)
+        self.fading.timeout.connect(self.notice.clear)
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(10, 0, 10, 0)
+        self.notice.setMinimumWidth(1)  # a long name must not widen the window
+        self.addWidget(self.pointer)
+        self.addWidget(self.notice, 1)
+        for part in (self.doing, self.bar, self.stop):
+            self.addPermanentWidget(part)
+        session.pointed.connect(self.pointer.setText)
+        session.told.connect(self._say)
+        session.busy.connect(self._follow)
+        self._follow(None, "", 1.0, None)
+
+    def _say(self, message: str, is_failure: bool) -> None:
+        self.notice.setText("" if is_failure else message)
+        self.fading.start()
+
+    def _follow(
+        self, who: object, what: str, progress: float, stop: Callable[[], None] | None
+    ) -> None:
+        self.work[who] = what, progress, stop
+        if progress >= 1:
+            del self.work[who]
+        what, progress, stop = next(reversed(self.work.values()), ("", 1.0, None))
+        self.doing.setText(what)
+        self.bar.setVisible(progress < 1)
+        self.bar.setMaximum(0 if progress < 0 else 100)
+        self.bar.setValue(int(100 * progress))
+        self.stop.setVisible(stop is not None)
+
+    def _stop(self) -> None:
+        if stop := next(reversed(self.work.values()))[2]:
+            stop()

@@ -1,0 +1,114 @@
+"""What to learn from, by which method, with which settings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QMenu
+
+from ...engine.methods import METHODS, Method
+from ...files.picture import Picture
+from .. import dialogs
+from ..session import Session
+from ..widgets.basics import STRETCH, Fold, button, column, combo, fill, label, row
+from ..widgets.picker import ModelPicker
+from ..widgets.sliders import Form
+
+
+class MethodForms(QFrame):
+    """The settings that a running optimisation follows, and under them those that it cannot."""
+
+    def __init__(self, method: Method) -> None:
+        super().__init__()
+        specs = method.settings.specs()
+        self.live = Form(method.settings, [name for name in specs if specs[name].live])
+        self.fixed = Form(method.settings, [name for name in specs if not specs[name].live])
+        self.locked = label("Reset to change these.", "muted")
+        self.size_fold = Fold("Size and seed", self.locked, self.fixed)
+        fill(self, self.live, self.size_fold)
+
+    def values(self) -> dict[str, Any]:
+        return self.live.values() | self.fixed.values()
+
+    def set_values(self, values: dict[str, Any]) -> None:
+        self.live.set_values(values)
+        self.fixed.set_values(values)
+
+
+class Panel(QFrame):
+    setup_changed = Signal()  # anything that needs a new run
+    start_changed = Signal()
+    tuned = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.sources: list[Path | Picture] = []
+        self.source_button = button("", lambda: None, "image")
+        self.source_button.setMinimumWidth(1)
+        self.source_button.setMenu(menu := QMenu(self))
+        menu.addAction(
+            "Files…",
+            lambda: self.set_sources(dialogs.choose_files(self, session.settings, "Train on")),
+        )
+        menu.addAction("A folder…", self._choose_folder)
+        opened = menu.addAction(
+            "The open images",
+            lambda: self.set_sources([d.history.current for d in session.documents]),
+        )
+        menu.addAction("The samples", self._use_samples)
+        menu.aboutToShow.connect(lambda: opened.setEnabled(bool(session.documents)))
+        self.methods = combo("Method", {name: method.title for name, method in METHODS.items()})
+        self.start = ModelPicker(session, "Start", {"random": "Random atoms"})
+        self.forms = {name: MethodForms(method) for name, method in METHODS.items()}
+        self.setup = column(
+            self.source_button, row(label("Method"), self.methods, gap=8), self.start
+        )
+        fill(self, self.setup, *self.forms.values(), STRETCH, margin=14, gap=14)
+        for forms in self.forms.values():
+            forms.live.changed.connect(self.tuned)
+            forms.fixed.changed.connect(self.setup_changed)
+            forms.live.refused.connect(session.fail)
+            forms.fixed.refused.connect(session.fail)
+        self.methods.activated.connect(self._show_method)
+        self.start.changed.connect(self.start_changed)
+        self._show_method()
+        self._use_samples()
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.methods.currentData()]
+
+    @property
+    def form(self) -> MethodForms:
+        return self.forms[self.method.name]
+
+    def set_locked(self, is_locked: bool) -> None:
+        self.setup.setEnabled(not is_locked)
+        self.setup.setToolTip("Reset to change these." if is_locked else "")
+        self.form.fixed.setEnabled(not is_locked)
+        self.form.locked.setVisible(is_locked)
+
+    def set_sources(self, sources: Sequence[Path | Picture]) -> None:
+        if sources:
+            self.sources = list(sources)
+            name = sources[0].name if len(sources) == 1 else f"{len(sources)} images"
+            self.source_button.setText(f"Learn from {name}".replace("&", "&&"))
+            self.setup_changed.emit()
+
+    def _use_samples(self) -> None:
+        self.sources = []
+        self.source_button.setText("Learn from the samples")
+        self.setup_changed.emit()
+
+    def _choose_folder(self) -> None:
+        if folder := dialogs.choose_folder(self, self.session.settings, "Train on a folder"):
+            self.set_sources([folder])
+
+    def _show_method(self) -> None:
+        method = self.method
+        for name, forms in self.forms.items():
+            forms.setVisible(name == method.name)
+        self.start.offer(lambda included: included.family == method.family.family)
+        self.start.choose(method.usual_start or "random")

@@ -1,0 +1,109 @@
+"""A model as it is now: its atoms, Gram matrices and singular values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
+
+from ...engine import diagnostics
+from ...engine.model import Model
+from .. import jobs
+from ..session import Session
+from ..widgets.basics import card, column, expanding, label, row
+from ..widgets.mosaics import AtomGrid, GramMatrix
+from ..widgets.plots import Chart
+from ..widgets.sliders import Slider, short
+
+
+@dataclass(frozen=True)
+class Part:
+    atoms: np.ndarray
+    cosines: np.ndarray
+    singular_values: np.ndarray
+    coherence: float
+    condition_number: float
+
+    @classmethod
+    def of(cls, atoms: np.ndarray) -> "Part":
+        cosines, values = diagnostics.gram(atoms), diagnostics.singular_values(atoms)
+        return cls(
+            atoms, cosines, values, diagnostics.largest_cosine(cosines), diagnostics.spread(values)
+        )
+
+
+def _inspect(question: tuple[Model, int]) -> tuple[int, Mapping[str, Part]]:
+    model, stage = question
+    stages = len(model.stages)
+    return stages, {
+        name: Part.of(atoms) for name, atoms in model.parts(min(stage, stages - 1)).items()
+    }
+
+
+class ModelViews(QObject):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.model: Model | None = None
+        self.grids: dict[str, AtomGrid] = {}
+        self.matrices: dict[str, GramMatrix] = {}
+        self.size, self.coherence, self.condition = (
+            label(role="muted"),
+            label(role="figure"),
+            label(role="figure"),
+        )
+        self.stage, self.stage_name = Slider(), label(role="muted")
+        self.stage.setAccessibleName("Stage")
+        self.stage_row = row(label("Stage"), self.stage, self.stage_name)
+        self.grid_row, self.matrix_row = expanding(row(gap=14)), expanding(row())
+        self.spectrum = Chart("Index", "Value")
+        self.atoms_card = card("Atoms", self.size, self.grid_row, self.stage_row)
+        self.gram_card = card("Gram matrix", self.coherence, self.matrix_row)
+        self.spectrum_card = card("Singular values", self.condition, self.spectrum)
+        self.stage_row.hide()
+        self.stage.valueChanged.connect(lambda: self.model and self.show_model(self.model))
+        self.job = jobs.follower(_inspect, self._show, session.fail)
+
+    def show_model(self, model: Model) -> None:
+        self.model = model
+        self.job.send((model, self.stage.value()))
+
+    def _show(self, answer: tuple[int, Mapping[str, Part]]) -> None:
+        stages, parts = answer
+        if list(parts) != list(self.grids):
+            self.grids = {name: AtomGrid() for name in parts}
+            self.matrices = {name: GramMatrix() for name in parts}
+            _refill(self.grid_row, self.grids)
+            _refill(self.matrix_row, self.matrices)
+        for name, part in parts.items():
+            self.grids[name].show_atoms(part.atoms)
+            self.matrices[name].show_cosines(part.cosines)
+        self.spectrum.show_curves(
+            {name: part.singular_values for name, part in parts.items()}, floor=0
+        )
+        count, height, width = next(iter(parts.values())).atoms.shape[:3]
+        self.size.setText(f"{count} of {width}×{height}")
+        _write(self.coherence, "coherence", [f"{part.coherence:.2f}" for part in parts.values()])
+        numbers = [part.condition_number for part in parts.values()]
+        _write(
+            self.condition,
+            "condition",
+            [f"{n:.2f}" if n < 100 else short(round(n)) for n in numbers],
+        )
+        self.stage_row.setVisible(stages > 1)
+        self.stage.setMaximum(stages - 1)
+        self.stage_name.setText(f"{self.stage.value() + 1} / {stages}")
+
+
+def _write(figure: QLabel, name: str, values: list[str]) -> None:
+    figure.setText(f"{name} {' · '.join(values)}")
+
+
+def _refill(frame: QFrame, widgets: Mapping[str, QWidget]) -> None:
+    layout = frame.layout()
+    assert layout is not None
+    while (item := layout.takeAt(0)) and (widget := item.widget()):
+        widget.hide()
+        widget.deleteLater()
+    for name, widget in widgets.items():
+        layout.addWidget(column(label(name, "muted"), widget, gap=2) if name else widget)

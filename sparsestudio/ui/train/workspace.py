@@ -1,0 +1,275 @@
+"""Train: a learning run that the sliders bend, and everything that can be seen of it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QGridLayout, QInputDialog
+
+from ...engine.errors import InputError
+from ...engine.model import Learned, Model
+from ...engine.runs import Run
+from ...engine.settings import Settings
+from ...files import library, samples, training
+from ...files.models import save_model
+from .. import dialogs, jobs
+from ..session import Session
+from ..theme import icon
+from ..widgets.basics import (
+    button,
+    card,
+    column,
+    fill,
+    label,
+    row,
+    scrolling,
+    splitter,
+    styled,
+    tool,
+)
+from ..widgets.plots import Progress
+from .crop import CropView
+from .panel import Panel
+from .views import ModelViews
+
+FRAME_SECONDS = 1 / 36
+WORTH_ASKING_SECONDS = 60  # of training, before a reset asks first
+
+
+class TrainWorkspace(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.job: jobs.Job[Learned] | None = None
+        self.latest: Learned | None = None
+        self.settings: Settings | None = None
+        self.saved: Model | None = None
+        self.has_begun, self.worked, self._last_frame = False, 0.0, 0.0
+        self.iterations: list[int] = []
+        self.curves: dict[str, list[float]] = defaultdict(list)
+
+        self.panel, self.views, self.crop = Panel(session), ModelViews(session), CropView(session)
+        self.progress, self.state = Progress(), label(role="figure")
+        self.play = button("Start", self.toggle, "play-fill", primary=True)
+        self.step = tool("skip-forward", "One step", lambda: self._allow(1))
+        self.reset = tool(
+            "arrow-counter-clockwise", "Reset: back to the start", self._confirm_reset
+        )
+        self.save = button("Save model…", self._save_to_library, "floppy-disk")
+        self.export = tool("export", "Save the model as a file…", self._save_as_file)
+        controls = column(
+            row(self.play, self.step, self.reset), row(self.save, self.export), margin=12
+        )
+        side = column(scrolling(self.panel), controls, gap=0)
+        side.setMinimumWidth(280)
+
+        board = styled(QFrame(), "stage")
+        grid = QGridLayout(board)
+        grid.setContentsMargins(10, 10, 10, 10)
+        grid.setSpacing(10)
+        grid.addWidget(self.views.atoms_card, 0, 0, 2, 1)
+        grid.addWidget(card("Cost", self.state, self.progress), 2, 0)
+        for index, each in enumerate(
+            (self.views.gram_card, self.views.spectrum_card, self.crop.card)
+        ):
+            grid.addWidget(each, index, 1)
+        for index, stretch in enumerate((11, 8, 12)):
+            grid.setRowStretch(index, stretch)
+        grid.setColumnStretch(0, 2)
+        grid.setColumnStretch(1, 1)
+        fill(self, panes := splitter(side, board, sizes=(300, 1000)))
+        session.remember("train/panes", panes)
+
+        self._restart = QTimer(self, singleShot=True, interval=150)
+        self._restart.timeout.connect(self.prepare)
+        self.panel.setup_changed.connect(self._restart.start)
+        self.panel.start_changed.connect(self._adopt_start)
+        self.panel.tuned.connect(self._tune)
+        self.prepare()
+
+    def receive(self, paths: Sequence[Path]) -> None:
+        if self.has_begun:
+            self.session.fail("Reset the run first, to train on other images.")
+        elif paths[0].suffix.lower() == ".npz":
+            self.panel.start.choose(str(paths[0]))
+        else:
+            self.panel.set_sources(paths)
+
+    def unsaved(self) -> list[str]:
+        is_unsaved = self.has_begun and self.latest and self.latest.model is not self.saved
+        return ["the model in Train"] if is_unsaved else []
+
+    @property
+    def is_running(self) -> bool:
+        return bool(
+            self.job and not self.job.is_paused and not (self.latest and self.latest.progress >= 1)
+        )
+
+    def _adopt_start(self) -> None:
+        """Continuing from a model begins with the settings that made it."""
+        method, name = self.panel.method, self.panel.start.name
+
+        def adopted(start: Model | None) -> None:
+            if (method, name) == (self.panel.method, self.panel.start.name):
+                if start:
+                    self.panel.form.set_values(method.settings_from({}, start).values())
+                self.prepare()
+
+        self._forget()
+        jobs.call(lambda: training.starting_model(method, name), adopted, self._fail)
+
+    def _forget(self) -> None:
+        if self.job:
+            self.job.stop()
+        self.job = self.latest = None
+        self.has_begun, self.worked = False, 0.0
+        self.iterations, self.curves = [], defaultdict(list)
+        self.progress.clear()
+        self._restart.stop()
+        self._show_state()
+
+    def prepare(self) -> None:
+        """A new run, paused on its first snapshot."""
+        self._forget()
+        method, start = self.panel.method, self.panel.start.name
+        try:
+            self.settings = settings = method.settings(**self.panel.form.values())
+        except InputError as error:
+            self._fail(str(error))
+            return
+        sources = self.panel.sources or samples.training()
+
+        def run() -> Run[Learned]:
+            yield from training.learn(
+                method, sources, settings, training.starting_model(method, start)
+            )
+
+        self.crop.use(self.panel.sources)
+        self.job = jobs.Job(
+            run(), self._receive, self._fail, resident=True, interval=FRAME_SECONDS, steps=0
+        )
+        self._show_state()
+
+    def toggle(self) -> None:
+        self._allow(0 if self.is_running else jobs.FOREVER)
+
+    def _allow(self, steps: float) -> None:
+        if not self.job or self._restart.isActive():
+            self.prepare()
+        if self.job:
+            self.has_begun = True
+            if steps and self.latest and self.latest.progress >= 1:
+                self.job.send(self.settings)  # a run that has come to rest starts another stretch
+                self.latest = Learned(
+                    self.latest.model, self.latest.iteration, self.latest.curves, 0.0
+                )
+            self.job.allow(steps)
+            self._show_state()
+
+    def _confirm_reset(self) -> None:
+        is_precious = self.unsaved() and self.worked > WORTH_ASKING_SECONDS
+        if not is_precious or dialogs.confirm(
+            self, "This model has not been saved.", "Reset anyway"
+        ):
+            self.prepare()
+
+    def _tune(self) -> None:
+        if not (self.job and self.settings):
+            return
+        earlier, self.settings = (
+            self.settings.values(),
+            self.panel.method.settings(**self.panel.form.values()),
+        )
+        self.job.send(self.settings)
+        for name, value in self.settings.values().items():
+            if value != earlier[name] and self.has_begun and self.latest:
+                spec = self.settings.specs()[name]
+                self.progress.cost.mark(self.latest.iteration, spec.symbol or spec.label)
+
+    def _receive(self, snapshots: list[Learned]) -> None:
+        now = time.perf_counter()
+        self.worked, self._last_frame = self.worked + min(now - self._last_frame, 1), now
+        for snapshot in snapshots:
+            self.iterations.append(snapshot.iteration)
+            for name, value in snapshot.curves.items():
+                self.curves[name].append(value)
+        self.latest = snapshots[-1]
+        if self.isVisible() or not self.has_begun:
+            self._draw()
+        self._show_state()
+
+    def showEvent(self, event: object) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        if self.latest:
+            self.views.show_model(self.latest.model)
+            self.crop.show_model(self.latest.model)
+            self.progress.show_curves(self.curves, self.iterations)
+
+    def _fail(self, message: str) -> None:
+        self.job = None
+        self.has_begun &= self.latest is not None
+        self._show_state()
+        self.session.fail(message)
+
+    def _show_state(self) -> None:
+        latest, is_running = self.latest, self.is_running
+        text = "Pause" if is_running else "Continue" if self.has_begun else "Start"
+        if text != self.play.text():
+            self.play.setText(text)
+            self.play.setIcon(icon("pause-fill" if is_running else "play-fill", "white"))
+        if latest:
+            self.state.setText(
+                f"iteration {latest.iteration}" + " · at rest" * (latest.progress >= 1)
+            )
+        else:
+            self.state.setText("getting ready…" if self.job else "")
+        self.panel.set_locked(self.has_begun)
+        self.reset.setEnabled(self.has_begun)
+        for each in (self.save, self.export):
+            each.setEnabled(latest is not None)
+        progress = (latest.progress if latest else -1.0) if is_running else 1.0
+        self.session.busy.emit(self, "Training", progress, self.toggle)
+
+    def _save_to_library(self) -> None:
+        assert self.latest
+        model, taken = self.latest.model, library.names()
+        usual = next(
+            name
+            for n in range(1, len(taken) + 2)
+            if (name := f"my {self.panel.method.name} {n}") not in taken
+        )
+        name, is_accepted = QInputDialog.getText(
+            self, "Save model", "Its name in your library:", text=usual
+        )
+        if not is_accepted:
+            return
+        try:
+            path = library.path_for(name.strip())
+        except InputError as error:
+            self.session.fail(str(error))
+            return
+        if not path.exists() or dialogs.confirm(
+            self, f"There is a model called {path.stem} already.", "Replace"
+        ):
+            self._store(model, path, path.stem)
+
+    def _save_as_file(self) -> None:
+        assert self.latest
+        model, name = self.latest.model, f"{self.panel.method.name}.npz"
+        if path := dialogs.choose_target(
+            self, self.session.settings, "Save the model", name, dialogs.MODELS
+        ):
+            self._store(model, path, str(path))
+
+    def _store(self, model: Model, path: Path, name: str) -> None:
+        def stored(_: None) -> None:
+            self.saved = model
+            self.session.models_changed.emit()
+            self.session.model_chosen.emit(name)
+            self.session.tell(f"Saved {path.stem}. It is now the model in Restore.")
+
+        self.session.in_background("Saving", lambda: save_model(model, path), stored)

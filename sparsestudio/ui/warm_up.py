@@ -1,0 +1,17 @@
+"""Loading and compiling what the first restoration needs, while the user still chooses a file."""
+
+from importlib import import_module
+
+import numpy as np
+
+from ..engine.image import Image
+from ..engine.restoration import Restoration
+from ..engine.tasks import Denoise
+from ..files import library
+
+
+def warm_up() -> None:
+    import_module("..files.reading", __package__)
+    speckles = Image(np.random.default_rng(0).random((32, 32)))
+    for name in (library.DEFAULT, "goal"):
+        Restoration(speckles, Denoise(), library.load(name)).result()

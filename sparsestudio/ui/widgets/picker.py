@@ -1,0 +1,96 @@
+"""Choosing a model: an included one, one from the library, or a file."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon, QImage, QPixmap
+from PySide6.QtWidgets import QFrame
+
+from ...engine.errors import InputError
+from ...files import library
+from .. import dialogs, jobs
+from ..session import Session
+from .basics import combo, fill, label
+from .mosaics import mosaic
+
+BROWSE = "?"
+
+
+class ModelPicker(QFrame):
+    changed = Signal()
+
+    def __init__(
+        self, session: Session, title: str, first: Mapping[str, str] | None = None
+    ) -> None:
+        """`first` holds choices that are not models, and are listed before them."""
+        super().__init__()
+        self.session, self.first, self.name = session, dict(first or {}), ""
+        self.suits: Callable[[library.Included], bool] = lambda included: True
+        self.files: list[str] = []
+        self.icons: dict[str, QIcon] = {}
+        self.box = combo(title)
+        self.box.setIconSize(QSize(18, 18))
+        self.box.setMaxVisibleItems(20)
+        self.box.activated.connect(self._activated)
+        fill(self, label(title), self.box, across=True)
+        session.models_changed.connect(self._load_icons)
+        self._load_icons()
+
+    def offer(self, suits: Callable[[library.Included], bool]) -> None:
+        self.suits = suits
+        self._list()
+
+    def choose(self, name: str) -> None:
+        if name not in (*self.first, *library.names(), *self.files):
+            self.files.append(name)
+        self.name = name
+        self._list()
+        self.changed.emit()
+
+    def _list(self) -> None:
+        included = {name: each for name, each in library.INCLUDED.items() if self.suits(each)}
+        own = [name for name in library.names() if name not in library.INCLUDED]
+        titles = self.first | {name: each.title for name, each in included.items()}
+        titles |= {name: Path(name).name for name in (*own, *self.files)}
+        self.name = self.name if self.name in titles else next(iter(titles))
+        self.box.clear()
+        for name, title in (titles | {BROWSE: "From a file…"}).items():
+            self.box.addItem(self.icons.get(name, QIcon()), title, name)
+            if name in included:
+                self.box.setItemData(
+                    self.box.count() - 1, included[name].summary, Qt.ItemDataRole.ToolTipRole
+                )
+        self.box.setCurrentIndex(self.box.findData(self.name))
+        self.box.setToolTip(included[self.name].summary if self.name in included else "")
+
+    def _activated(self) -> None:
+        name = self.box.currentData()
+        if name == BROWSE:
+            paths = dialogs.choose_files(
+                self, self.session.settings, "Open a model", dialogs.MODELS
+            )
+            name = str(paths[0]) if paths else self.name
+        self.choose(name)
+
+    def _load_icons(self) -> None:
+        def loaded(thumbnails: dict[str, QImage]) -> None:
+            self.icons = {
+                name: QIcon(QPixmap(image.scaled(72, 72))) for name, image in thumbnails.items()
+            }
+            for index in range(self.box.count()):
+                self.box.setItemIcon(index, self.icons.get(self.box.itemData(index), QIcon()))
+
+        self._list()
+        jobs.call(_thumbnails, loaded, self.session.fail)
+
+
+def _thumbnails() -> dict[str, QImage]:
+    found = {}
+    for name in library.names():
+        try:
+            atoms = library.load(name).atoms
+        except (InputError, OSError):
+            continue  # choosing it will say what is wrong
+        found[name] = mosaic(atoms[[index * len(atoms) // 9 for index in (1, 3, 6, 8)]], 2)
+    return found

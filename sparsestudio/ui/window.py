@@ -1,0 +1,230 @@
+"""The main window: workspaces, menus, and what is dropped, pasted or left unsaved."""
+
+from collections.abc import Callable
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from traceback import print_exception
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import (
+    QAction,
+    QActionGroup,
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QIcon,
+    QImage,
+    QKeySequence,
+)  # fmt: skip
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QStackedWidget, QWidget
+
+from ..engine.errors import explain
+from ..engine.image import Image
+from ..files import samples
+from ..files.picture import Picture
+from ..files.places import RESOURCES
+from . import dialogs, jobs, theme
+from .restore.workspace import RestoreWorkspace
+from .session import Document, Session
+from .status import Banner, StatusBar
+from .warm_up import warm_up
+from .widgets.basics import STRETCH, Segments, button, column, expanding, row
+
+Keys = QKeySequence.StandardKey
+WORKSPACES = {
+    "restore": ("Restore", "", "Denoise, inpaint, upscale or deblur a picture"),
+    "train": ("Train", "", "Learn a model, and watch it answer the sliders"),
+}
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.session = session = Session()
+        theme.apply(str(session.settings.value("theme", "system")))
+        self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+        self.setAcceptDrops(True)
+        self.restore = RestoreWorkspace(session)
+        self.workspaces: dict[str, Any] = {"restore": self.restore}
+        self.stack = expanding(QStackedWidget())
+        self.stack.addWidget(self.restore)
+        self.tabs = Segments(WORKSPACES, look="tabs")
+        self.tabs.chosen.connect(self.show_workspace)
+        self.export_button = button("Export", self.restore.output.export, "export", primary=True)
+        opener = button("Open", self.choose_pictures, "folder-open")
+        bar = row(self.tabs, STRETCH, opener, self.export_button, margin=(10, 6), role="bar")
+        self.banner = Banner(session)
+        self.setCentralWidget(column(bar, self.banner, self.stack, gap=0))
+        self.setStatusBar(StatusBar(session))
+        self.picture_actions: list[QAction | QWidget] = [self.export_button]
+        self._add_menus()
+        session.current_changed.connect(self._follow_document)
+        session.documents_changed.connect(self._follow_document)
+        session.workspace_wanted.connect(self.tabs.choose)
+        self.tabs.choose("restore")
+        self.resize(1340, 860)
+        self.restoreGeometry(session.settings.value("geometry", b""))  # type: ignore[arg-type]
+
+    def workspace(self, name: str) -> Any:
+        """Built when first shown, so that the window does not wait for the plotting library."""
+        if name not in self.workspaces:
+            module = import_module(f".{name}.workspace", __package__)
+            self.workspaces[name] = getattr(module, f"{name.capitalize()}Workspace")(self.session)
+            self.stack.addWidget(self.workspaces[name])
+        return self.workspaces[name]
+
+    def show_workspace(self, name: str) -> None:
+        self.stack.setCurrentWidget(self.workspace(name))
+        self._follow_document()
+
+    def warm_up(self) -> None:
+        self.session.in_background("Getting ready", warm_up, lambda _: None)
+
+    def report_fault(self, kind: type[BaseException], error: BaseException, trace: Any) -> None:
+        print_exception(error)
+        self.session.fail(explain(error))
+
+    def _add_menus(self) -> None:
+        restore, output, canvas = self.restore, self.restore.output, self.restore.stage.canvas
+
+        def add(menu: QMenu, text: str, act: Callable[[], object], keys: Any = "") -> QAction:
+            action = menu.addAction(text, lambda: act())
+            action.setShortcuts(keys if isinstance(keys, Keys | list) else [QKeySequence(keys)])
+            return action
+
+        def add_for_picture(*arguments: Any) -> None:
+            self.picture_actions.append(add(*arguments))
+
+        file, edit, view, about = map(self.menuBar().addMenu, ("&File", "&Edit", "&View", "&Help"))
+        add(file, "&Open…", self.choose_pictures, Keys.Open)
+        self.recent = file.addMenu("Open &recent")
+        self.recent.aboutToShow.connect(self._list_recent)
+        included = file.addMenu("Open sa&mple")
+        for sample in samples.samples():
+            add(included, sample.title, lambda s=sample: self.session.open_sample(s))  # type: ignore[misc]
+        add_for_picture(
+            file, "&Export…", output.export, [QKeySequence("Ctrl+S"), QKeySequence("Ctrl+E")]
+        )
+        add_for_picture(file, "&Close", restore.close_document, "Ctrl+W")
+        file.addSeparator()
+        add(file, "&Batch…", output.open_batch, "Ctrl+B")
+        add_for_picture(file, "&Save recipe…", output.save_recipe)
+        add_for_picture(file, "&Apply recipe…", output.choose_recipe)
+        file.addSeparator()
+        add(file, "&Quit", self.close, "Ctrl+Q")
+
+        add_for_picture(edit, "&Undo", restore.undo, Keys.Undo)
+        add_for_picture(
+            edit, "&Redo", restore.redo, [QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")]
+        )
+        add_for_picture(edit, "&Apply", output.apply, "Ctrl+Return")
+        edit.addSeparator()
+        add(
+            edit,
+            "&Paste picture",
+            lambda: self.receive(QApplication.clipboard().mimeData()),
+            Keys.Paste,
+        )
+        add_for_picture(edit, "Copy steps as a &command", output.copy_command)
+        add_for_picture(edit, "Copy steps as P&ython", output.copy_python)
+
+        for number, (name, (title, _, _)) in enumerate(WORKSPACES.items(), 1):
+            add(view, title, lambda name=name: self.tabs.choose(name), f"Alt+{number}")  # type: ignore[misc]
+        view.addSeparator()
+        add_for_picture(
+            view,
+            "Zoom &in",
+            lambda: canvas.zoom_by(2**0.5),
+            [QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")],
+        )
+        add_for_picture(view, "Zoom &out", lambda: canvas.zoom_by(2**-0.5), Keys.ZoomOut)
+        add_for_picture(view, "&Fit", canvas.fit, "Ctrl+0")
+        add_for_picture(view, "&Actual pixels", canvas.show_actual_pixels, "Ctrl+1")
+        view.addSeparator()
+        themes, group = view.addMenu("&Theme"), QActionGroup(self)
+        for name in ("system", *theme.THEMES):
+            action = group.addAction(
+                add(themes, name.capitalize(), lambda n=name: self.set_theme(n))
+            )  # type: ignore[misc]
+            action.setCheckable(True)
+            action.setChecked(name == self.session.settings.value("theme", "system"))
+        add(about, "&About SparseStudio", self._show_about)
+
+    def set_theme(self, name: str) -> None:
+        self.session.settings.setValue("theme", name)
+        theme.apply(name)
+
+    def _show_about(self) -> None:
+        credits = "\n".join(sample.credit for sample in samples.samples())
+        text = (
+            f"SparseStudio {version('sparsestudio')}\nImage restoration with learned sparse models."
+        )
+        QMessageBox.about(self, "About SparseStudio", f"{text}\n\nSamples:\n{credits}")
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in self.session.recent():
+            self.recent.addAction(
+                path.name.replace("&", "&&"), lambda p=path: self.session.open([p])
+            )
+        if self.recent.isEmpty():
+            self.recent.addAction("Nothing yet").setEnabled(False)
+
+    def _follow_document(self) -> None:
+        document = self.session.current
+        # Qt takes [*] in a title for its own marker, unless it is doubled.
+        name = f"{document.name.replace('[*]', '[*][*]')} – " if document else ""
+        self.setWindowTitle(f"{name}SparseStudio")
+        for action in self.picture_actions:
+            action.setEnabled(document is not None and self.tabs.current == "restore")
+
+    def choose_pictures(self) -> None:
+        self.session.open(dialogs.choose_files(self, self.session.settings, "Open"))
+
+    def receive(self, data: QMimeData | None) -> None:
+        """Files go to the workspace on show; a picture from another program is opened."""
+        if data and (
+            paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+        ):
+            self.workspace(self.tabs.current).receive(paths)
+        elif data and data.hasImage():
+            self.session.add(
+                [Document.of(Picture("Pasted.png", [_image_of(QImage(data.imageData()))]))]
+            )
+        else:
+            self.session.fail("There is no picture or file to take.")
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasImage():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.receive(event.mimeData())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        unsaved = [what for workspace in self.workspaces.values() for what in workspace.unsaved()]
+        if unsaved and not dialogs.confirm(
+            self, "Not saved yet:\n" + "\n".join(unsaved), "Quit anyway"
+        ):
+            event.ignore()
+            return
+        self.session.settings.setValue("geometry", self.saveGeometry())
+        self.session.closing.emit()
+        self.session.settings.sync()
+        self.hide()
+        jobs.Job.stop_all(wait=True)
+
+
+def _image_of(pasted: QImage) -> Image:
+    is_deep = pasted.depth() > 32 or pasted.format() == QImage.Format.Format_Grayscale16
+    rgba = pasted.convertToFormat(
+        QImage.Format.Format_RGBA64 if is_deep else QImage.Format.Format_RGBA8888
+    )
+    pixels = np.frombuffer(rgba.constBits(), np.uint16 if is_deep else np.uint8).reshape(
+        rgba.height(), -1, 4
+    )
+    is_opaque = (pixels[..., 3] == np.iinfo(pixels.dtype).max).all()
+    return Image(pixels[..., : 3 if is_opaque else 4].copy())
