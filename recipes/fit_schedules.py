@@ -24,7 +24,7 @@ SIDE = 144
 def cases(data, name):
     """(clean, task, observed): a spread of difficulties, on the middles of held-out photographs."""
     rng = np.random.default_rng(0)
-    images = read_images(sorted((data / "train-colour").iterdir())[5::12])
+    images = read_images([*sorted((data / "train-colour").iterdir())[5::18], *sorted(data.glob("middlebury/train/*/colour.png"))[::3]])
     for index, image in enumerate(images):
         top, left = ((side - SIDE) // 2 for side in image.shape)
         grey = (image.pixels @ [0.299, 0.587, 0.114]).astype(np.float32)
@@ -76,7 +76,7 @@ def main(data, model_name, name, steps=None):
         return -mean_psnr(model.with_record(schedules={name: schedule(moves)}), problems)
 
     simplex = np.vstack([np.zeros(len(free)), 0.5 * np.eye(len(free))])
-    options = {"initial_simplex": simplex, "maxfev": 90, "fatol": 2e-3, "xatol": 0.1}
+    options = {"initial_simplex": simplex, "maxfev": 120, "fatol": 2e-3, "xatol": 0.1}
     best = minimize(loss, simplex[0], method="Nelder-Mead", options=options)
     print(
         f"{model_name} {name}: {-loss(simplex[0]):.3f} to {-best.fun:.3f} dB with {schedule(best.x)}"

@@ -5,6 +5,7 @@ A task is one of these, not another solver. Each can also say what it is on a wi
 
 from abc import ABC, abstractmethod
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -96,8 +97,8 @@ class AxisShrink:
 _axis_shrink = lru_cache(32)(AxisShrink)
 
 
-class Shrink(Degradation):
-    """Bicubic blur and decimation from `large` to `small`, or the part of it on a window."""
+class Decimation(Degradation):
+    """From `large` to `small` by one matrix for each axis, or the part of that on a window."""
 
     def __init__(
         self, large: tuple[int, int], small: tuple[int, int], window: Window | None = None
@@ -105,23 +106,27 @@ class Shrink(Degradation):
         self.large, self.small = large, small
         self.factor = large[1] / small[1]
         self.window = window or (slice(0, large[0]), slice(0, large[1]))
+        # The observed pixels whose centres lie in the window.
+        rows, columns = (
+            slice(*(int(np.ceil(edge * few / many - 0.5)) for edge in (part.start, part.stop)))
+            for part, few, many in zip(self.window, small, large, strict=True)
+        )
+        self.samples = rows, columns
 
-    def _samples(self, axis: int) -> slice:
-        """The observed pixels whose centres lie in the window."""
-        part, ratio = self.window[axis], self.small[axis] / self.large[axis]
-        return slice(*(int(np.ceil(edge * ratio - 0.5)) for edge in (part.start, part.stop)))
+    @property
+    @abstractmethod
+    def axes(self) -> tuple[Any, ...]:
+        """For rows and for columns: the matrices `down`, and `up` that interpolates."""
 
-    def _axis(self, axis: int) -> AxisShrink:
-        part, samples = self.window[axis], self._samples(axis)
+    @abstractmethod
+    def on(self, window: Window) -> "Decimation": ...
+
+    def spacing(self, axis: int) -> tuple[int, int, float, float]:
+        """The window's pixels, its samples, the first one's centre, and the step between them."""
+        part, samples = self.window[axis], self.samples[axis]
         step = self.large[axis] / self.small[axis]
         first_centre = (samples.start + 0.5) * step - part.start
-        return _axis_shrink(
-            part.stop - part.start, samples.stop - samples.start, first_centre, step
-        )
-
-    @cached_property
-    def axes(self) -> tuple[AxisShrink, AxisShrink]:
-        return self._axis(0), self._axis(1)
+        return part.stop - part.start, samples.stop - samples.start, first_centre, step
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return self.axes[0].down @ x @ self.axes[1].down.T
@@ -132,6 +137,21 @@ class Shrink(Degradation):
     def start(self, y: np.ndarray) -> np.ndarray:
         return self.axes[0].up @ y @ self.axes[1].up.T
 
+    def within(self, window: Window) -> tuple[Degradation, Window]:
+        local = self.on(window)
+        return local, local.samples
+
+    def result_shape(self, observed: tuple[int, int]) -> tuple[int, int]:
+        return self.large
+
+
+class Shrink(Decimation):
+    """Bicubic blur and decimation."""
+
+    @cached_property
+    def axes(self) -> tuple[AxisShrink, ...]:
+        return tuple(_axis_shrink(*self.spacing(axis)) for axis in (0, 1))
+
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
         """x + Aᵀ(AAᵀ + I/weight)⁻¹(y − Ax), in the eigenvectors of each axis's AAᵀ."""
         rows, columns = self.axes
@@ -139,12 +159,8 @@ class Shrink(Degradation):
         misfit /= np.outer(rows.gains, columns.gains) + 1 / weight
         return x + rows.mode_shapes.T @ misfit @ columns.mode_shapes
 
-    def within(self, window: Window) -> tuple[Degradation, Window]:
-        local = Shrink(self.large, self.small, window)
-        return local, (local._samples(0), local._samples(1))
-
-    def result_shape(self, observed: tuple[int, int]) -> tuple[int, int]:
-        return self.large
+    def on(self, window: Window) -> "Shrink":
+        return Shrink(self.large, self.small, window)
 
 
 class Blur(Degradation):

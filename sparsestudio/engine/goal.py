@@ -25,13 +25,13 @@ SOFTENING = 1e-9  # keeps both barriers finite when atoms coincide
 @dataclass(frozen=True, kw_only=True)
 class GoalSettings(Settings):
     kappa: float = setting(
-        4e4,
+        6e4,
         "Conditioning",
         "Raising it evens out the singular values, so that no direction goes unseen.",
         symbol="κ", span=(1e2, 1e7), limits=(0, 1e9), log=True,
     )  # fmt: skip
     mu: float = setting(
-        2e3,
+        5e3,
         "Diversity",
         "Raising it pushes similar atoms apart, and lowers the coherence.",
         symbol="μ", span=(1, 1e6), limits=(0, 1e9), log=True,

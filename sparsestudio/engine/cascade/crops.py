@@ -8,7 +8,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..errors import InputError
-from ..image import Plane
+from ..depth.survey import depth_plane, guide_channels, nearest_fill
+from ..image import Image, Plane
 from ..tiles import grid
 
 # Shrunk copies add variety, and wash out the JPEG artefacts and noise of the originals.
@@ -50,8 +51,22 @@ def clean_pieces(planes: Sequence[Plane], channels: int, side: int) -> list[np.n
     return pieces
 
 
+def guided_pieces(pairs: Sequence[Sequence[Image]], side: int) -> list[np.ndarray]:
+    """As (channel, height, width): depth with its holes filled, the guide, and 1 where it is known."""
+    pieces = []
+    for *_, guide, depth in pairs:
+        plane = depth_plane(depth.planes[0])
+        channels = [nearest_fill(plane), guide_channels(guide.planes[0]), plane.known()[None]]
+        whole = np.concatenate(channels, dtype=np.float32).clip(-4, 4)
+        parts = [whole[:, *tile.window] for tile in grid(plane.shape, 1, PIECE)]
+        pieces += [part for part in parts if min(part.shape[1:]) >= side]
+    if not pieces:
+        raise InputError(f"Training needs a pair of at least {side}×{side} pixels.")
+    return pieces
+
+
 class Crops:
-    def __init__(self, pieces: Sequence[np.ndarray], side: int) -> None:
+    def __init__(self, pieces: Sequence[np.ndarray], side: int, is_depth: bool = False) -> None:
         self.side = side
         pictures, shares = [], []
         for piece in pieces:
@@ -61,6 +76,10 @@ class Crops:
                 pictures.append(
                     functional.interpolate(picture, size, mode="bicubic", antialias=True)[0]
                 )
+                if is_depth:  # filtering would leave points floating between surfaces
+                    pictures[-1][::4] = functional.interpolate(
+                        picture[:, ::4], size, mode="nearest-exact"
+                    )[0]
                 shares.append(share * piece[0].size)
         self.pixels = torch.cat([picture.flatten(1) for picture in pictures], dim=1).T.contiguous()
         self.shapes = torch.tensor([picture.shape[1:] for picture in pictures])

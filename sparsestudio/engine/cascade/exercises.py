@@ -12,7 +12,9 @@ from ..degradations import AxisShrink
 from ..noise import BANDS
 from ..pyramid import fill
 from .camera import Camera
+from .damage import damage
 from .crops import log_uniform, sometimes, uniform
+from .depth_exercise import DepthExercise
 from .network import Batch
 from .structure import CLEAN_UNIT, factor_conditions, noise_conditions
 
@@ -20,13 +22,9 @@ Exercise = Callable[[Tensor], Batch]
 
 
 def exercise(network: str, side: int) -> Exercise:
-    return (
-        Upscaling(side)
-        if network == "upscale"
-        else inpainting
-        if network == "inpaint"
-        else Denoising()
-    )
+    if network in ("upscale", "depth"):
+        return Upscaling(side) if network == "upscale" else DepthExercise(side)
+    return inpainting if network == "inpaint" else Denoising()
 
 
 class Denoising:
@@ -113,38 +111,10 @@ class Upscaling:
 
 def inpainting(crops: Tensor) -> Batch:
     batch = _noiseless(crops, grey_share=0.45)
-    known = 1 - _damage(len(crops), crops.shape[-1]).float()
+    known = 1 - damage(len(crops), crops.shape[-1]).float()
     sums = batch.clean * known
     coarse_sums, coarse_known = functional.avg_pool2d(sums, 32), functional.avg_pool2d(known, 32)
     mean = sums.mean((2, 3), keepdim=True) / known.mean((2, 3), keepdim=True).clip(1e-6)
     coarsest = torch.where(coarse_known > 0, coarse_sums / coarse_known.clip(1e-6), mean)
     start = fill(sums, known, coarsest, torch)
     return replace(batch, start=start, known=known, seen=lambda x: x * known)
-
-
-def _damage(count: int, side: int) -> Tensor:
-    """Scattered pixels, or scratches with letter-like strokes and holes of up to 48 pixels."""
-    rate = sometimes(0.5, uniform(0.65, 0.93, count, 1, 1, 1), uniform(0.03, 0.95, count, 1, 1, 1))
-    scattered = uniform(0, 1, count, 1, side, side) < rate
-
-    shapes = (count, 8, 1, 1)
-    rows = torch.arange(side)[:, None] - uniform(0, side, *shapes)
-    columns = torch.arange(side) - uniform(0, side, *shapes)
-    angle = uniform(0, np.pi, *shapes) * (uniform(0, 1, *shapes) < 0.7)
-    along = (rows * angle.sin() + columns * angle.cos()).abs()
-    across = (rows * angle.cos() - columns * angle.sin()).abs()
-    half_width = torch.cat(
-        [log_uniform(0.5, 6, count, 6, 1, 1), log_uniform(4, 24, count, 2, 1, 1)], 1
-    )
-    half_length = torch.cat(
-        [uniform(5, side, count, 6, 1, 1), log_uniform(4, 24, count, 2, 1, 1)], 1
-    )
-    roundness = torch.where(uniform(0, 1, *shapes) < 0.5, 2, 8)
-    bars = (along / half_length) ** roundness + (across / half_width) ** roundness < 1
-    bars = (bars & (uniform(0, 1, *shapes) < 0.7)).any(dim=1, keepdim=True)
-
-    field = functional.interpolate(
-        torch.randn(count, 2, side // 8, side // 8), side, mode="bicubic"
-    )
-    strokes = (field[:, :1].abs() < uniform(-0.3, 0.45, count, 1, 1, 1)) & (field[:, 1:] > -0.2)
-    return sometimes(0.55, scattered, bars | strokes)

@@ -36,8 +36,11 @@ class TrainedNetwork:
         layout, weights = self.layout, self.weights
         scale, gate_bias, context_bias, pull = modulation(weights, np.array(conditions, "f4"), np)
         analysis, synthesis = (
-            self.atoms(name)[:, :, :channels].reshape(layout.stages, layout.atoms, -1)
-            for name in ("analysis", "synthesis")
+            self.atoms(name)[:, :, :count].reshape(layout.stages, layout.atoms, -1)
+            for name, count in (
+                ("analysis", channels),
+                ("synthesis", min(channels, layout.restored)),
+            )
         )
         to_exponent = -np.log2(np.e).item()
         folded = (
@@ -74,6 +77,10 @@ class TrainedNetwork:
         def cropped(array: np.ndarray) -> np.ndarray:
             return array[:, :height, :width]
 
+        def seen_padded(change: np.ndarray) -> np.ndarray:
+            assert seen
+            return padded(seen(cropped(change)))
+
         ones = np.ones((height, width), np.float32)
         data = (start - start.mean(axis=(1, 2), keepdims=True)) / unit
         pyramid = [[padded(ones if array is None else array) for array in (data, gain, known)]]
@@ -94,11 +101,11 @@ class TrainedNetwork:
             for _ in range(count):
                 weights, pull, momentum = next(stages)
                 removed = level.stage(data + change, weights)
-                misfit = padded(seen(cropped(change))) if seen and not pyramid else change * known
+                misfit = layout.misfit(change, known, seen and seen_padded, len(pyramid), np)
                 change, previous = (
                     change - removed - pull * misfit + momentum * (change - previous),
                     change,
                 )
                 yield start if pyramid else start + cropped(change) * unit
-        if seen and change is not None:
+        if seen and change is not None and not layout.guide_atoms:
             yield start + (cropped(change) - seen(cropped(change))) * unit

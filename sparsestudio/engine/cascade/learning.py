@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -19,13 +20,7 @@ VALIDATIONS = 40  # in the course of a run
 
 
 @dataclass(frozen=True, kw_only=True)
-class CascadeSettings(Settings):
-    network: str = setting(
-        "denoise",
-        "Network",
-        "Which task's network learns. Denoise is grey or colour, as the images are.",
-        choices=("denoise", *LAYOUTS), live=False,
-    )  # fmt: skip
+class TrainingSettings(Settings):
     learning_rate: float = setting(
         1e-3,
         "Learning rate",
@@ -69,8 +64,34 @@ class CascadeSettings(Settings):
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class CascadeSettings(TrainingSettings):
+    network: str = setting(
+        "denoise",
+        "Network",
+        "Which task's network learns. Denoise is grey or colour, as the images are.",
+        choices=("denoise", "grey", "colour", "upscale", "inpaint"), live=False,
+    )  # fmt: skip
+
+
 def learn_cascade(
     images: Sequence[Image], settings: CascadeSettings, start: Model | None = None
+) -> Run[Learned]:
+    planes = [plane for image in images for plane in image.planes]
+    name = settings.network
+    if name == "denoise":
+        name = "colour" if any(plane.channels == 3 for plane in planes) else "grey"
+    return _learn(name, planes, settings, start)
+
+
+def learn_depth_cascade(
+    pairs: Sequence[Sequence[Image]], settings: TrainingSettings, start: Model | None = None
+) -> Run[Learned]:
+    return _learn("depth", pairs, settings, start)
+
+
+def _learn(
+    name: str, data: Sequence[Any], settings: TrainingSettings, start: Model | None
 ) -> Run[Learned]:
     """Trains one network and keeps the start's others. An unfinished run goes on where it was."""
     if not find_spec("torch"):
@@ -79,13 +100,9 @@ def learn_cascade(
         )
     if not isinstance(start, Cascade | None):
         raise InputError("A cascade can only continue from a cascade.")
-    from .crops import clean_pieces, held_back
+    from .crops import clean_pieces, guided_pieces, held_back
     from .trainer import Trainer
 
-    planes = [plane for image in images for plane in image.planes]
-    name = settings.network
-    if name == "denoise":
-        name = "colour" if any(plane.channels == 3 for plane in planes) else "grey"
     arrays, entries = (dict(start.arrays), dict(start.record["networks"])) if start else ({}, {})
     earlier = start.networks.get(name) if start else None
     layout = earlier.layout if earlier else LAYOUTS[name]
@@ -94,12 +111,14 @@ def learn_cascade(
         first = entries[name]["iterations"] % settings.iterations
 
     side = settings.crop_size // 32 * 32
-    pieces = held_back(clean_pieces(planes, layout.channels, side), side)
+    pieces = (
+        guided_pieces(data, side) if name == "depth" else clean_pieces(data, layout.channels, side)
+    )
     trainer = Trainer(
         name,
         layout,
         earlier.weights if earlier else None,
-        pieces,
+        held_back(pieces, side),
         (settings.crops, side),
         settings.seed + first,
     )

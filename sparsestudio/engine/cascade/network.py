@@ -28,25 +28,49 @@ class Batch:
     known: Tensor | None = None
     seen: Callable[[Tensor], Tensor] | None = None  # projects onto what is observed exactly
     is_colour: Tensor | None = None  # per channel: 0 for the chroma of a picture taken as grey
+    scored: Tensor | None = None  # for depth: where the truth is known
+
+
+def _ownership(layout: Layout) -> Tensor:
+    """(atom, coefficient): 1 where an atom may look. Guide atoms come last, and never see depth."""
+    is_guide_atom = torch.arange(layout.atoms) >= layout.atoms - layout.guide_atoms
+    channel = torch.arange(layout.channels).repeat_interleave(layout.patch**2 - 1)
+    return (is_guide_atom[:, None] == (channel >= layout.restored)).float()
+
+
+def _differences(layout: Layout) -> Tensor:
+    """For each atom, a random pair of nearby pixels in a channel that it may look at."""
+    atoms, patch = layout.atoms, layout.patch
+    first = torch.randint(1, patch - 1, (atoms, 2))
+    second = first + torch.tensor([[0, 1], [1, 0], [1, 1], [1, -1]])[torch.randint(4, (atoms,))]
+    channels = torch.tensor([1, 1, 1, 2, 3])[torch.randint(5, (atoms,))]
+    channels[: atoms - layout.guide_atoms] = 0
+    pixels = torch.zeros(atoms, layout.channels, patch, patch)
+    pixels[torch.arange(atoms), channels, *first.T] = 0.5**0.5
+    pixels[torch.arange(atoms), channels, *second.T] = -(0.5**0.5)
+    return (pixels.flatten(2) @ torch.tensor(zero_mean_basis(patch).T).float()).flatten(1)
 
 
 def first_weights(layout: Layout) -> dict[str, Tensor]:
     weights = {name: torch.zeros(shape) for name, shape in layout.shapes.items()}
     for stage in weights["analysis"]:
-        stage.copy_(torch.randn_like(stage) * stage.shape[1] ** -0.5)
+        stage.copy_(
+            _differences(layout)
+            if layout.guide_atoms
+            else torch.randn_like(stage) * stage.shape[1] ** -0.5
+        )
         # Cosine atoms, lowest frequencies first; for colour, brightness has the first claim.
-        frequency = torch.hypot(*torch.tensor(np.indices((layout.patch,) * 2)).float()).flatten()[
-            1:
-        ]
-        rank = torch.cat([frequency * (1 + 1.2 * (c > 0)) for c in range(layout.channels)])
+        frequency = torch.tensor(np.hypot(*np.indices((layout.patch,) * 2)).ravel()[1:])
+        rank = torch.cat([frequency * (1 + 1.2 * (c > 0)) for c in range(layout.restored)])
         cosines = torch.eye(len(rank))[rank.argsort(stable=True)][: layout.atoms]
-        stage[: len(cosines)] = cosines
+        stage[: len(cosines)] = functional.pad(cosines, (0, stage.shape[1] - len(rank)))
     weights["synthesis"] = weights["analysis"].clone()
+    weights["synthesis"][:, layout.atoms - layout.guide_atoms :] = 0
     weights["coupling"].normal_(0, 0.35 * layout.atoms**-0.5)
     weights["gating"].normal_(0, 0.2 * layout.context**-0.5)
     weights["pooling"].normal_(0.03, 0.06)[..., 1, 1] += 0.5
     weights["own_weight"] += 0.35
-    if layout.conditions == 1:  # no noise to describe: start with λ = 0.7, and remove less
+    if layout.conditions <= 3:  # no noise to describe: start with λ = 0.7, and remove less
         weights["modulation"][0, :, -1] = 1.2
         weights["modulation"][0, :, layout.atoms : 2 * layout.atoms] = -0.5
     weights["side"].normal_(0, 0.1)
@@ -99,6 +123,10 @@ class Network:
     ) -> None:
         self.layout, self.weights = layout, weights
         self.basis = torch.tensor(zero_mean_basis(layout.patch), dtype=torch.float32)
+        self.looks = _ownership(layout)
+        self.writes = (
+            self.looks * (torch.arange(layout.atoms) < layout.atoms - layout.guide_atoms)[:, None]
+        )
         # PyTorch 2.11's coalescing analysis fails on the mirrored indices.
         options = {"triton.coalesce_tiling_analysis": False}
         self.stage = torch.compile(stage, dynamic=False, options=options) if compiled else stage
@@ -120,8 +148,8 @@ class Network:
         )
         stages = list(
             zip(
-                self._filters(weights["analysis"]),
-                self._filters(weights["synthesis"] * layout.synthesis_scale),
+                self._filters(weights["analysis"] * self.looks),
+                self._filters(weights["synthesis"] * self.writes * layout.synthesis_scale),
                 *(weights[name] for name in ("coupling", "pooling", "gating", "own_weight")),
                 scale, gate_bias, context_bias, strict=True,
             )
@@ -160,7 +188,7 @@ class Network:
                     removed, context = self.stage(x, context, precision, *stages[index])
                 if batch.is_colour is not None:
                     removed = removed * batch.is_colour
-                misfit = batch.seen(x - data) if batch.seen and not pyramid else (x - data) * known
+                misfit = layout.misfit(x - data, known, batch.seen, len(pyramid), torch)
                 x, previous = (
                     x - removed - pull[index] * misfit + momentum[index] * (x - previous),
                     x,
@@ -168,6 +196,6 @@ class Network:
                 index += 1
             change = x - data
         assert change is not None
-        if batch.seen:
+        if batch.seen and not layout.guide_atoms:
             change = change - batch.seen(change)
         return batch.start + change * batch.unit

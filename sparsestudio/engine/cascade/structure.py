@@ -1,13 +1,14 @@
 """The shape of a cascade's networks. Functions that take `xp` serve NumPy and PyTorch alike."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ..noise import BANDS
-from ..pyramid import Array
+from ..pyramid import Array, double, halve
 
 CLEAN_UNIT = 0.03  # stands in for σ where there is no noise, as a share of the image's range
+DEPTH_UNIT = 0.015  # likewise for depth; the guide keeps CLEAN_UNIT
 HIDDEN = 24  # features of the conditions
 SIDE_PATCH = 4  # the mask or gain map enters the context through patches of this size
 
@@ -20,6 +21,7 @@ class Layout:
     atoms: int
     context: int
     levels: tuple[int, ...]  # stages at each size, from the coarsest to the full one
+    guide_atoms: int = 0  # these look at the channels after the first, and only steer the others
 
     @property
     def stages(self) -> int:
@@ -56,7 +58,33 @@ class Layout:
     @property
     def synthesis_scale(self) -> float:
         """With U = Ω a tight frame and all gates open, a stage then removes half of the detail."""
-        return 2 * self.channels / max(self.atoms, self.channels * self.patch**2)
+        return 2 * self.restored / max(self.atoms - self.guide_atoms, self.restored * self.patch**2)
+
+    @property
+    def restored(self) -> int:
+        """How many of the channels the network changes."""
+        return 1 if self.guide_atoms else self.channels
+
+    def misfit(
+        self,
+        change: Array,
+        known: Array,
+        seen: Callable[[Array], Array] | None,
+        halvings: int,
+        xp: Any,
+    ) -> Array:
+        """The part of a change that the data contradicts. `seen` says so at the full size; depth
+        samples can lie so far apart that the coarser levels must ask it too.
+        """
+        if seen is None or (halvings and not self.guide_atoms):
+            return change * known
+        part = change[..., : self.restored, :, :]
+        for _ in range(halvings):
+            part = double(part, xp)
+        part = seen(part)
+        for _ in range(halvings):
+            part = halve(part)
+        return xp.concatenate([part, change[..., self.restored :, :, :]], axis=-3)
 
 
 LAYOUTS = {
@@ -64,6 +92,7 @@ LAYOUTS = {
     "colour": Layout(3, 3 * BANDS + 1, 6, 144, 80, (2, 3, 10)),
     "upscale": Layout(3, 1, 6, 112, 64, (2, 11)),
     "inpaint": Layout(3, 1, 6, 112, 64, (4, 4, 10)),
+    "depth": Layout(4, 3, 6, 120, 64, (5, 4, 9), guide_atoms=48),
 }
 
 
@@ -77,6 +106,13 @@ def noise_conditions(bands: Array, xp: Any) -> tuple[Array, Array]:
 
 def factor_conditions(factor: Array, xp: Any) -> Array:
     return 2 * xp.log(factor[..., None] / 3)
+
+
+def depth_conditions(factor: Array, is_point: Array, sigma: Array, xp: Any) -> Array:
+    return xp.stack(
+        [xp.log(factor / 4), 2.0 * is_point - 1, 0.7 * xp.log(sigma.clip(3e-4, 0.1) / 0.004)],
+        axis=-1,
+    )
 
 
 def modulation(

@@ -33,6 +33,15 @@ def squared_errors(batch: Batch, restored: Tensor) -> Tensor:
     return (restored - batch.clean).square().mean(dim=(2, 3), keepdim=True).sum(1, keepdim=True)
 
 
+def depth_errors(batch: Batch, restored: Tensor) -> Tensor:
+    """The absolute error, whose best guess between two surfaces is one of them, not their mean.
+
+    It is squared for each crop, to stand in for the squared error.
+    """
+    misses = ((restored - batch.clean)[:, :1].square() + 1e-3**2).sqrt() - 1e-3
+    return (misses * batch.scored).mean(dim=(2, 3), keepdim=True).square()
+
+
 class Trainer:
     def __init__(
         self,
@@ -49,9 +58,12 @@ class Trainer:
         with self.device:
             torch.manual_seed(0)
             self.exercise = exercise(name, side)
-            self.validation = self.exercise(Crops(pieces[1], side).draw(VALIDATION_CROPS))
+            self.errors = depth_errors if layout.guide_atoms else squared_errors
+            self.validation = self.exercise(
+                Crops(pieces[1], side, name == "depth").draw(VALIDATION_CROPS)
+            )
             torch.manual_seed(seed)
-            self.crops = Crops(pieces[0], side)
+            self.crops = Crops(pieces[0], side, name == "depth")
             self.weights = (
                 {k: torch.tensor(v) for k, v in start.items()} if start else first_weights(layout)
             )
@@ -93,8 +105,8 @@ class Trainer:
     def _step(self) -> None:
         with self.device:
             batch = self.exercise(self.crops.draw(self.count))
-        errors = squared_errors(batch, self.network(batch))
-        tolerance = batch.tolerance**2 * batch.clean.shape[1]
+        errors = self.errors(batch, self.network(batch))
+        tolerance = batch.tolerance**2 * self.network.layout.restored
         loss = torch.log1p(errors / tolerance).mean()
         weights = list(self.weights.values())
         gradients = torch.autograd.grad(loss * LOSS_SCALE, weights)
@@ -114,8 +126,8 @@ class Trainer:
 
     def validation_psnr(self) -> float:
         with torch.no_grad():
-            errors = squared_errors(self.validation, self.checker(self.validation))
-        return float(-10 * torch.log10(errors + 1e-6).mean())
+            errors = self.errors(self.validation, self.checker(self.validation))
+        return float(-10 * torch.log10(errors + 1e-7).mean())
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Rounded to half precision, which is what the GPU trains in, and halves the file."""

@@ -1,0 +1,1 @@
+"""Depth maps with a registered guide picture (Hawe's thesis, chapter 6)."""
