@@ -41,8 +41,7 @@ def learning_speed():
     import pymanopt
 
     rng, settings, basis = np.random.default_rng(0), goal.GoalSettings(), zero_mean_basis(8)
-    planes = [image.planes[0].brightness() for image in read_images([data() / "train400"])]
-    samples = sample_patches(planes, 8, 200_000, rng)
+    samples = sample_patches(read_images([data() / "train400"]), 8, 200_000, rng)
     start = normalise(rng.standard_normal((128, 63)))
     signals, nu = basis @ samples.T, settings.nu
     weight = goal.sparsity_weight(0, nu, 128, 63)

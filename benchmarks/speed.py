@@ -1,5 +1,7 @@
 """Denoising 512×512 beside the bm3d package, and beside a network of DnCNN's shape."""
 
+from itertools import pairwise
+
 import numpy as np
 from common import noisy, read, report, run, seconds
 
@@ -34,7 +36,7 @@ def against_dncnn():
     import torch
 
     widths = [1, *[64] * 16, 1]
-    layers = [torch.nn.Conv2d(a, b, 3, padding=1) for a, b in zip(widths, widths[1:], strict=False)]
+    layers = [torch.nn.Conv2d(a, b, 3, padding=1) for a, b in pairwise(widths)]
     network = torch.nn.Sequential(
         *(part for layer in layers for part in (layer, torch.nn.ReLU(True)))
     )

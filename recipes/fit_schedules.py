@@ -2,7 +2,7 @@
 
     python recipes/fit_schedules.py DATA MODEL TASK [STEPS]
 
-The result is printed, and goes into SCHEDULES (or, for tv, into recipes/make_tv.py).
+The result is printed, and goes into `usual_schedules` (or, for tv, into recipes/make_fixed_models.py).
 """
 
 import sys
@@ -12,10 +12,13 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
+from sparsestudio.engine.depth.survey import nearest_known
 from sparsestudio.engine.image import Image
 from sparsestudio.engine.restoration import Restoration
-from sparsestudio.engine.tasks import Deblur, Denoise, Inpaint, Upscale
+from sparsestudio.engine.tasks import Deblur, Denoise, Depth, Inpaint, Upscale
+from sparsestudio.engine.tiles import grid
 from sparsestudio.files import library
+from sparsestudio.files.pairs import read_groups
 from sparsestudio.files.training import read_images
 
 SIDE = 144
@@ -24,7 +27,12 @@ SIDE = 144
 def cases(data, name):
     """(clean, task, observed): a spread of difficulties, on the middles of held-out photographs."""
     rng = np.random.default_rng(0)
-    images = read_images([*sorted((data / "train-colour").iterdir())[5::18], *sorted(data.glob("middlebury/train/*/colour.png"))[::3]])
+    images = read_images(
+        [
+            *sorted((data / "train-colour").iterdir())[5::18],
+            *sorted(data.glob("middlebury/train/*/colour.png"))[::3],
+        ]
+    )
     for index, image in enumerate(images):
         top, left = ((side - SIDE) // 2 for side in image.shape)
         grey = (image.pixels @ [0.299, 0.587, 0.114]).astype(np.float32)
@@ -48,20 +56,42 @@ def cases(data, name):
         yield clean, task, Image(observed + (task.sigma or 0) * rng.standard_normal(observed.shape))
 
 
+def depth_cases(data):
+    """The same for depth, on the liveliest part of some training scenes."""
+    rng = np.random.default_rng(0)
+    for index, (guide, depth) in enumerate(read_groups([data / "middlebury/train"])[::2]):
+        truth = depth.pixels[nearest_known(depth.pixels > 0)].astype(np.float32)
+        windows = [tile.window for tile in grid(truth.shape, 1, 160)]
+        windows = [
+            np.s_[rows.start : rows.start + 112, columns.start : columns.start + 112]
+            for rows, columns in windows
+        ]
+        window = max(windows, key=lambda window: np.sum(np.abs(np.diff(truth[window])) > 4))
+        small = (112 // (8, 4, 2, 8)[index % 4],) * 2
+        noise = 2.0 * (index % 6 == 5)
+        task = Depth(guide=guide.pixels[window], sigma=noise)
+        observed = task.degradation(small).apply(truth[window]) + noise * rng.standard_normal(small)
+        yield np.where(depth.pixels > 0, truth, np.nan)[window], task, Image(observed)
+
+
 def mean_psnr(model, problems):
-    errors = [
-        np.mean((Restoration(observed, task, model).result().pixels.clip(0, 255) - clean) ** 2)
-        for clean, task, observed in problems
-    ]
-    return float(np.mean(10 * np.log10(255**2 / np.array(errors))))
+    """For depth, of the mean absolute error, which follows the share of bad pixels better."""
+    scores = []
+    for clean, task, observed in problems:
+        misses = np.abs(Restoration.of(observed, task, model).result().pixels.clip(0, 255) - clean)
+        error = np.nanmean(misses) if task.name == "depth" else np.sqrt(np.mean(misses**2))
+        scores.append(20 * np.log10(255 / error))
+    return float(np.mean(scores))
 
 
 def main(data, model_name, name, steps=None):
-    model, problems = library.load(model_name), list(cases(Path(data), name))
-    first = asdict(model.schedules[name]) | ({"steps": int(steps)} if steps else {})
-    free = ["lam", "nu", "first_nu", "step", "momentum"] + ["detail"] * (
-        name in ("upscale", "deblur")
+    model, problems = (
+        library.load(model_name),
+        list(depth_cases(Path(data)) if name == "depth" else cases(Path(data), name)),
     )
+    first = asdict(model.schedules[name]) | ({"steps": int(steps)} if steps else {})
+    free = ["lam", "nu", "first_nu", "step", "momentum"]
+    free += ["detail"] * (name in ("upscale", "deblur")) + ["guide"] * (first["guide"] > 0)
 
     def schedule(moves):
         values = first | {

@@ -8,18 +8,20 @@ if TYPE_CHECKING:
         Model,
         deblur,
         denoise,
+        filled_pixels,
         inpaint,
         load_model,
         measure_noise,
         read,
         train,
+        upsample_depth,
         upscale,
         write,
     )
 
 __all__ = [
-    "InputError", "Model", "deblur", "denoise", "inpaint", "load_model", "measure_noise", "read",
-    "train", "upscale", "write",
+    "InputError", "Model", "deblur", "denoise", "filled_pixels", "inpaint", "load_model",
+    "measure_noise", "read", "train", "upsample_depth", "upscale", "write",
 ]  # fmt: skip
 
 

@@ -15,11 +15,12 @@ import numpy as np
 
 from .engine import model as engine
 from .engine import noise_meter
+from .engine.depth import restoration as depth_restoration
 from .engine.errors import InputError
 from .engine.image import Image
 from .engine.methods import method_called
 from .engine.runs import finish
-from .engine.tasks import Deblur, Denoise, Inpaint, Task, Upscale
+from .engine.tasks import Deblur, Denoise, Depth, Inpaint, Task, Upscale
 from .files import library, training
 from .files.models import save_model
 from .files.picture import Picture
@@ -115,6 +116,17 @@ def deblur(image: Pixels, psf: Any = None, model: ModelLike = None, **settings: 
     return _restore(image, Deblur, model, psf=psf, **settings)
 
 
+def upsample_depth(depth: Pixels, guide: Any, model: ModelLike = None, **settings: Any) -> Pixels:
+    """A depth map at the size of its registered `guide`, denoised, with 0 and NaN filled."""
+    return _restore(depth, Depth, model, guide=_picture(guide, None).image, **settings)
+
+
+def filled_pixels(depth: Pixels, guide: Any, max_hole: float | None = None) -> np.ndarray:
+    """For the result of `upsample_depth`: True where it stands in for a hole."""
+    task = Depth(guide=_picture(guide, None).image, max_hole=max_hole)
+    return depth_restoration.filled_pixels(_picture(depth, None).image, task)
+
+
 def train(
     method: str,
     images: Iterable[Any],
@@ -123,17 +135,29 @@ def train(
     progress: bool = False,
     **settings: Any,
 ) -> Model:
-    """Learns a model from arrays, files or folders; `start` is a model to continue from."""
+    """Learns a model from arrays, files or folders; `start` is a model to continue from.
+
+    For a depth method, each item may be a tuple of aligned images: (intensity, depth).
+    """
     chosen = method_called(method)
     is_single = isinstance(images, str | PathLike | Picture)
     if isinstance(images, np.ndarray):
         is_single = images.ndim == len(axes) if axes else images.ndim == 2 or images.shape[-1] <= 4
+    groups = [images] if is_single else list(images)
     sources = [
         Path(item) if isinstance(item, str | PathLike) else _picture(item, axes)
-        for item in ([images] if is_single else images)
+        for group in groups
+        for item in (group if chosen.paired and isinstance(group, tuple | list) else [group])
     ]
+    sizes = (
+        {len(group) for group in groups if isinstance(group, tuple | list)}
+        if chosen.paired
+        else set()
+    )
     first = start.learned if isinstance(start, Model) else training.starting_model(chosen, start)
-    run = training.learn(chosen, sources, chosen.settings_from(settings, first), first)
+    run = training.learn(
+        chosen, sources, chosen.settings_from(settings, first), first, max(sizes, default=None)
+    )
     with progress_bar(f"Training {chosen.name}", progress) as watch:
         return Model(finish(run, watch).model, chosen.name)
 

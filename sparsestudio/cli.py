@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .engine.errors import explain
+from .engine.errors import InputError, explain
 from .engine.methods import METHODS
 from .engine.model import Learned
 from .engine.runs import finish
 from .engine.settings import Settings
-from .engine.tasks import TASKS
+from .engine.tasks import TASKS, Depth
 from .files import library, training
 from .files.models import save_model
 from .files.saving import check_target
@@ -24,6 +24,7 @@ COMMANDS = (*TASKS, "run", "train", "inspect")
 CHECKPOINT_SECONDS = 60
 ARRAY_HELP = {
     "mask": "a picture of the same size; non-zero pixels are filled",
+    "guide": "a picture of the same view, 1 to 16 times as large",
     "psf": "a picture or .npy of the blur kernel, centred at shape // 2",
 }
 
@@ -69,9 +70,16 @@ def parser() -> Parser:
         command.add_argument("--model", help=f"a name or a file (default: {library.DEFAULT})")
         if task.array_name:
             command.add_argument(
-                f"--{task.array_name}", type=Path, required=name == "inpaint",
+                f"--{task.array_name}", type=Path, required=name != "deblur",
                 help=ARRAY_HELP[task.array_name],
             )  # fmt: skip
+        if task is Depth:
+            command.add_argument(
+                "--filled",
+                type=Path,
+                metavar="MASK",
+                help="write a mask that is white where holes were filled",
+            )
         _add_settings(command, task)
         command.set_defaults(act=_restore, task=task)
 
@@ -151,7 +159,20 @@ def _restore(options: argparse.Namespace) -> int:
     values, array_name = _given(options, options.task), options.task.array_name
     if array_name and (path := getattr(options, array_name)):
         values[array_name] = ARRAY_READERS[array_name](path)
-    return _batch(options, [Step.using(options.task(**values), options.model)])
+    step = Step.using(options.task(**values), options.model)
+    if isinstance(step.task, Depth) and options.filled:
+        from .engine.depth.restoration import filled_pixels
+        from .files.reading import read_picture
+        from .files.writing import write_mask
+
+        if len(options.inputs) > 1:
+            raise InputError("--filled needs a single depth map.")
+        write_mask(
+            filled_pixels(read_picture(options.inputs[0]).image, step.task),
+            options.filled,
+            options.overwrite,
+        )
+    return _batch(options, [step])
 
 
 def _run_recipe(options: argparse.Namespace) -> int:

@@ -1,12 +1,13 @@
 """An analysis operator as a prior: restoring by equation 5.38 of the thesis."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from .degradations import Degradation
 from .errors import InputError
 from .model import Estimate, Model, Problem
 from .tasks import Task
@@ -25,28 +26,42 @@ class Schedule:
     momentum: float
     detail: float = 0.0  # the unit for clean data, as a share of the image's range
     floor: float = 0.0  # the noise that even clean data is taken to have, likewise
+    guide: float = 0.0  # the guide's range in units, for coupled operators
 
 
-# Fitted on held-out training images by recipes/fit_schedules.py.
-SCHEDULES = {
-    "denoise": Schedule(0.704, 0.0, 0.0215, 0.233, 10, 1.63, 0.828),
-    "inpaint": Schedule(1.09, 0.0, 0.0135, 2.62, 40, 1.59, 0.858, 0.06, 0.001),
-    "upscale": Schedule(0.535, 0.0, 0.411, 11.0, 24, 1.11, 0.952, 0.00791, 0.001),
-    "deblur": Schedule(0.457, 0.0, 0.0214, 1.68, 30, 2.87, 0.627, 0.0857, 0.002),
-}
+@dataclass(frozen=True)
+class Signal:
+    """One channel of the observation in its unit, and the weight of its data term."""
+
+    y: np.ndarray
+    unit: float
+    trust: float
+    degradation: Degradation
+
+    def cost(self, x: np.ndarray) -> float:
+        misfit = self.degradation.misfit(x, self.y)
+        return 0.5 * self.trust * float(np.vdot(misfit, misfit))
 
 
 class AnalysisOperator(Model):
     family = "analysis"
+    # Fitted on training images, not the operator's own, by recipes/fit_schedules.py.
+    usual_schedules: ClassVar[Mapping[str, Schedule]] = {
+        "denoise": Schedule(0.82, 0.0, 0.0217, 0.165, 16, 1.57, 0.637),
+        "inpaint": Schedule(0.8, 0.0, 0.00826, 156.0, 80, 0.454, 0.914, 0.06, 0.001),
+        "upscale": Schedule(0.535, 0.0, 0.411, 11.0, 24, 1.11, 0.952, 0.00791, 0.001),
+        "deblur": Schedule(0.457, 0.0, 0.0214, 1.68, 30, 2.87, 0.627, 0.0857, 0.002),
+        "depth": Schedule(0.353, 0.0, 0.0836, 17.5, 50, 1.5, 0.93, 0.008, 0.001),
+    }
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         super().__init__(arrays, record)
-        shape = self.arrays["atoms"].shape
+        shape = self.atoms.shape
         if len(shape) != 3 or not 0 < min(shape) <= max(shape[1:]) <= 32 or not self.atoms.any():
             raise InputError("An analysis operator needs atoms of at most 32×32 that are not zero.")
         self.schedules = {
             name: replace(schedule, **record.get("schedules", {}).get(name, {}))
-            for name, schedule in SCHEDULES.items()
+            for name, schedule in self.usual_schedules.items()
         }
 
     @property
@@ -60,46 +75,52 @@ class AnalysisOperator(Model):
         return float(np.mean(np.abs(spectra) ** 2, axis=0).max())
 
     def tiling(self, task: Task) -> tuple[int, int]:
-        return 256, {"denoise": 8, "inpaint": 24}.get(task.name, 16)
+        return 256, task.margin({"denoise": 8, "inpaint": 24}.get(task.name, 16))
 
     def tuning(self, task: Task) -> Mapping[str, float]:
         return {name: getattr(self.schedules[task.name], name) for name in ("lam", "p", "nu")}
 
-    def estimates(self, problem: Problem) -> Iterator[Estimate]:
-        """Minimises ‖Ax − y‖² / 2σ² + λ/a · Σ φ(Ω·patch / unit), channel by channel.
-
-        Each step descends on the penalty with momentum, and then meets the data term exactly.
-        The unit is σ, or for clean data a share of the range, so λ and ν suit any image.
-        """
-        from .kernels.analysis import ImageSparsity
-
-        task, degradation = problem.task, problem.degradation
-        chosen = {
-            name: value for name, value in task.changes().items() if name in self.tuning(task)
-        }
-        schedule = replace(self.schedules[task.name], **chosen)
-        lam, p = schedule.lam / len(self.atoms), schedule.p
+    def signals(self, problem: Problem, schedule: Schedule) -> list[Signal]:
+        """The unit is σ, or for clean data a share of the range, so λ and ν suit any image."""
         sigmas = problem.noise.channel_levels if problem.noise else np.zeros(len(problem.observed))
         sigmas = np.maximum(np.hypot(sigmas, schedule.floor), 1e-7)
-        units = np.hypot(sigmas, schedule.detail).astype(np.float32)[:, None, None]
-        trusts = ((units.ravel() / sigmas) ** 2).tolist()
+        units = np.hypot(sigmas, schedule.detail).tolist()
+        return [
+            Signal(y / unit, unit, (unit / sigma) ** 2, problem.degradation)
+            for y, unit, sigma in zip(problem.observed, units, sigmas.tolist(), strict=True)
+        ]
 
-        y = problem.observed / units
-        x = previous = degradation.start(y)
-        sparsity = ImageSparsity(self.atoms, x.shape[1:])
-        cost_nu = schedule.nu if problem.with_cost else None
+    def sparsity(
+        self, problem: Problem, shape: tuple[int, ...]
+    ) -> Callable[..., tuple[float, np.ndarray]]:
+        from .kernels.analysis import ImageSparsity
+
+        return ImageSparsity(self.atoms, shape)
+
+    def estimates(self, problem: Problem) -> Iterator[Estimate]:
+        """Minimises ‖Ax − y‖² / 2σ² + λ/a · Σ φ(Ω·patch / unit).
+
+        Each step descends on the penalty with momentum, and then meets the data term exactly.
+        """
+        schedule = replace(self.schedules[problem.task.name], **self.tuned(problem.task))
+        lam, p, signals = (
+            schedule.lam / len(self.atoms),
+            schedule.p,
+            self.signals(problem, schedule),
+        )
+        units = np.array([each.unit for each in signals[: len(problem.observed)]], np.float32)
+        x = previous = np.array([each.degradation.start(each.y) for each in signals])
+        sparsity = self.sparsity(problem, x.shape)
         course = np.geomspace(max(schedule.first_nu, schedule.nu), schedule.nu, schedule.steps)
         for nu in course.tolist():
             step = schedule.step * nu ** (1 - p / 2) / (schedule.lam * self.peak_gain)
             ahead = x + schedule.momentum * (x - previous)
-            previous, x = x, np.empty_like(ahead)
-            terms = {"data": 0.0, "sparsity": 0.0} if cost_nu else {}
-            for channel, (values, trust) in enumerate(zip(ahead, trusts, strict=True)):
-                cost, gradient = sparsity(values, p, nu, cost_nu)
-                descended = values - step * lam * gradient
-                x[channel] = degradation.pull(descended, y[channel], step * trust)
-                if terms:
-                    misfit = degradation.misfit(values, y[channel])
-                    terms["data"] += 0.5 * trust * float(np.vdot(misfit, misfit)) / x.size
-                    terms["sparsity"] += lam * cost / x.size
-            yield Estimate(x * units, terms)
+            cost, gradients = sparsity(ahead, p, nu, schedule.nu if problem.with_cost else None)
+            previous, x = x, ahead - step * lam * gradients
+            for values, each in zip(x, signals, strict=True):
+                values[:] = each.degradation.pull(values, each.y, step * each.trust)
+            terms = {}
+            if problem.with_cost:
+                data = sum(each.cost(values) for values, each in zip(x, signals, strict=True))
+                terms = {"data": data / x.size, "sparsity": lam * cost / x.size}
+            yield Estimate(x[: len(units)] * units[:, None, None], terms)

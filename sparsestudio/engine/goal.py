@@ -1,29 +1,27 @@
 """GOAL: geometric analysis operator learning (Hawe's thesis, chapter 5)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count
+from typing import Any
 
 import numpy as np
 
 from .analysis import AnalysisOperator
-from .conjugate_gradient import Cost, Evaluation, minimise
-from .diagnostics import coherence, condition_number
+from .conjugate_gradient import Cost, Evaluation
+from .descent import PatchSettings, atoms_of, descend, first_operator
 from .errors import InputError
 from .image import Image
 from .model import Learned, Model
 from .patches import sample_patches, zero_mean_basis
 from .penalty import penalty, penalty_slope
 from .runs import Run
-from .settings import Settings, setting
-from .spheres import normalise
-from .threads import serial_blas
+from .settings import setting
 
 SOFTENING = 1e-9  # keeps both barriers finite when atoms coincide
 
 
 @dataclass(frozen=True, kw_only=True)
-class GoalSettings(Settings):
+class GoalSettings(PatchSettings):
     kappa: float = setting(
         6e4,
         "Conditioning",
@@ -45,33 +43,6 @@ class GoalSettings(Settings):
         "Raising it rounds the penalty off near zero, so that small responses count less.",
         symbol="ν", span=(1e-8, 1e-1), limits=(1e-10, 1), log=True,
     )  # fmt: skip
-    patch_size: int = setting(
-        8, "Patch size", "The side of an atom, in pixels.", span=(2, 16), whole=True, live=False
-    )
-    atoms: int | None = setting(
-        None,
-        "Atoms",
-        "How many atoms to learn; twice the pixels of a patch unless set.",
-        span=(3, 1024), log=True, whole=True, live=False,
-    )  # fmt: skip
-    patches: int = setting(
-        100_000,
-        "Patches",
-        "How many patches to learn from. More give cleaner atoms and slower steps.",
-        span=(1e3, 2e6), limits=(100, 5e6), log=True, whole=True, live=False,
-    )  # fmt: skip
-    iterations: int = setting(
-        500,
-        "Iterations",
-        "Learning rests this many steps after the last change of a setting.",
-        span=(10, 1e4), limits=(1, 1e6), log=True, whole=True,
-    )  # fmt: skip
-    seed: int = setting(
-        0,
-        "Seed",
-        "The same seed draws the same patches and the same start.",
-        span=(0, 100), limits=(0, 2**31 - 1), whole=True, live=False,
-    )  # fmt: skip
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -81,10 +52,6 @@ class GoalSettings(Settings):
                 f"Patches of {self.patch_size}×{self.patch_size} need at least {directions} atoms, "
                 f"not {self.atom_count}."
             )
-
-    @property
-    def atom_count(self) -> int:
-        return self.atoms or 2 * self.patch_size**2
 
 
 def rank_barrier(operator: np.ndarray) -> tuple[float, np.ndarray]:
@@ -121,8 +88,34 @@ def sparsity_weight(p: float, nu: float, atoms: int, directions: int) -> float:
     return sensitivity(0.4, 1e-6, 128, 63) / sensitivity(p, nu, atoms, directions)
 
 
+Sparsity = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+
+def operator_cost(sparsity: Sparsity, settings: GoalSettings, directions: int) -> Cost:
+    """J + κ h + μ r, for one operator or a stack of them."""
+    weight = sparsity_weight(settings.p, settings.nu, settings.atom_count, directions)
+
+    def evaluate(point: np.ndarray) -> Evaluation:
+        value, gradient = sparsity(point)
+        terms, gradient = (
+            {"sparsity": weight * value, "κ term": 0.0, "μ term": 0.0},
+            weight * gradient,
+        )
+        for index in np.ndindex(point.shape[:-2]):
+            for name, factor, barrier in (
+                ("κ term", settings.kappa, rank_barrier),
+                ("μ term", settings.mu, coherence_barrier),
+            ):
+                value, slope = barrier(point[index])
+                terms[name] += factor * value
+                gradient[index] += factor * slope
+        return Evaluation(terms, gradient)
+
+    return evaluate
+
+
 class GoalProblem:
-    """J + κ h + μ r over training samples, for operators given as coefficients over `basis`."""
+    """The cost over training samples, for operators given as coefficients over `basis`."""
 
     def __init__(self, samples: np.ndarray, basis: np.ndarray) -> None:
         from .kernels.analysis import SampleSparsity
@@ -130,72 +123,26 @@ class GoalProblem:
         self.sparsity, self.basis = SampleSparsity(samples), basis
 
     def cost(self, settings: GoalSettings) -> Cost:
-        kappa, mu, p, nu = settings.kappa, settings.mu, settings.p, settings.nu
-        weight = sparsity_weight(p, nu, settings.atom_count, len(self.basis))
+        def sparsity(operator: np.ndarray) -> tuple[float, np.ndarray]:
+            value, gradient = self.sparsity(operator @ self.basis, settings.p, settings.nu)
+            return value, gradient @ self.basis.T
 
-        def evaluate(operator: np.ndarray) -> Evaluation:
-            sparsity, sparsity_gradient = self.sparsity(operator @ self.basis, p, nu)
-            rank, rank_gradient = rank_barrier(operator)
-            overlap, overlap_gradient = coherence_barrier(operator)
-            return Evaluation(
-                {"sparsity": weight * sparsity, "κ term": kappa * rank, "μ term": mu * overlap},
-                weight * sparsity_gradient @ self.basis.T
-                + kappa * rank_gradient
-                + mu * overlap_gradient,
-            )
-
-        return evaluate
+        return operator_cost(sparsity, settings, len(self.basis))
 
 
 def learn_goal(
     images: Sequence[Image], settings: GoalSettings, start: Model | None = None
 ) -> Run[Learned]:
     """Learns an analysis operator among the zero-mean patches, from random atoms or `start`."""
-    rng = np.random.default_rng(settings.seed)
-    size = settings.patch_size
+    rng, size = np.random.default_rng(settings.seed), settings.patch_size
     basis = zero_mean_basis(size)
-    planes = [plane.brightness() for image in images for plane in image.planes]
-    problem = GoalProblem(sample_patches(planes, size, settings.patches, rng), basis)
-    with serial_blas():
-        operator = _first_operator(start, settings, rng)
-        iteration = 0
-        while True:
-            iterates = minimise(problem.cost(settings), _loosened(operator, rng))
-            for since_change in count():
-                iterate = next(iterates)
-                operator = iterate.point
-                iteration += since_change > 0
-                record = {"method": "goal", "settings": settings.values(), "iterations": iteration}
-                changed = yield Learned(
-                    AnalysisOperator({"atoms": (operator @ basis).reshape(-1, size, size)}, record),
-                    iteration,
-                    {"cost": iterate.evaluation.value, **iterate.evaluation.terms},
-                    1.0 if iterate.converged else min(1.0, since_change / settings.iterations),
-                )
-                if changed is not None:
-                    settings = changed
-                    break
+    problem = GoalProblem(sample_patches(images, size, settings.patches, rng), basis)
 
+    def model(operator: np.ndarray, record: dict[str, Any]) -> Model:
+        return AnalysisOperator(
+            {"atoms": (operator @ basis).reshape(-1, size, size)}, {"method": "goal", **record}
+        )
 
-def _first_operator(
-    start: Model | None, settings: GoalSettings, rng: np.random.Generator
-) -> np.ndarray:
-    """The atoms of `start`, centred in the patch and made up to the count with random ones."""
-    size, basis = settings.patch_size, zero_mean_basis(settings.patch_size)
-    operator = rng.standard_normal((settings.atom_count, len(basis)))
-    if start is not None:
-        if not isinstance(start, AnalysisOperator):
-            raise InputError("GOAL can only continue from an analysis operator.")
-        atoms = np.pad(start.atoms[: len(operator)], ((0, 0), (size, size), (size, size)))
-        top, left = ((side - size) // 2 for side in atoms.shape[1:])
-        given = atoms[:, top : top + size, left : left + size].reshape(len(atoms), -1) @ basis.T
-        usable = np.linalg.norm(given, axis=1, keepdims=True) > 1e-6
-        operator[: len(given)] = np.where(usable, given, operator[: len(given)])
-    return normalise(operator)
-
-
-def _loosened(operator: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Atoms that have merged feel equal forces and would never part again: shake them a little."""
-    if coherence(operator) < 0.999 and condition_number(operator) < 1e3:
-        return operator
-    return normalise(operator + 0.01 * rng.standard_normal(operator.shape))
+    yield from descend(
+        problem.cost, first_operator(atoms_of(start), settings, rng), settings, model
+    )

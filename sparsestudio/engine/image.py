@@ -139,9 +139,9 @@ class Plane:
         mixing = OPPONENT * 3 if len(values) == 3 else np.ones((1, self.colours.shape[2]))
         return np.tensordot(values, mixing * span, (0, 0)) + low
 
-    def brightness(self) -> np.ndarray:
+    def brightness(self, levels: tuple[float, float] | None = None) -> np.ndarray:
         """The whole plane as grey with a range of about 1; NaN where it is not `known`."""
-        low, span = self.levels
+        low, span = levels or self.levels
         with np.errstate(invalid="ignore"):
             grey = ((self.colours.mean(axis=2, dtype=float) - low) / span).astype(np.float32)
         grey[~self.known()] = np.nan
@@ -172,6 +172,16 @@ class Image:
         self.shape: tuple[int, int] = (stack.shape[-3], stack.shape[-2])
         self.stack_axes = dict(zip([a for a in axes if a not in "YXS"], stack.shape, strict=False))
         self.planes = [Plane(stack[index]) for index in np.ndindex(stack.shape[:-3])]
+
+    def stack_through(self, index: int) -> list[int]:
+        """The planes that make a volume with this one: along Z, or an axis of no known meaning."""
+        axis = next((axis for axis in "ZQI" if axis in self.stack_axes), None)
+        if axis is None:
+            return [index]
+        sizes = tuple(self.stack_axes.values())
+        place: list[Any] = list(np.unravel_index(index, sizes))
+        place[list(self.stack_axes).index(axis)] = slice(None)
+        return np.arange(len(self.planes)).reshape(sizes)[tuple(place)].tolist()
 
     def _resized(self, shape: tuple[int, int]) -> tuple[int, ...]:
         sides = dict(zip(self.axes, self.pixels.shape, strict=True), Y=shape[0], X=shape[1])

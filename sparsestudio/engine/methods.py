@@ -5,14 +5,25 @@ from dataclasses import dataclass
 from typing import Any
 
 from .analysis import AnalysisOperator
-from .cascade.learning import CascadeSettings, learn_cascade
+from .cascade.learning import CascadeSettings, TrainingSettings, learn_cascade, learn_depth_cascade
 from .cascade.model import Cascade
+from .depth.coupled import CoupledOperators, CoupledSettings, learn_coupled
+from .dictionaries.ksvd import KsvdSettings, learn_ksvd
+from .dictionaries.model import Dictionary
+from .dictionaries.sedil import (
+    SedilSettings,
+    SeparableSedilSettings,
+    learn_sedil,
+    learn_separable_sedil,
+)
 from .errors import InputError
 from .goal import GoalSettings, learn_goal
-from .image import Image
 from .model import Learned, Model
+from .rivals import AnalysisKsvdSettings, AolSettings, learn_analysis_ksvd, learn_aol
 from .runs import Run
+from .separable import SeparableGoalSettings, SeparableOperator, learn_separable_goal
 from .settings import Settings
+from .transform import Transform, TransformSettings, learn_transform
 
 
 @dataclass(frozen=True)
@@ -20,9 +31,10 @@ class Method:
     name: str
     title: str
     settings: type[Settings]
-    learn: Callable[[Sequence[Image], Any, Model | None], Run[Learned]]
+    learn: Callable[[Sequence[Any], Any, Model | None], Run[Learned]]
     family: type[Model]
     usual_start: str | None = None  # the included model that it starts from unless told otherwise
+    paired: bool = False  # it learns from groups of aligned images, with depth last
 
     def settings_from(self, values: dict[str, Any], start: Model | None) -> Settings:
         """What is not given is taken from the model to continue from, if this method made it."""
@@ -38,7 +50,51 @@ METHODS = {
     for method in (
         Method("goal", "GOAL analysis operator", GoalSettings, learn_goal, AnalysisOperator),
         Method(
+            "goal-separable",
+            "GOAL, separable",
+            SeparableGoalSettings,
+            learn_separable_goal,
+            SeparableOperator,
+        ),
+        Method("sedil", "SeDiL dictionary", SedilSettings, learn_sedil, Dictionary),
+        Method(
+            "sedil-separable",
+            "SeDiL, separable",
+            SeparableSedilSettings,
+            learn_separable_sedil,
+            Dictionary,
+        ),
+        Method("ksvd", "K-SVD dictionary", KsvdSettings, learn_ksvd, Dictionary),
+        Method(
+            "transform", "Overcomplete transform", TransformSettings, learn_transform, Transform
+        ),
+        Method(
+            "analysis-ksvd",
+            "Analysis K-SVD",
+            AnalysisKsvdSettings,
+            learn_analysis_ksvd,
+            AnalysisOperator,
+        ),
+        Method("aol", "AOL tight frame", AolSettings, learn_aol, AnalysisOperator),
+        Method(
+            "jid",
+            "Coupled intensity and depth",
+            CoupledSettings,
+            learn_coupled,
+            CoupledOperators,
+            paired=True,
+        ),
+        Method(
             "cascade", "Cascade (fine-tuning)", CascadeSettings, learn_cascade, Cascade, "cascade"
+        ),
+        Method(
+            "depth-cascade",
+            "Depth cascade (fine-tuning)",
+            TrainingSettings,
+            learn_depth_cascade,
+            Cascade,
+            "cascade",
+            True,
         ),
     )
 }

@@ -10,8 +10,9 @@ import numpy as np
 
 from . import diagnostics
 from .degradations import Degradation
+from .image import Plane
 from .noise import Noise
-from .tasks import Task
+from .tasks import TASKS, Task
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Problem:
     observed: np.ndarray
     noise: Noise | None  # None: the observation is clean
     with_cost: bool = False
+    guide: np.ndarray | None = None  # three channels at the result's size
+    guide_noise: Noise | None = None
+    slab: np.ndarray | None = None  # with neighbouring slices, as (channel, slice, height, width)
+    slab_index: int = 0
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Model(ABC):
     """Immutable arrays, and a record of where they came from."""
 
     family: ClassVar[str]
+    tasks: ClassVar[tuple[str, ...]] = tuple(TASKS)
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         copies = {name: np.array(array, np.float32) for name, array in arrays.items()}
@@ -70,17 +76,27 @@ class Model(ABC):
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
         """Ever better solutions; the last is the result."""
 
-    def tuning(self, task: Task) -> Mapping[str, float]:
-        """This model's values for those of λ, p and ν that it has."""
+    def adapted(self, plane: Plane, noise: Noise | None) -> Iterator["Model | None"]:
+        """The model to restore this plane with; None while that is still being learned."""
+        yield self
+
+    def tuning(self, task: Task) -> Mapping[str, Any]:
+        """This model's values for those of the advanced settings that act on it."""
         return {}
 
+    def tuned(self, task: Task) -> dict[str, Any]:
+        """The same, with what the user has set."""
+        chosen = task.changes()
+        return {name: chosen.get(name, usual) for name, usual in self.tuning(task).items()}
+
     def summary(self) -> dict[str, Any]:
+        atoms = self.stages[0]
         return {
             "family": self.family,
-            "atoms": len(self.atoms),
-            "patch_size": list(self.atoms.shape[1:]),
-            "condition_number": diagnostics.condition_number(self.atoms),
-            "coherence": diagnostics.coherence(self.atoms),
+            "atoms": len(atoms),
+            "patch_size": list(atoms.shape[1:]),
+            "condition_number": diagnostics.condition_number(atoms),
+            "coherence": diagnostics.coherence(atoms),
             **self.record,
         }
 
@@ -93,3 +109,4 @@ class Learned:
     iteration: int
     curves: Mapping[str, float]  # the cost first, then whatever else is worth plotting
     progress: float
+    places: np.ndarray | None = None  # of patches that were chosen: image, top and left

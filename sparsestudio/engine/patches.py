@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .errors import InputError
+from .image import Image, Plane
 
 FLAT = 0.004  # a patch is flat below this deviation, as a share of its image's range
 DRAWS = 12  # rounds of drawing before making do with the patches found
@@ -26,31 +27,60 @@ def zero_mean_basis(size: int) -> np.ndarray:
 
 
 def sample_patches(
-    planes: Sequence[np.ndarray], size: int, count: int, rng: np.random.Generator
+    images: Sequence[Image | Plane],
+    size: int,
+    count: int,
+    rng: np.random.Generator,
+    slices: int = 1,
+    unit_length: bool = True,
 ) -> np.ndarray:
-    """Up to `count` random patches of grey planes whose range is about 1, one to a row.
+    """Up to `count` random patches of the images' brightness without their means, one to a row.
 
-    Each has mean zero and length one. Flat patches are passed over, because scaling them up
-    would teach the model rounding noise.
+    Flat patches are passed over, because scaling them up would teach the model rounding noise.
     """
-    windows = [sliding_window_view(p, (size, size)) for p in planes if min(p.shape) >= size]
+    shape = (slices, size, size)
+    volumes = [volume for image in images for volume in _volumes(image, slices)]
+    windows = [
+        sliding_window_view(v, shape) for v in volumes if np.all(np.greater_equal(v.shape, shape))
+    ]
     if not windows:
-        raise InputError(f"Training needs an image of at least {size}×{size} pixels.")
-    areas = np.array([window.shape[0] * window.shape[1] for window in windows])
+        kind = "an image" if slices == 1 else f"a stack of {slices} or more slices, each"
+        raise InputError(f"Training needs {kind} of at least {size}×{size} pixels.")
+    areas = np.array([np.prod(window.shape[:3]) for window in windows])
     found: list[np.ndarray] = []
     for _ in range(DRAWS):
         missing = count - sum(map(len, found))
         if missing <= 0:
             break
         shares = rng.multinomial(missing * 5 // 4 + 100, areas / areas.sum())
-        for window, share in zip(windows, shares, strict=True):
-            rows, columns = (rng.integers(side, size=share) for side in window.shape[:2])
-            patches = window[rows, columns].reshape(share, size * size)
+        if areas.sum() <= count:  # take each once
+            shares = areas
+        for window, area, share in zip(windows, areas, shares, strict=True):
+            places = np.arange(area) if shares is areas else rng.integers(area, size=share)
+            patches = window[np.unravel_index(places, window.shape[:3])].reshape(
+                share, np.prod(shape)
+            )
             patches -= patches.mean(axis=1, keepdims=True)
-            lengths = np.linalg.norm(patches, axis=1)
-            lively = lengths > FLAT * size  # also False for a patch that holds NaN
-            found.append(patches[lively] / lengths[lively, None])
+            lengths = np.linalg.norm(patches, axis=1, keepdims=True)
+            lively = lengths[:, 0] > FLAT * size  # also False for a patch that holds NaN
+            found.append(patches[lively] / (lengths[lively] if unit_length else 1))
+        if shares is areas:
+            break
     patches = np.concatenate(found)
     if len(patches) == 0:
         raise InputError("The training images are flat, so there is nothing to learn from them.")
     return patches[rng.permutation(len(patches))[:count]]
+
+
+def _volumes(image: Image | Plane, slices: int) -> list[np.ndarray]:
+    """As (slices, height, width); the slices of a stack share one range."""
+    if isinstance(image, Plane) or slices == 1:
+        return [
+            plane.brightness()[None]
+            for plane in ([image] if isinstance(image, Plane) else image.planes)
+        ]
+    stacks = dict.fromkeys(tuple(image.stack_through(index)) for index in range(len(image.planes)))
+    return [
+        np.array([image.planes[i].brightness(image.planes[stack[0]].levels) for i in stack])
+        for stack in stacks
+    ]

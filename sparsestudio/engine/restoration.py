@@ -4,20 +4,22 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
-from threading import Event
+from threading import Event, Lock
+from typing import Any
 
 import numpy as np
 
 from .degradations import Blur, Degradation
+from .errors import InputError
 from .holes import read_filled
 from .image import Image, Plane, Window, to_dtype
 from .model import Estimate, Model, Problem
 from .noise import Noise
 from .noise_meter import measure_noise
-from .runs import Run, finish
-from .tasks import Denoise, Inpaint, Task
+from .runs import Run, finish, last_of
+from .tasks import Denoise, Depth, Inpaint, Task
 from .threads import CORES, pool, serial_blas
 from .tiles import Tile, grid
 
@@ -45,7 +47,7 @@ class Restored:
 
 
 class Restoration:
-    """One task on one image. Making it checks the input; the work is done by `run`.
+    """One task on one image. `of` makes it and checks the input; the work is done by `run`.
 
     With `with_cost`, pieces carry the terms of the cost; with `truth`, the squared error.
     """
@@ -60,6 +62,10 @@ class Restoration:
     ) -> None:
         self.image, self.task, self.model = image, task, model
         self.with_cost, self.truth = with_cost, truth
+        if task.name not in model.tasks:
+            raise InputError(
+                f"This model is for another task: it can {' and '.join(model.tasks)}, not {task.name}."
+            )
         self.degradation = task.degradation(image.shape)
         self.shape = self.degradation.result_shape(image.shape)
         image.check_resized(self.shape)
@@ -69,9 +75,80 @@ class Restoration:
             side = max(side, 5 * self.margin)
         is_worth_two_cores = len(image.planes) == 1 and self.shape[0] > 10 * self.margin
         self.tiles = grid(self.shape, len(image.planes), side, 1 + is_worth_two_cores)
-        self.planes = image.planes
-        if isinstance(task, Inpaint):
-            self.planes = [Plane(plane.samples, task.mask) for plane in image.planes]
+        self.planes = self._planes()
+        self.adapted: dict[int, Model] = {}
+        self._adaptations: dict[int, Iterator[Model | None]] = {}
+        self._adapting = Lock()
+
+    @staticmethod
+    def of(image: Image, task: Task, model: Model, **options: Any) -> "Restoration":
+        from .depth.restoration import DepthRestoration
+
+        return (DepthRestoration if isinstance(task, Depth) else Restoration)(
+            image, task, model, **options
+        )
+
+    def _planes(self) -> list[Plane]:
+        if isinstance(self.task, Inpaint):
+            return [Plane(plane.samples, self.task.mask) for plane in self.image.planes]
+        return self.image.planes
+
+    def measured_noise(self, plane: Plane) -> Noise:
+        return plane.measured(measure_noise)
+
+    def measured_sigma(self, index: int) -> float:
+        """Of a plane, in the image's own units."""
+        return self.measured_noise(self.planes[index]).sigma * self.planes[index].levels[1]
+
+    def _degradation(self, plane: Plane) -> Degradation:
+        return self.degradation
+
+    def _read(self, plane: Plane, window: Window) -> np.ndarray:
+        return read_filled(plane, window)
+
+    def _with_context(self, problem: Problem, index: int, window: Window) -> Problem:
+        """Adds the slices around a plane, in its units, for a model that takes a stack as a volume."""
+        slices, plane = self.model.tuned(self.task).get("slices", 1), self.planes[index]
+        stack = self.image.stack_through(index) if slices > 1 else [index]
+        first = max(0, min(stack.index(index) - slices // 2, len(stack) - slices))
+        chosen = [self.planes[each] for each in stack[first : first + slices]]
+        if len(chosen) == 1 or any(each.channels != plane.channels for each in chosen):
+            return problem
+        slab = [
+            np.where(
+                known := each.known(window),
+                plane.normalised(each.colours[window], known),
+                problem.observed,
+            )
+            for each in chosen
+        ]
+        return replace(
+            problem,
+            slab=np.stack(slab, axis=1).clip(-OUTLIER, OUTLIER),
+            slab_index=chosen.index(plane),
+        )
+
+    def model_for(self, index: int) -> Iterator[Model | None]:
+        """None until the model has been adapted to the plane, by whichever tiles are waiting."""
+        plane = self.planes[index]
+        while index not in self.adapted:
+            with self._adapting:
+                if index not in self.adapted:
+                    steps = self._adaptations.setdefault(
+                        index, self.model.adapted(plane, self.noise(plane))
+                    )
+                    if model := next(steps):
+                        self.adapted[index] = model
+                        del self._adaptations[index]
+                        break
+            yield None
+        yield self.adapted[index]
+
+    def _polished(self, values: np.ndarray, problem: Problem) -> np.ndarray:
+        return values
+
+    def _in_own_units(self, plane: Plane, values: np.ndarray, window: Window) -> np.ndarray:
+        return plane.in_own_units(values)
 
     def noise(self, plane: Plane) -> Noise | None:
         """What is to be removed: the noise that was given or measured, times the strengths."""
@@ -79,7 +156,7 @@ class Restoration:
         if not task.is_noisy:
             return None
         if task.sigma is None:
-            noise = plane.measured(measure_noise)
+            noise = self.measured_noise(plane)
         else:
             noise = Noise.white(min(task.sigma / plane.levels[1], OUTLIER), plane.channels)
         noise = noise.scaled(task.strength, task.strength * task.colour_strength)
@@ -94,9 +171,13 @@ class Restoration:
             yield Piece(tile, plane.samples[tile.window])
             return
         window = tile.widened(self.margin, self.shape)
-        degradation, source = self.degradation.within(window)
-        raw = read_filled(plane, source)
+        degradation, source = self._degradation(plane).within(window)
+        raw = self._read(plane, source)
         observed = raw.clip(-OUTLIER, OUTLIER)
+
+        problem = self._with_context(
+            Problem(task, degradation, observed, noise, self.with_cost), tile.plane, window
+        )
 
         def core(values: np.ndarray) -> np.ndarray:
             return values[..., *degradation.overhang][..., *tile.inside(window)]
@@ -104,10 +185,10 @@ class Restoration:
         outliers = core(degradation.start(raw - observed)) if (raw != observed).any() else 0
 
         def colours(estimate: Estimate) -> np.ndarray:
-            values = core(estimate.values) + outliers
+            values = core(self._polished(estimate.values, problem)) + outliers
             if isinstance(task, Denoise) and task.grain:
                 values[0] += task.grain * (core(raw)[0] - values[0])
-            return plane.in_own_units(values)
+            return self._in_own_units(plane, values, tile.window)
 
         def pixels(estimate: Estimate) -> np.ndarray:
             samples = to_dtype(colours(estimate), plane.samples.dtype)
@@ -120,8 +201,9 @@ class Restoration:
             return np.dstack([samples, core(_enlarged_alpha(plane.alpha[source], degradation))])
 
         curves, shown = defaultdict(list), time.perf_counter()
-        problem = Problem(task, degradation, observed, noise, self.with_cost)
-        for estimate in self.model.estimates(problem):
+        model = yield from last_of(self.model_for(tile.plane), None)
+        assert model
+        for estimate in model.estimates(problem):
             for name, term in estimate.terms.items():
                 curves[name].append(term)
             if self.truth is not None:
@@ -139,7 +221,7 @@ class Restoration:
         if self.shape != plane.shape:
             return None
         known = plane.known(window)
-        only_fills = noise is None and isinstance(self.task, Denoise | Inpaint)
+        only_fills = noise is None and isinstance(self.task, Denoise | Inpaint | Depth)
         kept = known & only_fills
         if plane.alpha is not None:
             kept |= plane.alpha[window] == 0

@@ -3,7 +3,7 @@
 Pausing is not asking for the next snapshot, and stopping is closing the generator.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from typing import Any, Protocol, TypeVar
 
@@ -14,6 +14,8 @@ class Snapshot(Protocol):
         """From 0 to 1. At 1 the run has nothing left to do until it is sent something new."""
 
 
+T = TypeVar("T")
+U = TypeVar("U")
 S = TypeVar("S", bound=Snapshot)
 Run = Generator[S, Any, None]
 
@@ -27,3 +29,11 @@ def finish(run: Run[S], watch: Callable[[S], object] | None = None) -> S:
                 watch(snapshot)
             if snapshot.progress >= 1:
                 return snapshot
+
+
+def last_of(steps: Iterable[T], meanwhile: U) -> Generator[U, None, T]:
+    """For `yield from`: works through `steps` and returns the last, yielding so as to be stoppable."""
+    for step in steps:
+        last = step
+        yield meanwhile
+    return last

@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -46,6 +46,11 @@ class Spec:
 def setting(default: Any, label: str, help: str, **details: Any) -> Any:
     """A field of a `Settings` class. A default of None means "chosen from the data or model"."""
     return field(default=default, metadata={"spec": Spec(label, help, **details)})
+
+
+def restated(owner: type["Settings"], name: str, default: Any, **changes: Any) -> Any:
+    """A setting of another class, with its own default."""
+    return field(default=default, metadata={"spec": replace(owner.specs()[name], **changes)})
 
 
 @dataclass(frozen=True, kw_only=True)

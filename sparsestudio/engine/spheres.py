@@ -1,5 +1,10 @@
 """The product of unit spheres: arrays whose rows (the last axis) have length one."""
 
+import math
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
 import numpy as np
 
 
@@ -22,7 +27,11 @@ class Geodesic:
     def __init__(self, point: np.ndarray, direction: np.ndarray) -> None:
         self.point = point
         self.speed = np.sqrt(_dot(direction, direction))
-        self.heading = direction / np.maximum(self.speed, np.finfo(float).tiny)
+        self.heading = direction / np.maximum(self.speed, 1e-30)
+
+    @property
+    def fastest(self) -> float:
+        return float(self.speed.max())
 
     def at(self, time: float) -> np.ndarray:
         """x cos(‖h‖t) + h/‖h‖ sin(‖h‖t)."""
@@ -34,3 +43,53 @@ class Geodesic:
         angle = self.speed * time
         turn = self.point * np.sin(angle) + self.heading * (1 - np.cos(angle))
         return tangent - _dot(self.heading, tangent) * turn
+
+
+class Spheres:
+    """What the optimiser asks of a space."""
+
+    def project(self, point: np.ndarray, vector: np.ndarray) -> np.ndarray:
+        return project(point, vector)
+
+    def path(self, point: np.ndarray, direction: np.ndarray) -> Any:
+        return Geodesic(point, direction)
+
+
+class FlatAndSpheres(Spheres):
+    """One vector that holds a Euclidean block, and after it blocks of unit rows."""
+
+    def __init__(self, flat: tuple[int, ...], spheres: Sequence[tuple[int, ...]]) -> None:
+        self.shapes = [flat, *spheres]
+
+    def parts(self, vector: np.ndarray) -> list[np.ndarray]:
+        ends = pairwise(accumulate(map(math.prod, self.shapes), initial=0))
+        return [vector[a:b].reshape(shape) for (a, b), shape in zip(ends, self.shapes, strict=True)]
+
+    def project(self, point: np.ndarray, vector: np.ndarray) -> np.ndarray:
+        """In place: the Euclidean block is large, and stays as it is."""
+        for rows, part in zip(self.parts(point)[1:], self.parts(vector)[1:], strict=True):
+            part[:] = project(rows, part)
+        return vector
+
+    def path(self, point: np.ndarray, direction: np.ndarray) -> "LineAndGeodesics":
+        return LineAndGeodesics(self, point, direction)
+
+
+class LineAndGeodesics:
+    def __init__(self, space: FlatAndSpheres, point: np.ndarray, direction: np.ndarray) -> None:
+        self.parts, self.point, self.direction = space.parts, point, direction
+        self.geodesics = list(map(Geodesic, space.parts(point)[1:], space.parts(direction)[1:]))
+        self.fastest = max(1e-12, *(geodesic.fastest for geodesic in self.geodesics))
+
+    def at(self, time: float) -> np.ndarray:
+        moved = self.direction * float(time)
+        moved += self.point
+        for part, geodesic in zip(self.parts(moved)[1:], self.geodesics, strict=True):
+            part[:] = geodesic.at(time)
+        return moved
+
+    def transport(self, tangent: np.ndarray, time: float) -> np.ndarray:
+        """In place, like `project`."""
+        for part, geodesic in zip(self.parts(tangent)[1:], self.geodesics, strict=True):
+            part[:] = geodesic.transport(part, time)
+        return tangent

@@ -8,9 +8,12 @@ import numpy as np
 
 from . import blur_kernels
 from .degradations import Blur, Degradation, Identity, Mask, Shrink
+from .depth.sampling import Sampling
 from .errors import InputError
-from .image import Plane
+from .image import Image, Plane
 from .settings import Settings, setting
+
+MAX_RATIO = 16  # of a guide's size to its depth map's
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,6 +50,19 @@ class Task(Settings):
         "Raising it rounds the penalty off near zero, which leaves faint texture and noise.",
         symbol="ν", span=(1e-4, 1), limits=(1e-6, 1e2), log=True,
     )  # fmt: skip
+    coder: str | None = setting(
+        None,
+        "Coder",
+        "How a dictionary's atoms are chosen: greedily (omp), or by the ℓ1 norm (fista).",
+        choices=("omp", "fista"),
+    )
+    slices: int | None = setting(
+        None,
+        "Slices",
+        "How many slices of a stack a separable dictionary sees at once; 1 takes each by itself.",
+        span=(1, 9),
+        whole=True,
+    )
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # fields may hold arrays
 
@@ -61,6 +77,10 @@ class Task(Settings):
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         """The map that led to an observation of this shape."""
         raise NotImplementedError
+
+    def margin(self, usual: int) -> int:
+        """A model's usual margin around a tile, widened if the task needs that."""
+        return usual
 
     def describe(self) -> str:
         return self.name.capitalize()
@@ -179,4 +199,61 @@ class Deblur(Task):
         return Blur(self.kernel, shape)
 
 
-TASKS: dict[str, type[Task]] = {task.name: task for task in (Denoise, Inpaint, Upscale, Deblur)}
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Depth(Task):
+    name = "depth"
+    summary = "Enlarge, fill and denoise a depth map, guided by a picture"
+    array_name = "guide"
+
+    max_hole: float | None = setting(
+        None,
+        "Widest hole",
+        "Holes wider than this, in the depth map's pixels, stay holes. Unless set, all are filled.",
+        span=(1, 300), limits=(0, math.inf), log=True,
+    )  # fmt: skip
+    guide_sigma: float | None = setting(
+        None,
+        "Guide's noise",
+        "The deviation of the guide's noise, in its own units; unless set, it is measured.",
+        span=(0, 50), limits=(0, math.inf),
+    )  # fmt: skip
+    guide: Any = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.guide is None:
+            raise InputError("Depth needs a guide: a picture of the same scene.")
+        image = self.guide if isinstance(self.guide, Image) else Image(self.guide)
+        if len(image.planes) > 1:
+            raise InputError(f"A guide is one grey or RGB picture, not {len(image.planes)} planes.")
+        object.__setattr__(self, "guide", image)
+
+    @property
+    def guide_plane(self) -> Plane:
+        return self.guide.planes[0]
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.guide_plane.samples
+
+    def degradation(self, shape: tuple[int, int]) -> Degradation:
+        (tall, wide), (height, width) = self.guide.shape, shape
+        sizes = f"The depth map is {width}×{height} pixels and the guide is {wide}×{tall}"
+        # Rounding may have cost the depth map up to a pixel on each side.
+        if tall * (width - 1) >= wide * (height + 1) or wide * (height - 1) >= tall * (width + 1):
+            raise InputError(
+                f"{sizes}: their proportions differ, so they cannot show the same view."
+            )
+        if not (
+            height <= tall < MAX_RATIO * (height + 1) and width <= wide < MAX_RATIO * (width + 1)
+        ):
+            raise InputError(f"{sizes}, but a guide must be 1 to {MAX_RATIO} times as large.")
+        return Sampling(self.guide.shape, np.broadcast_to(True, shape), is_point=False)
+
+    def margin(self, usual: int) -> int:
+        return max(usual, 32)
+
+
+TASKS: dict[str, type[Task]] = {
+    task.name: task for task in (Denoise, Inpaint, Upscale, Deblur, Depth)
+}

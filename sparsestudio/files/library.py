@@ -8,10 +8,12 @@ from pathlib import Path
 
 from ..engine.errors import InputError
 from ..engine.model import Model
+from ..engine.tasks import TASKS
 from .models import read_model
 from .places import RESOURCES, user_folder
 
 DEFAULT = "cascade"
+PICTURES = ("denoise", "inpaint", "upscale", "deblur")
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Included:
     title: str
     summary: str
     family: str
-    tasks: tuple[str, ...] = ("denoise", "inpaint", "upscale", "deblur")
+    tasks: tuple[str, ...] = tuple(TASKS)
 
 
 INCLUDED = {
@@ -28,6 +30,42 @@ INCLUDED = {
     ),
     "goal": Included(
         "GOAL", "The thesis's analysis operator: 128 learned atoms of 8×8.", "analysis"
+    ),
+    "jid": Included(
+        "Coupled operators",
+        "The thesis's pair of operators for intensity and depth.",
+        "coupled",
+        ("depth",),
+    ),
+    "goal-separable": Included(
+        "GOAL, separable",
+        "Two small factors: nearly as good as GOAL, and faster.",
+        "separable analysis",
+    ),
+    "sedil": Included("SeDiL", "A learned dictionary of 256 atoms.", "dictionary", PICTURES),
+    "sedil-separable": Included(
+        "SeDiL, separable",
+        "A dictionary of two factors; it takes a stack as a volume.",
+        "dictionary",
+        PICTURES,
+    ),
+    "ksvd": Included(
+        "K-SVD", "The classic learned dictionary, with 256 atoms.", "dictionary", PICTURES
+    ),
+    "odct": Included(
+        "Overcomplete DCT",
+        "A separable dictionary of cosines, not learned.",
+        "dictionary",
+        PICTURES,
+    ),
+    "transform": Included(
+        "Adaptive transform",
+        "Learns a sparsifying transform from the noisy image itself.",
+        "transform",
+        PICTURES,
+    ),
+    "faces": Included(
+        "Faces", "One separable dictionary for whole faces of 64×64.", "dictionary", ("inpaint",)
     ),
     "tv": Included(
         "Total variation", "Two finite differences: the classic, not learned.", "analysis"

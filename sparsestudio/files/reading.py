@@ -160,6 +160,10 @@ def read_mask(path: Path) -> np.ndarray:
     return as_mask(np.dstack([marked, plane.alpha]) if plane.alpha is not None else marked)
 
 
+def read_guide(path: Path) -> np.ndarray:
+    return _only_plane(path, "a guide").samples
+
+
 def read_psf(path: Path) -> np.ndarray:
     return _only_plane(path, "a blur kernel").colours.mean(axis=2, dtype=float)
 

@@ -20,15 +20,15 @@ from ..engine.tasks import TASKS, Task
 from . import library
 from .picture import Picture
 from .places import user_folder
-from .reading import decode, read_mask, read_psf
+from .reading import decode, read_guide, read_mask, read_psf
 from .saving import replacing
 from .steps import Step
 from .writing import encode
 
 VERSION = 1
 MAX_BYTES = 16 * 2**20
-EMBEDDED = "data:image/png;base64,"
-ARRAY_READERS = {"mask": read_mask, "psf": read_psf}
+EMBEDDED = {".png": "data:image/png;base64,", ".npy": "data:application/x-npy;base64,"}
+ARRAY_READERS = {"mask": read_mask, "psf": read_psf, "guide": read_guide}
 
 
 def recipe_text(steps: Sequence[Step]) -> str:
@@ -40,9 +40,11 @@ def recipe_text(steps: Sequence[Step]) -> str:
         task = step.task
         entries = {"task": task.name, "model": step.model_name, **task.changes()}
         if task.array is not None:
-            is_mask = task.array.dtype == bool
-            embedded = EMBEDDED + base64.b64encode(_encoded(task)[0]).decode() if is_mask else None
-            entries[str(task.array_name)] = embedded or task.array.tolist()
+            content, suffix = _encoded(task)
+            embedded = EMBEDDED[suffix] + base64.b64encode(content).decode()
+            entries[str(task.array_name)] = (
+                task.array.tolist() if task.array_name == "psf" else embedded
+            )
         lines += ["", "[[step]]"]
         # JSON's numbers, strings and lists are TOML's too.
         lines += [
@@ -52,8 +54,12 @@ def recipe_text(steps: Sequence[Step]) -> str:
 
 
 def write_recipe(steps: Sequence[Step], path: Path, overwrite: bool = False) -> None:
+    if len(content := recipe_text(steps).encode()) > MAX_BYTES:
+        raise InputError(
+            f"With its mask or guide, the recipe is over the limit of {MAX_BYTES >> 20} MiB."
+        )
     with replacing(path, overwrite) as file:
-        file.write(recipe_text(steps).encode())
+        file.write(content)
 
 
 def read_recipe(path: Path) -> list[Step]:
@@ -97,9 +103,9 @@ def _step(entry: dict[str, Any], folder: Path) -> Step:
     if (kind := TASKS.get(str(name).strip().lower())) is None:
         raise InputError(f"task must be one of {', '.join(TASKS)}, not {name!r}.")
     if kind.array_name and isinstance(source := entry.get(kind.array_name), str):
-        if source.startswith(EMBEDDED):
+        if source.startswith(tuple(EMBEDDED.values())):
             try:
-                data = base64.b64decode(source.removeprefix(EMBEDDED))
+                data = base64.b64decode(source.partition(",")[2])
             except ValueError:
                 raise InputError(f"the {kind.array_name} is truncated.") from None
             entry[kind.array_name] = decode(io.BytesIO(data), f"the {kind.array_name}").image.pixels
@@ -110,9 +116,12 @@ def _step(entry: dict[str, Any], folder: Path) -> Step:
 
 
 def _encoded(task: Task) -> tuple[bytes, str]:
-    """A task's mask or kernel as a file's content and ending."""
+    """A task's mask, kernel or guide as a file's content and ending."""
     array = np.asarray(task.array)
-    pixels, suffix = (array * np.uint8(255), ".png") if array.dtype == bool else (array, ".npy")
+    pixels, suffix = (
+        (array * np.uint8(255) if array.dtype == bool else array),
+        ".png" if array.dtype in (bool, np.uint8) else ".npy",
+    )
     encode(file := io.BytesIO(), Picture("", [Image(pixels)]), "array" + suffix)
     return file.getvalue(), suffix
 
@@ -146,6 +155,7 @@ def as_python(steps: Sequence[Step], source: str, target: str) -> str:
             arguments.insert(
                 0, f"{task.array_name}=ss.read({_kept(*_encoded(task))!r}).image.pixels"
             )
+        function = "upsample_depth" if task.name == "depth" else task.name
         arguments.append(f"model={step.model_name!r}")
-        lines.append(f"picture = ss.{task.name}(picture, {', '.join(arguments)})")
+        lines.append(f"picture = ss.{function}(picture, {', '.join(arguments)})")
     return "\n".join([*lines, f"ss.write(picture, {target!r})", ""])

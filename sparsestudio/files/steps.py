@@ -51,7 +51,7 @@ def apply_steps(
             if previewed and page in previewed:
                 pages.append(previewed[page])
                 continue
-            restoration = Restoration(page, step.task, step.model)
+            restoration = Restoration.of(page, step.task, step.model)
             pages.append(page.blank(restoration.shape))
             for snapshot in restoration.run():
                 for piece in snapshot.pieces:

@@ -13,6 +13,7 @@ from ..engine.model import Learned, Model
 from ..engine.runs import Run
 from ..engine.settings import Settings
 from . import library
+from .pairs import read_groups
 from .picture import Picture
 
 NAMES_RECORDED = 8
@@ -36,9 +37,13 @@ def read_images(sources: Sequence[Path | Picture]) -> list[Image]:
 
 
 def learn(
-    method: Method, sources: Sequence[Path | Picture], settings: Settings, start: Model | None
+    method: Method,
+    sources: Sequence[Path | Picture],
+    settings: Settings,
+    start: Model | None,
+    modalities: int | None = None,
 ) -> Run[Learned]:
-    images = read_images(sources)
+    images = read_groups(sources, modalities) if method.paired else read_images(sources)
     names = list(dict.fromkeys(source.name for source in sources))[:NAMES_RECORDED]
     data = {"images": len(images), "from": names}
     with closing(method.learn(images, settings, start)) as run:

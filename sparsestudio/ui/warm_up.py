@@ -14,4 +14,4 @@ def warm_up() -> None:
     import_module("..files.reading", __package__)
     speckles = Image(np.random.default_rng(0).random((32, 32)))
     for name in (library.DEFAULT, "goal"):
-        Restoration(speckles, Denoise(), library.load(name)).result()
+        Restoration.of(speckles, Denoise(), library.load(name)).result()

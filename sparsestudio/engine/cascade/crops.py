@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..errors import InputError
 from ..depth.survey import depth_plane, guide_channels, nearest_fill
+from ..errors import InputError
 from ..image import Image, Plane
 from ..tiles import grid
 

@@ -12,8 +12,8 @@ from ..degradations import AxisShrink
 from ..noise import BANDS
 from ..pyramid import fill
 from .camera import Camera
-from .damage import damage
 from .crops import log_uniform, sometimes, uniform
+from .damage import damage
 from .depth_exercise import DepthExercise
 from .network import Batch
 from .structure import CLEAN_UNIT, factor_conditions, noise_conditions

@@ -5,23 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from ..degradations import Degradation, Mask, Shrink
+from ..degradations import Mask, Shrink
+from ..depth.sampling import Sampling
 from ..errors import InputError
 from ..image import OPPONENT
 from ..model import Estimate, Model, Problem
 from ..noise import Noise
+from ..runs import last_of
+from ..splitting import split
 from ..tasks import Task
 from .inference import TrainedNetwork
-from .structure import CLEAN_UNIT, LAYOUTS, Layout, factor_conditions, noise_conditions
+from .structure import (
+    CLEAN_UNIT,
+    DEPTH_UNIT,
+    LAYOUTS,
+    Layout,
+    depth_conditions,
+    factor_conditions,
+    noise_conditions,
+)
 
 EXACT = 1e9  # a weight on the data that leaves no misfit
-
-# Half-quadratic splitting, fitted on held-out training images by recipes/fit_schedules.py.
-SPLITTING_ROUNDS = 8
-FIRST_SIGMA = 0.15  # as a share of the image's range
-LAST_SIGMA = 1.0  # times the noise
-SPLITTING_LAM = 0.25
-NOISE_FLOOR = 0.002  # no blur kernel is known so well that less noise could be assumed
+NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little more
 
 
 class Cascade(Model):
@@ -34,7 +39,10 @@ class Cascade(Model):
             layout = Layout(**{**entry["layout"], "levels": tuple(entry["layout"]["levels"])})
             weights = {key: self.arrays[f"{name}.{key}"] for key in layout.shapes}
             usual = LAYOUTS[name]
-            fits = (layout.channels, layout.conditions) == (usual.channels, usual.conditions)
+            fits = all(
+                getattr(layout, key) == getattr(usual, key)
+                for key in ("channels", "conditions", "restored")
+            )
             if not (
                 fits
                 and layout.is_runnable
@@ -47,6 +55,8 @@ class Cascade(Model):
     def stages(self) -> list[np.ndarray]:
         """Of the network that was trained last: (count, height, width), and RGB if it has colour."""
         atoms = np.moveaxis(self.networks[self.record["shown"]].atoms(), 2, -1)
+        if self.record["shown"] == "depth":  # each atom looks at either depth or the guide
+            return list(atoms[..., :1] + atoms[..., 1:] @ (OPPONENT * 3**0.5))
         return list(atoms[..., 0] if atoms.shape[-1] == 1 else atoms @ (OPPONENT * 3**0.5))
 
     @property
@@ -58,7 +68,7 @@ class Cascade(Model):
             factor = task.values()["factor"]
             margin = 8 * int(1 + factor * (2 if task.is_noisy else 0.5))
             return max(256, 6 * margin), margin
-        return 256, 48 if task.name == "inpaint" else 16
+        return 256, task.margin(48 if task.name == "inpaint" else 16)
 
     def network(self, name: str) -> TrainedNetwork:
         if name not in self.networks:
@@ -74,7 +84,9 @@ class Cascade(Model):
         def seen(change: np.ndarray) -> np.ndarray:
             return change - degradation.pull(change, np.zeros_like(y), EXACT)
 
-        if isinstance(degradation, Shrink):
+        if isinstance(degradation, Sampling):
+            yield from self._guided(problem, degradation)
+        elif isinstance(degradation, Shrink):
             if noise:
                 for y in self._denoised(problem.observed, noise):
                     yield degradation.start(y)
@@ -87,37 +99,43 @@ class Cascade(Model):
             ):
                 yield x
             if noise:
-                yield from self._split(
-                    x, y, degradation, noise, first_sigma=2 * noise.sigma, rounds=4
+                yield from split(
+                    self._denoised, x, y, degradation, noise, 2 * noise.sigma, rounds=4
                 )
         elif problem.task.name == "deblur":
-            floor = Noise.white(NOISE_FLOOR, len(y))
-            noise = Noise(np.hypot(noise.bands, floor.bands)) if noise else floor
-            yield from self._split(
-                degradation.start(y), y, degradation, noise, FIRST_SIGMA, SPLITTING_ROUNDS
-            )
+            yield from split(self._denoised, degradation.start(y), y, degradation, noise)
         else:
             yield from self._denoised(y, noise) if noise else [y]
+
+    def _guided(self, problem: Problem, sampling: Sampling) -> Iterator[np.ndarray]:
+        assert problem.guide is not None
+        y, guide, sigma = (
+            problem.observed,
+            problem.guide,
+            problem.noise.sigma if problem.noise else 0,
+        )
+        start = sampling.start(y)
+        start -= sampling.lifted(sampling.misfit(start, y))
+        if noise := problem.guide_noise:
+            denoised = yield from last_of(self._denoised(guide[: len(noise.bands)], noise), start)
+            guide = np.concatenate([denoised, guide[len(denoised) :]])
+        span = max(1.0, sigma / NOISIEST_DEPTH)  # a bare wall's range is its noise
+        unit = DEPTH_UNIT * span
+        conditions = depth_conditions(
+            *np.array([sampling.factor, sampling.is_point, sigma / span]), np
+        )
+        stacked = np.concatenate([start, guide * (unit / CLEAN_UNIT)])
+        pictures = self.network("depth").run(
+            stacked,
+            unit,
+            conditions,
+            None,
+            sampling.nearness(),
+            lambda x: sampling.lifted(sampling.apply(x)),
+        )
+        yield from (picture[:1] for picture in pictures)
 
     def _denoised(self, noisy: np.ndarray, noise: Noise) -> Iterator[np.ndarray]:
         unit, conditions = noise_conditions(noise.bands, np)
         network = self.network("grey" if len(noisy) == 1 else "colour")
         return network.run(noisy, unit.item(), conditions, noise.gain_map(noisy[0]))
-
-    def _split(
-        self,
-        x: np.ndarray,
-        y: np.ndarray,
-        degradation: Degradation,
-        noise: Noise,
-        first_sigma: float,
-        rounds: int,
-    ) -> Iterator[np.ndarray]:
-        """Half-quadratic splitting: meet the data, denoise, and repeat with a falling σ."""
-        last_sigma = LAST_SIGMA * noise.sigma
-        for sigma in np.geomspace(max(first_sigma, last_sigma), last_sigma, rounds).tolist():
-            pulled = degradation.pull(x, y, (sigma / noise.sigma) ** 2 / SPLITTING_LAM)
-            for denoised in self._denoised(pulled, Noise.white(sigma, len(y))):  # noqa: B007
-                yield x
-            x = denoised
-        yield x

@@ -49,7 +49,10 @@ class Sampling(Decimation):
         """`known` covers all samples, also for the map on a window."""
         super().__init__(large, (known.shape[0], known.shape[1]), window)
         self.all_known, self.is_point = known, is_point or large == known.shape
-        self.known = known[self.samples].astype(np.float32)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return self.all_known[self.samples].astype(np.float32)
 
     @cached_property
     def axes(self) -> tuple[AxisSampling, ...]:

@@ -3,6 +3,8 @@
 Both kernels take the operator divided by √ν, which turns the penalty into its form at ν = 1.
 """
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 
 from ..mirror import Mirror
@@ -95,6 +97,46 @@ def image_sparsity(
     return cost
 
 
+@kernel
+def filter_rows(
+    filters: np.ndarray,
+    image: np.ndarray,
+    shifts: np.ndarray,
+    filtered: np.ndarray,
+    cleared: np.ndarray,
+) -> None:
+    for start in range(0, len(image) - 2 * LANES, LANES):
+        for row in range(0, len(filters), ROWS):
+            sums = product(filters, row, image, shifts, start)
+            for i in range(ROWS):
+                store(filtered, (row + i) * len(image) + start, sums[i])
+                store(cleared, (row + i) * len(image) + start, broadcast(0.0))
+
+
+@kernel
+def unfilter_rows(filters: np.ndarray, filtered: np.ndarray, image: np.ndarray) -> None:
+    """Adds the adjoint of `filter_rows`."""
+    for start in range(0, len(image) - 2 * LANES, LANES):
+        for shift in range(filters.shape[1]):
+            sums = load(image, start + shift)
+            for row in range(len(filters)):
+                sums += filters[row, shift] * load(filtered, row * len(image) + start)
+            store(image, start + shift, sums)
+
+
+@kernel
+def add_penalty(values: np.ndarray, nu: float, weight: float, gradient: np.ndarray) -> float:
+    """Returns Σ φ(values) at p = 0, and adds `weight` times its derivative to `gradient`."""
+    whole, sums, scale = len(values) // LANES * LANES, broadcast(0.0), nu**-0.5
+    for at in range(0, whole, LANES):
+        penalty, slope = penalty_and_slope(load(values, at) * scale, 0.0)
+        sums += penalty
+        store(gradient, at, load(gradient, at) + slope * (weight * scale))
+    rest = values[whole:]
+    gradient[whole:] += weight * rest / (rest * rest + nu)
+    return total(sums) + 0.5 * np.log1p(rest * rest / nu).sum()
+
+
 class SampleSparsity:
     """J(Ω) = 1/(2M) Σⱼ (Σᵢ φ(ωᵢ·sⱼ))² over M samples, and its gradient, on all cores."""
 
@@ -121,42 +163,108 @@ class SampleSparsity:
         return scale * sum(costs), scale / np.sqrt(nu) * gradient
 
 
-class ImageSparsity:
-    """g(x) = Σ φ(Ω·patch) over every patch of an image that is mirrored at its borders."""
+class PatchLayout:
+    """Every patch of some images that are mirrored at their borders, laid out for the kernels."""
 
-    def __init__(self, atoms: np.ndarray, shape: tuple[int, ...]) -> None:
-        count, height, width = atoms.shape
+    def __init__(self, atoms: np.ndarray, shape: tuple[int, ...], images: int) -> None:
+        *sets, count, height, width = atoms.shape
         self.mirror = Mirror(shape, (height // 2, width // 2))
         rows, pitch = self.mirror.padded_shape
-        self.operator = np.zeros((round_up(count, ROWS), round_up(height * width, ROWS)), "f4")
-        self.operator[:count, : height * width] = atoms.reshape(count, -1)
-        self.offsets = np.zeros(self.operator.shape[1], np.intp)
-        self.offsets[: height * width] = np.add.outer(
-            range(0, height * pitch, pitch), range(width)
+        self.operator = np.zeros(
+            (*sets, round_up(count, ROWS), round_up(height * width, ROWS)), "f4"
+        )
+        self.operator[..., :count, : height * width] = atoms.reshape(*sets, count, -1)
+        self.offsets = np.zeros(self.operator.shape[-1], np.intp)
+        self.offsets[: height * width] = (
+            pitch * np.arange(height)[:, None] + np.arange(width)
         ).flat
         corners = np.tile(np.arange(pitch) <= pitch - width, rows - height + 1)
         self.is_patch = aligned_zeros(round_up(corners.size))
         self.is_patch[: corners.size] = corners
-        self.image, self.gradient = aligned_zeros(2, round_up((rows + 1) * pitch) + LANES)
-        self.slopes = aligned_zeros(len(self.operator), LANES)
+        self.images, self.sums = aligned_zeros(2, images, round_up((rows + 1) * pitch) + 2 * LANES)
+
+    def _pictures(self, flat: np.ndarray) -> np.ndarray:
+        rows, pitch = self.mirror.padded_shape
+        return flat[:, : rows * pitch].reshape(len(flat), rows, pitch)
+
+    def load(self, images: np.ndarray) -> None:
+        self.mirror.apply(images, out=self._pictures(self.images))
+        self.sums[:] = 0
+
+    def folded_sums(self) -> np.ndarray:
+        return self.mirror.adjoint(self._pictures(self.sums))
+
+
+class PatchSparsity(PatchLayout, ABC):
+    @abstractmethod
+    def _accumulate(
+        self, operator: np.ndarray, transposed: np.ndarray, p: float, cost_scale: float
+    ) -> float:
+        """Adds the gradient to `sums`, and returns the cost."""
 
     def __call__(
-        self, image: np.ndarray, p: float, nu: float, cost_nu: float | None = None
+        self, images: np.ndarray, p: float, nu: float, cost_nu: float | None = None
     ) -> tuple[float, np.ndarray]:
         """g at `cost_nu` (0 if that is None), and the gradient of g at `nu`."""
-        rows, pitch = self.mirror.padded_shape
-        self.mirror.apply(image, out=self.image[: rows * pitch].reshape(rows, pitch))
-        self.gradient[:] = 0
-        cost = image_sparsity(
-            self.image,
-            self.is_patch,
-            self.offsets,
-            self.operator * nu**-0.5,
-            self.operator.T.copy() * nu ** (p / 2 - 0.5),
-            p,
-            (nu / cost_nu) ** 0.5 if cost_nu else 0.0,
-            self.slopes,
-            self.gradient,
+        self.load(images)
+        transposed = self.operator.mT.copy() * nu ** (p / 2 - 0.5)
+        cost = self._accumulate(
+            self.operator * nu**-0.5, transposed, p, (nu / cost_nu) ** 0.5 if cost_nu else 0.0
         )
-        gradient = self.mirror.adjoint(self.gradient[: rows * pitch].reshape(rows, pitch))
-        return cost * (cost_nu or 0) ** (p / 2), gradient
+        return cost * (cost_nu or 0) ** (p / 2), self.folded_sums()
+
+
+class ImageSparsity(PatchSparsity):
+    """g(x) = Σ φ(Ω·patch) over every patch of every channel of x."""
+
+    def __init__(self, atoms: np.ndarray, shape: tuple[int, ...]) -> None:
+        super().__init__(atoms, shape[1:], shape[0])
+        self.slopes = aligned_zeros(len(self.operator), LANES)
+
+    def _accumulate(
+        self, operator: np.ndarray, transposed: np.ndarray, p: float, cost_scale: float
+    ) -> float:
+        return sum(
+            image_sparsity(
+                image,
+                self.is_patch,
+                self.offsets,
+                operator,
+                transposed,
+                p,
+                cost_scale,
+                self.slopes,
+                gradient,
+            )
+            for image, gradient in zip(self.images, self.sums, strict=True)
+        )
+
+
+class SeparableSparsity(ImageSparsity):
+    """The same by two factors: the rows are filtered once, and the other factor analyses each result."""
+
+    def __init__(self, factors: np.ndarray, shape: tuple[int, ...]) -> None:
+        down, self.across = factors
+        super().__init__(down[:, :, None] * self.across[0], shape)
+        self.operator = np.pad(down, [(0, -side % ROWS) for side in down.shape])
+        self.offsets = np.zeros(self.operator.shape[1], np.intp)
+        self.offsets[: down.shape[1]] = np.arange(down.shape[1]) * self.mirror.padded_shape[1]
+        self.shifts = np.arange(down.shape[1])
+        self.filters = np.pad(self.across, ((0, -len(down) % ROWS), (0, 0)))
+        self.filtered, self.slopes_filtered = aligned_zeros(
+            2, len(self.filters), self.images.shape[1]
+        )
+
+    def _accumulate(
+        self, operator: np.ndarray, transposed: np.ndarray, p: float, cost_scale: float
+    ) -> float:
+        without_constant, cost = operator * (np.arange(len(operator)) > 0)[:, None], 0.0
+        for image, gradient in zip(self.images, self.sums, strict=True):
+            filter_rows(self.filters, image, self.shifts, self.filtered, self.slopes_filtered)
+            for index in range(len(self.across)):
+                cost += image_sparsity(
+                    self.filtered[index], self.is_patch, self.offsets, operator if index else without_constant,
+                    transposed, p, cost_scale, self.slopes, self.slopes_filtered[index],
+                )  # fmt: skip
+            unfilter_rows(self.across, self.slopes_filtered, gradient)
+        return cost

@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, QRectF, QTimer, Signal
 
 from ...engine.experiment import Damage, Trial, trial
 from ...engine.image import Image
-from ...engine.noise_meter import measured_sigma
 from ...engine.restoration import Piece, Restoration, Restored, paste
 from ...engine.runs import Run
 from ...engine.tasks import Task
@@ -82,11 +81,12 @@ def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
     )
     if request.damage:
         experiment = trial(plane, task, request.damage, natural_range(image), EXPERIMENT_SIDE)
-        image, task, plane = experiment.damaged, experiment.task, experiment.damaged.planes[0]
-    restoration = Restoration(
-        image, task, step.model, request.with_cost, experiment and experiment.clean
+        image, task = experiment.damaged, experiment.task
+    restoration = Restoration.of(
+        image, task, step.model, with_cost=request.with_cost, truth=experiment and experiment.clean
     )
-    view = (yield Prepared(request, step, restoration, experiment, measured_sigma(plane))) or view
+    sigma = restoration.measured_sigma(0 if experiment else request.plane)
+    view = (yield Prepared(request, step, restoration, experiment, sigma)) or view
     with closing(restoration.run(tiles_in(view, restoration), drafts=True)) as run:
         steer = None
         while True:

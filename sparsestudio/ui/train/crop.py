@@ -76,7 +76,7 @@ class CropView(QObject):
                 Display(*levels),
             )
         _, crop, display = self._prepared
-        result = Restoration(crop.damaged, replace(crop.task, lam=lam), model).result_here()
+        result = Restoration.of(crop.damaged, replace(crop.task, lam=lam), model).result_here()
         score = psnr(crop.clean.pixels, result.pixels, (display.low, display.high))
         return Tested(crop, result, display, score, model.tuning(crop.task).get("lam"))
 

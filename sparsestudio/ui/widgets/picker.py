@@ -89,7 +89,7 @@ def _thumbnails() -> dict[str, QImage]:
     found = {}
     for name in library.names():
         try:
-            atoms = library.load(name).atoms
+            atoms = library.load(name).stages[0]
         except (InputError, OSError):
             continue  # choosing it will say what is wrong
         found[name] = mosaic(atoms[[index * len(atoms) // 9 for index in (1, 3, 6, 8)]], 2)

@@ -1,0 +1,204 @@
+"""Dictionaries, the transform and the separable operator: quality, and speed beside their peers."""
+
+import time
+import warnings
+from dataclasses import replace
+
+import numpy as np
+from common import data, denoising, noisy, pictures, read, report, run, seconds
+from goal import FIVE
+from numpy.lib.stride_tricks import sliding_window_view
+
+import sparsestudio as ss
+from sparsestudio.engine import diagnostics, transform
+from sparsestudio.engine.dictionaries.coding import Coder
+from sparsestudio.engine.dictionaries.kronecker import analyse, overcomplete_dct
+from sparsestudio.engine.dictionaries.ksvd import ksvd_round
+from sparsestudio.engine.dictionaries.model import Dictionary
+from sparsestudio.engine.experiment import psnr
+from sparsestudio.engine.image import Image
+from sparsestudio.engine.patches import sample_patches
+from sparsestudio.engine.spheres import normalise
+from sparsestudio.engine.threads import serial_blas
+from sparsestudio.files.training import read_images
+
+
+def as_model(atoms):
+    return ss.Model(Dictionary({"atoms": np.reshape(atoms, (-1, 8, 8))}, {}), "learned")
+
+
+def tables():
+    cleans = pictures("standard", ("lena", "barbara", "boat", "peppers512", "house"))
+    for model, published in {
+        "sedil": "32.11",
+        "sedil-separable": "31.94",
+        "ksvd": "",
+        "odct": "",
+    }.items():
+        mean = np.mean([denoising(cleans, sigma, model) for sigma in (5, 10, 20, 30, 50)])
+        report(f"{model}: mean of Table 4.1", f"{mean:.2f} dB", published)
+    cleans = pictures("standard", ("peppers", "cameraman", "barbara"))
+    report(
+        "transform: mean of Table III",
+        f"{np.mean([denoising(cleans, s, 'transform') for s in (10, 20)]):.2f} dB",
+        "32.44",
+    )
+    cleans = pictures("standard", FIVE)
+    mean = np.mean([denoising(cleans, sigma, "goal-separable") for sigma in (5, 10, 20, 25, 30)])
+    report("goal-separable: mean of Table 5.2", f"{mean:.2f} dB", "within 0.3 dB of goal")
+
+
+def learned_transform():
+    for name in ("peppers", "cameraman", "barbara"):
+        image = Image(noisy(read(f"standard/{name}.png"), 20))
+        settings = replace(transform.TransformSettings(), patches=int(0.08 * image.pixels.size))
+        course = transform.learn_transform([image], settings)
+        snapshots = [next(course) for _ in range(settings.iterations + 1)]
+        atoms, rises = (
+            snapshots[-1].model.atoms,
+            np.diff([each.curves["cost"] for each in snapshots[1:]]),
+        )
+        squared = np.mean(diagnostics.gram(atoms)[np.triu_indices(80, 1)] ** 2)
+        figures = f"{np.linalg.cond(atoms.reshape(80, 64)):.2f}, {squared:.4f}, {np.sum(rises > 0)}"
+        report(f"{name}: condition, μ², rises of the objective", figures, "≤ 1.5, ≤ 0.004, 0")
+
+
+def transform_cost():
+    """K-SVD as its authors denoise: all of the image's patches, ten rounds from the DCT, to 1.15 σ."""
+    for name in ("peppers", "cameraman", "barbara"):
+        clean, found = read(f"standard/{name}.png"), {}
+        shot = noisy(clean, 20)
+
+        def by_ksvd(shot=shot, found=found):
+            patches = sliding_window_view(shot, (8, 8)).reshape(-1, 64)
+            patches, atoms = (
+                patches - patches.mean(axis=1, keepdims=True),
+                ss.load_model("odct").atoms.reshape(-1, 64),
+            )
+            with serial_blas():
+                for _ in range(10):
+                    atoms = ksvd_round(atoms, patches, 32, 64 * (1.15 * 20) ** 2, 0.99)[0]
+            found["ksvd"] = ss.denoise(shot, 20, as_model(atoms))
+
+        theirs, ours = (
+            seconds(by_ksvd, 2),
+            seconds(lambda shot=shot: ss.denoise(shot, 20, "transform"), 3),
+        )
+        scores = f"{psnr(clean, ss.denoise(shot, 20, 'transform')):.2f} and {psnr(clean, found['ksvd']):.2f} dB"
+        report(
+            f"{name}: transform and K-SVD, learning included",
+            f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}×",
+            f"9×; {scores}",
+        )
+
+
+def faces():
+    """One 32×32 block is missing, at a random place."""
+    tests, rng = (
+        np.load(data() / "faces/lfwcrop-grey-4000.npz")["faces"][3600:],
+        np.random.default_rng(0),
+    )
+    cosines = overcomplete_dct(64, 128)
+    dct = ss.Model(Dictionary({"rows": cosines, "columns": cosines}, {}), "dct")
+    scores = []
+    for face in tests.astype(np.float32):
+        mask, (top, left) = np.zeros((64, 64), bool), rng.integers(33, size=2)
+        mask[top : top + 32, left : left + 32] = True
+        scores.append(
+            [
+                psnr(face[mask], ss.inpaint(face * ~mask, mask, model)[mask])
+                for model in ("faces", dct)
+            ]
+        )
+    report(
+        "faces: inside the block, learned and DCT",
+        "{:.2f}, {:.2f} dB".format(*np.mean(scores, axis=0)),
+        "1 dB better",
+    )
+
+
+def learning_speed():
+    """Each learner doubles its work until it denoises held-out pictures as well as the target."""
+    import spams
+    from sklearn.decomposition import MiniBatchDictionaryLearning
+
+    images = read_images([data() / "train400"])
+    cleans = [image.pixels.astype(np.float32) for image in images[:12]]
+    patches = sample_patches(images[12:], 8, 50_000, np.random.default_rng(0))
+
+    def ours(work):
+        atoms = normalise(patches[-256:])
+        with serial_blas():
+            for round in range(work):
+                atoms = ksvd_round(
+                    atoms, np.roll(patches, 10_000 * round, 0)[:10_000], 8, 1e-5, 0.9
+                )[0]
+        return atoms
+
+    def by_spams(work):
+        signals = np.asfortranarray(patches.T)
+        return spams.trainDL(
+            signals, K=256, lambda1=0.1, iter=8 * work, batchsize=512, numThreads=2, verbose=False
+        ).T
+
+    def by_sklearn(work):
+        learner = MiniBatchDictionaryLearning(
+            256, alpha=0.1, batch_size=512, n_jobs=2, random_state=0
+        )
+        with warnings.catch_warnings(action="ignore"):
+            for step in range(4 * work):
+                learner.partial_fit(np.roll(patches, 512 * step, 0)[:512])
+        return learner.components_
+
+    target = denoising(cleans, 20, as_model(by_spams(64))) - 0.03
+    ours(1)
+    for name, learner in {
+        "K-SVD (ours)": ours,
+        "SPAMS": by_spams,
+        "scikit-learn": by_sklearn,
+    }.items():
+        for work in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64):
+            started = time.perf_counter()
+            atoms = learner(work)
+            spent = time.perf_counter() - started
+            if (score := denoising(cleans, 20, as_model(atoms))) >= target or spent > 15:
+                break
+        report(
+            f"{name}: time to {target:.2f} dB", f"{spent:.2f} s for {score:.2f} dB", "2×, aim 5×"
+        )
+
+
+def coding_speed():
+    import spams
+
+    patches = sample_patches(
+        read_images([data() / "train400"]), 8, 250_000, np.random.default_rng(0)
+    )
+    atoms = ss.load_model("sedil").atoms.reshape(256, 64)
+    with serial_blas():
+        ours = seconds(lambda: Coder([atoms]).omp_on_all_cores(patches.T, 8), 3)
+        theirs = seconds(
+            lambda: spams.omp(
+                np.asfortranarray(patches.T), np.asfortranarray(atoms.T), L=8, numThreads=2
+            ),
+            3,
+        )
+        report(
+            "OMP, 250 000 patches, 8 atoms: ours, SPAMS",
+            f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}×",
+            "1×, aim 2×",
+        )
+        factor = overcomplete_dct(16, 32).astype(np.float32)
+        signals, expanded = (
+            np.random.default_rng(0).random((256, 128), np.float32),
+            np.kron(factor, factor),
+        )
+        ours, theirs = (
+            seconds(lambda each=each: analyse(each, signals), 200)
+            for each in ([factor, factor], [expanded])
+        )
+        report("a separable 16×16 dictionary, and its matrix", f"{theirs / ours:.1f}×", "3×")
+
+
+if __name__ == "__main__":
+    run(tables, learned_transform, transform_cost, faces, learning_speed, coding_speed)

@@ -1,0 +1,84 @@
+"""K-SVD: code the patches by OMP, then refit each atom to what it has to explain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..descent import PatchSettings, alternate, atoms_of, first_operator
+from ..image import Image
+from ..model import Learned, Model
+from ..patches import sample_patches, zero_mean_basis
+from ..runs import Run
+from ..settings import restated, setting
+from ..spheres import normalise
+from .coding import Coder
+from .model import Dictionary
+from .sedil import SedilSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class KsvdSettings(PatchSettings):
+    sparsity: int = setting(
+        5,
+        "Atoms in a patch",
+        "Raising it fits finer detail, with less typical atoms.",
+        span=(1, 32),
+        whole=True,
+    )
+    max_coherence: float = setting(
+        0.97,
+        "Coherence limit",
+        "An atom that is more like another than this is replaced.",
+        span=(0.5, 1),
+    )
+    atoms: int | None = restated(SedilSettings, "atoms", None)
+    patches: int = restated(PatchSettings, "patches", 40_000)
+    iterations: int = restated(PatchSettings, "iterations", 60)
+
+    @property
+    def atom_count(self) -> int:
+        return self.atoms or 4 * self.patch_size**2
+
+
+def ksvd_round(
+    dictionary: np.ndarray, patches: np.ndarray, most: int, tolerance: float, max_coherence: float
+) -> tuple[np.ndarray, float]:
+    """A better dictionary, and the mean squared error of a patch. Both hold one to a row."""
+    from ..kernels.pursuit import update_atoms
+
+    atoms, values = Coder([dictionary]).omp_on_all_cores(patches.T, most, tolerance)
+    dictionary, residuals = dictionary.astype(np.float32), patches.copy()
+    update_atoms(dictionary, residuals, atoms, values)
+    errors = np.einsum("ij,ij->i", residuals, residuals)
+    is_unused = np.bincount(atoms.ravel() + 1, minlength=len(dictionary) + 1)[1:] == 0
+    is_copy = np.abs(np.tril(dictionary @ dictionary.T, -1)).max(axis=1) > max_coherence
+    if len(idle := np.flatnonzero(is_unused | is_copy)[: len(patches)]):
+        dictionary[idle] = normalise(patches[np.argpartition(-errors, len(idle) - 1)[: len(idle)]])
+    return dictionary, float(errors.mean())
+
+
+def learn_ksvd(
+    images: Sequence[Image], settings: KsvdSettings, start: Model | None = None
+) -> Run[Learned]:
+    rng, size = np.random.default_rng(settings.seed), settings.patch_size
+    patches = sample_patches(images, size, settings.patches, rng)
+    # Patches make a better start than noise does.
+    atoms = atoms_of(start) if start else patches[: settings.atom_count].reshape(-1, size, size)
+    first = first_operator(atoms, settings, rng) @ zero_mean_basis(size)
+
+    def advance(
+        dictionary: np.ndarray, settings: KsvdSettings
+    ) -> tuple[np.ndarray, dict[str, float]]:
+        dictionary, error = ksvd_round(
+            dictionary, patches, settings.sparsity, 1e-5, settings.max_coherence
+        )
+        return dictionary, {"misfit": error}
+
+    def model(dictionary: np.ndarray, record: dict[str, Any]) -> Model:
+        return Dictionary(
+            {"atoms": dictionary.reshape(-1, size, size)}, {"method": "ksvd", **record}
+        )
+
+    yield from alternate(advance, first, settings, model)

@@ -1,0 +1,37 @@
+"""Half-quadratic splitting, which lets a denoiser serve as the prior for any degradation."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from .degradations import Degradation
+from .noise import Noise
+from .runs import last_of
+
+Denoiser = Callable[[np.ndarray, Noise], Iterator[np.ndarray]]
+
+ROUNDS = 8
+FIRST_SIGMA = 0.15  # as a share of the image's range
+LAST_SIGMA = 1.0  # times the noise
+LAM = 0.25
+NOISE_FLOOR = 0.002  # no degradation is known so well that less noise could be assumed
+
+
+def split(
+    denoise: Denoiser,
+    x: np.ndarray,
+    y: np.ndarray,
+    degradation: Degradation,
+    noise: Noise | None,
+    first_sigma: float | None = None,
+    rounds: int | None = None,
+) -> Iterator[np.ndarray]:
+    """Meet the data, denoise, and repeat with a falling σ."""
+    level = float(np.hypot(noise.sigma if noise else 0, NOISE_FLOOR))
+    last_sigma = LAST_SIGMA * level
+    for sigma in np.geomspace(
+        max(first_sigma or FIRST_SIGMA, last_sigma), last_sigma, rounds or ROUNDS
+    ).tolist():
+        pulled = degradation.pull(x, y, (sigma / level) ** 2 / LAM)
+        x = yield from last_of(denoise(pulled, Noise.white(sigma, len(y))), x)
+    yield x
