@@ -6,8 +6,9 @@ from scipy import ndimage, signal
 from skimage import data
 
 from sparsestudio.engine.blur_kernels import motion
-from sparsestudio.files.samples import FOLDER, TRAINING
+from sparsestudio.files.samples import FOLDER
 
+TRAINING, PAIRS = FOLDER / "training", FOLDER / "pairs"
 rng = np.random.default_rng(0)
 
 
@@ -46,3 +47,11 @@ shaken = signal.fftconvolve(data.rocket(), motion(15, 20)[..., None], "valid")
 save(shaken + rng.normal(0, 1, shaken.shape), FOLDER / "rocket.png")
 for name in ("camera", "astronaut", "coffee", "chelsea"):
     save(np.asarray(Image.fromarray(getattr(data, name)()).convert("L")), TRAINING / f"{name}.png")
+
+PAIRS.mkdir(exist_ok=True)
+colour, _, disparity = (part[:496, :736] for part in data.stereo_motorcycle())
+# The focal length, baseline and offset that scikit-image gives for this pair.
+millimetres = np.nan_to_num(994.978 * 193.001 / (disparity + 31.086)).round().astype(np.uint16)
+Image.fromarray(colour).save(PAIRS / "motorcycle-colour.jpg", quality=92)
+Image.fromarray(millimetres).save(PAIRS / "motorcycle-depth.png", optimize=True)
+Image.fromarray(millimetres[2::4, 2::4]).save(FOLDER / "motorcycle-depth.png", optimize=True)

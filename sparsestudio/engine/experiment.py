@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .depth.restoration import enlarged, interpolated
+from .depth.survey import depth_plane, nearest_fill
+from .errors import InputError
 from .holes import read_filled
-from .image import Image, Plane
+from .image import Image, Plane, Window
 from .settings import Settings, setting
-from .tasks import Inpaint, Task, Upscale
+from .tasks import Depth, Inpaint, Task, Upscale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,50 +21,94 @@ class Damage(Settings):
     missing: float = setting(
         80.0, "Missing pixels, %", "The share of pixels that is removed at random.", span=(0, 98)
     )
+    coarser: float = setting(
+        4.0, "Coarser by", "How many pixels apart the depth is sampled.", span=(1, 16)
+    )
+    holes: float = setting(
+        0.0, "Holes, %", "The share of depth samples that is removed at random.", span=(0, 80)
+    )
+    bad: float | None = setting(
+        None, "Bad above", "A larger error makes a bad pixel. In the map's units; unless set, 2 % of its range.",
+        span=(0.01, 1000), limits=(0, np.inf), log=True,
+    )  # fmt: skip
+
+
+DAMAGE_BY_TASK = {"inpaint": ("missing",), "depth": ("coarser", "holes", "bad")}  # besides noise
 
 
 @dataclass(frozen=True)
 class Trial:
-    clean: Image
+    clean: Image  # NaN where the truth is not known
     damaged: Image
     task: Task
+    levels: tuple[float, float]  # black and white
+    bad: float = 0.0
 
 
 def trial(
-    plane: Plane, task: Task, damage: Damage, levels: tuple[float, float], side: int
+    plane: Plane, task: Task, damage: Damage, levels: tuple[float, float], size: tuple[int, int]
 ) -> Trial:
-    """The middle of the plane, at most `side` across, degraded as `task` assumes.
+    """The middle of the plane, of at most that height and width, degraded as `task` assumes.
 
-    `levels` are black and white. The noise is seeded, and is neither rounded nor clipped.
+    The noise is seeded, and is neither rounded nor clipped.
     """
-    rng = np.random.default_rng(0)
-    rows, columns = (slice(max(0, (n - side) // 2), min(n, (n + side) // 2)) for n in plane.shape)
+    rng, sigma = np.random.default_rng(0), damage.noise / 255 * (levels[1] - levels[0])
+    rows, columns = (
+        slice(max(0, (n - side) // 2), min(n, (n + side) // 2))
+        for n, side in zip(plane.shape, size, strict=True)
+    )
+    if isinstance(task, Depth):
+        return _depth_trial(depth_plane(plane), task, damage, (rows, columns))
     clean = np.moveaxis(plane.in_own_units(read_filled(plane, (rows, columns))), -1, 0)
     clean = clean[: plane.channels].astype(np.float32)
     shape = clean.shape[1], clean.shape[2]
     if isinstance(task, Upscale):
-        shape = max(1, int(shape[0] / task.factor)), max(1, int(shape[1] / task.factor))
+        shape = int(shape[0] / task.factor), int(shape[1] / task.factor)
+        if min(shape) < 1:
+            raise InputError(f"The picture is too small to shrink {task.factor:g} times.")
     if isinstance(task, Inpaint):
         task = replace(task, mask=rng.random(shape) < damage.missing / 100)
     degradation = task.degradation(shape)
     height, width = degradation.result_shape(shape)
-    clean = (
-        clean[:, :height, :width]
-        if height <= clean.shape[1] and width <= clean.shape[2]
-        else degradation.start(clean)
-    )
+    clean = clean[:, :height, :width]
     scene = clean if isinstance(task, Upscale) else degradation.start(clean)
-    sigma = damage.noise / 255 * (levels[1] - levels[0])
     damaged = degradation.apply(scene - levels[0]) + levels[0]
     damaged += sigma * rng.standard_normal(damaged.shape, np.float32)
     if task.sigma is None and not task.measures_noise:
         task = replace(task, sigma=sigma)
-    return Trial(Image(np.moveaxis(clean, 0, -1)), Image(np.moveaxis(damaged, 0, -1)), task)
+    return Trial(Image(np.moveaxis(clean, 0, -1)), Image(np.moveaxis(damaged, 0, -1)), task, levels)
 
 
-def scores(trial: Trial, restored: np.ndarray, levels: tuple[float, float]) -> str:
-    """Two lines: PSNR and MSSIM, from the degraded picture to the restored one."""
-    clean, degraded = trial.clean.pixels, trial.damaged.pixels
+def _depth_trial(plane: Plane, task: Depth, damage: Damage, window: Window) -> Trial:
+    """The map itself is the truth, so the guide is brought to its size."""
+    rng, (low, span) = np.random.default_rng(0), plane.levels
+    task.degradation(plane.shape)  # refuses a pair that cannot match
+    task = replace(task, guide=Image(enlarged(task.array, plane.shape, window), "YXS"))
+    truth = plane.in_own_units(nearest_fill(plane)[:, *window])[..., 0].astype(np.float32)
+    height, width = (max(1, round(side / damage.coarser)) for side in truth.shape)
+    samples = task.degradation((height, width)).apply(truth)
+    samples += damage.noise / 255 * span * rng.standard_normal(samples.shape, np.float32)
+    samples[rng.random(samples.shape) < damage.holes / 100] = np.nan
+    clean = Image(np.where(plane.known(window), truth, np.nan)[..., None])
+    return Trial(
+        clean,
+        Image(samples[..., None]),
+        task,
+        (low, low + span),
+        0.02 * span if damage.bad is None else damage.bad,
+    )
+
+
+def scores(trial: Trial, restored: np.ndarray) -> str:
+    """Two lines, each from the degraded picture (enlarged by bicubic) to the restored one."""
+    clean, degraded, levels = trial.clean.pixels, trial.damaged.pixels, trial.levels
+    if isinstance(trial.task, Depth):
+        start = interpolated(trial.damaged.planes[0], trial.clean.shape, "bicubic")
+        before, after = (np.abs(each - clean)[np.isfinite(clean)] for each in (start, restored))
+        return (
+            f"Bad pixels  {100 * np.mean(before > trial.bad):.2f} → {100 * np.mean(after > trial.bad):.2f} %\n"
+            f"RMSE  {np.sqrt(np.mean(before**2)):.3g} → {np.sqrt(np.mean(after**2)):.3g}"
+        )
     if degraded.shape != clean.shape:
         degradation = trial.task.degradation(trial.damaged.shape)
         degraded = np.moveaxis(degradation.start(np.moveaxis(degraded, -1, 0)), 0, -1)
@@ -73,7 +120,7 @@ def scores(trial: Trial, restored: np.ndarray, levels: tuple[float, float]) -> s
 
 def psnr(clean: np.ndarray, result: np.ndarray, levels: tuple[float, float] = (0, 255)) -> float:
     """In decibels, with both pictures clipped to `levels`."""
-    error = np.mean((np.clip(result, *levels).astype(float) - np.clip(clean, *levels)) ** 2)
+    error = np.nanmean((np.clip(result, *levels).astype(float) - np.clip(clean, *levels)) ** 2)
     return decibels(float(error), levels)
 
 

@@ -64,6 +64,11 @@ class Model(ABC):
     def stages(self) -> list[np.ndarray]:
         return [self.atoms]
 
+    @property
+    def usual_task(self) -> str:
+        """The one that shows best what it has learned."""
+        return self.tasks[0]
+
     def parts(self, stage: int = 0) -> Mapping[str, np.ndarray]:
         """The sets of atoms to show side by side, by name."""
         return {"": self.stages[stage]}

@@ -8,7 +8,7 @@ from typing import Any
 from .places import RESOURCES
 
 FOLDER = RESOURCES / "samples"
-TEST_CROP = FOLDER / "training" / "camera.png"
+TEST_CROP = FOLDER / "training" / "chelsea.png"
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Sample:
     task: str
     credit: str
     mask: str | None = None
+    guide: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -25,8 +26,10 @@ class Sample:
         return FOLDER / self.file
 
 
-def training() -> list[Path]:
-    return sorted(set(TEST_CROP.parent.glob("*.png")) - {TEST_CROP})
+def training(paired: bool = False) -> list[Path]:
+    return (
+        [FOLDER / "pairs"] if paired else sorted(set(TEST_CROP.parent.glob("*.png")) - {TEST_CROP})
+    )
 
 
 def samples() -> list[Sample]:

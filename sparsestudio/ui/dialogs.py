@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 PICTURES = "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.webp *.bmp *.gif *.pgm *.ppm *.pfm *.npy);;All files (*)"
 EXPORTS = "PNG (*.png);;TIFF (*.tif *.tiff);;JPEG (*.jpg *.jpeg);;WebP (*.webp);;Other (*.bmp *.pgm *.ppm *.pfm *.npy)"
 MASKS = "PNG (*.png);;TIFF (*.tif *.tiff)"
-MODELS = "Models (*.npz);;All files (*)"
+MODELS = "Models and matrices (*.npz *.npy *.mat);;All files (*)"
+MODEL_EXPORTS = "Model (*.npz);;NumPy matrix (*.npy);;MATLAB matrix (*.mat)"
 RECIPES = "Recipes (*.toml);;All files (*)"
 
 

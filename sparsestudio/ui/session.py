@@ -11,11 +11,12 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QSplitter
 
 from ..engine.errors import InputError, explain
-from ..engine.image import Image
+from ..engine.image import Image, value_range
 from ..engine.runs import Run, S
 from ..files import samples
 from ..files.history import History
-from ..files.picture import Picture, natural_range
+from ..files.pairs import DEPTH
+from ..files.picture import Picture, natural_range, sample_values
 from ..files.places import user_folder
 from ..files.steps import Step
 from . import jobs
@@ -34,6 +35,7 @@ class Document:
     display: Display
     path: Path | None = None
     sample: samples.Sample | None = None
+    guide: Picture | None = None
     page: int = 0
     plane: int = 0
     mask: MaskEditor = field(default_factory=MaskEditor)
@@ -44,6 +46,12 @@ class Document:
         return cls(
             History(picture), Display(*natural_range(picture.image), icc=picture.metadata.icc), path
         )
+
+    def set_guide(self, guide: Picture) -> None:
+        """This makes it a depth map, which is shown in colours over the range of its distances."""
+        self.guide, values = guide, sample_values(self.image)
+        if not self.display.is_depth and self.image.planes[0].channels == 1:
+            self.display = Display(*value_range(values[values != 0]), "viridis", is_depth=True)
 
     @property
     def name(self) -> str:
@@ -92,6 +100,15 @@ class Session(QObject):
 
         self.busy.emit(work, what, -1.0, None)
         jobs.call(work, partial(ended, then), partial(ended, self.fail))
+
+    def save(
+        self, path: Path, write: Callable[[], object], then: Callable[[], object] = lambda: None
+    ) -> None:
+        def saved(_: object) -> None:
+            self.tell(f"Saved {path.name}.")
+            then()
+
+        self.in_background("Saving", write, saved)
 
     def follow(
         self, what: str, run: Run[S], then: Callable[[S], object], ended: Callable[[], object]
@@ -178,4 +195,12 @@ def _read(paths: Sequence[Path], sample: samples.Sample | None) -> tuple[list[Do
         document.sample = sample
         if sample and sample.mask:
             document.mask.replace(np.array(read_mask(samples.FOLDER / sample.mask)))
+        if sample and sample.guide:
+            document.set_guide(read_picture(samples.FOLDER / sample.guide))
+    documents.sort(key=lambda each: len(documents) == 2 and not DEPTH.search(each.name))
+    if len(documents) == 2 and [bool(DEPTH.search(each.name)) for each in documents] == [
+        True,
+        False,
+    ]:
+        documents[0].set_guide(documents[1].history.current)
     return documents, failures

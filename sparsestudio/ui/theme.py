@@ -62,7 +62,8 @@ def apply(name: str) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
-    styled = sheet.substitute(asdict(c), caret=(RESOURCES / "caret.svg").as_posix(), names="")
+    drawings = {name: (RESOURCES / f"{name}.svg").as_posix() for name in ("caret", "tick")}
+    styled = sheet.substitute(asdict(c) | drawings)
     if styled != application.styleSheet():
         application.setStyle("Fusion")
         application.setPalette(palette)

@@ -53,18 +53,19 @@ class Window(QMainWindow):
         self.stack.addWidget(self.restore)
         self.tabs = Segments(WORKSPACES, look="tabs")
         self.tabs.chosen.connect(self.show_workspace)
-        self.export_button = button("Export", self.restore.output.export, "export", primary=True)
+        self.export_button = button("Export", self.export, "export", primary=True)
         opener = button("Open", self.choose_pictures, "folder-open")
         bar = row(self.tabs, STRETCH, opener, self.export_button, margin=(10, 6), role="bar")
         self.banner = Banner(session)
         self.setCentralWidget(column(bar, self.banner, self.stack, gap=0))
         self.setStatusBar(StatusBar(session))
-        self.picture_actions: list[QAction | QWidget] = [self.export_button]
+        self.picture_actions: list[QAction | QWidget] = []
         self._add_menus()
         session.current_changed.connect(self._follow_document)
         session.documents_changed.connect(self._follow_document)
         session.workspace_wanted.connect(self.tabs.choose)
         self.tabs.choose("restore")
+        self.stack.setFocus()
         self.resize(1340, 860)
         self.restoreGeometry(session.settings.value("geometry", b""))  # type: ignore[arg-type]
 
@@ -79,6 +80,9 @@ class Window(QMainWindow):
     def show_workspace(self, name: str) -> None:
         self.stack.setCurrentWidget(self.workspace(name))
         self._follow_document()
+
+    def export(self) -> None:
+        self.workspace(self.tabs.current).export()
 
     def warm_up(self) -> None:
         self.session.in_background("Getting ready", warm_up, lambda _: None)
@@ -105,9 +109,7 @@ class Window(QMainWindow):
         included = file.addMenu("Open sa&mple")
         for sample in samples.samples():
             add(included, sample.title, lambda s=sample: self.session.open_sample(s))  # type: ignore[misc]
-        add_for_picture(
-            file, "&Export…", output.export, [QKeySequence("Ctrl+S"), QKeySequence("Ctrl+E")]
-        )
+        add(file, "&Export…", self.export, [QKeySequence("Ctrl+S"), QKeySequence("Ctrl+E")])
         add_for_picture(file, "&Close", restore.close_document, "Ctrl+W")
         file.addSeparator()
         add(file, "&Batch…", output.open_batch, "Ctrl+B")
@@ -178,6 +180,7 @@ class Window(QMainWindow):
         # Qt takes [*] in a title for its own marker, unless it is doubled.
         name = f"{document.name.replace('[*]', '[*][*]')} – " if document else ""
         self.setWindowTitle(f"{name}SparseStudio")
+        self.export_button.setEnabled(document is not None or self.tabs.current != "restore")
         for action in self.picture_actions:
             action.setEnabled(document is not None and self.tabs.current == "restore")
 

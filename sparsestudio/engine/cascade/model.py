@@ -63,6 +63,10 @@ class Cascade(Model):
     def atoms(self) -> np.ndarray:
         return self.stages[0]
 
+    @property
+    def usual_task(self) -> str:
+        return "denoise" if self.record["shown"] in ("grey", "colour") else self.record["shown"]
+
     def tiling(self, task: Task) -> tuple[int, int]:
         if task.name == "upscale":
             factor = task.values()["factor"]

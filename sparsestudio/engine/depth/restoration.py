@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from ..degradations import Degradation
+from ..degradations import Degradation, Shrink
 from ..image import Image, Plane, Window
 from ..model import Problem
 from ..noise import Noise
@@ -36,6 +36,16 @@ def enlarged(
         for side, few, part in zip(shape, samples.shape, window, strict=False)
     )
     return samples[np.ix_(rows, columns)]
+
+
+def interpolated(plane: Plane, shape: tuple[int, int], method: str) -> np.ndarray:
+    """For comparison, as (height, width, 1): by nearest, which keeps the holes, or by bicubic."""
+    if method == "nearest":
+        return enlarged(plane.colours[..., :1], shape)
+    depth = depth_plane(plane)
+    return depth.in_own_units(Shrink(shape, plane.shape).start(nearest_fill(depth)))[
+        ..., :1
+    ].astype(np.float32)
 
 
 def left_open(plane: Plane, task: Depth) -> np.ndarray:

@@ -123,17 +123,14 @@ class Output:
         is_experiment = bool(self.workspace.panel.task) and self.workspace.panel.experiment.is_open
 
         def save(picture: Picture, *pending: Step) -> None:
-            def saved(_: None) -> None:
+            def saved() -> None:
                 if not is_experiment:
                     document.exported = [*applied, *pending]
                     document.mask.is_unsaved &= not any(
                         step.task.name == "inpaint" for step in pending
                     )
-                self.session.tell(f"Saved {path.name}.")
 
-            self.session.in_background(
-                "Saving", lambda: write_picture(picture, path, overwrite=True), saved
-            )
+            self.session.save(path, lambda: write_picture(picture, path, overwrite=True), saved)
 
         if self._has_pending_step:
             self._finish("Exporting", document, save)
@@ -165,11 +162,7 @@ class Output:
             if path := dialogs.choose_target(
                 self.workspace, self.session.settings, "Save the recipe", name, dialogs.RECIPES
             ):
-                self.session.in_background(
-                    "Saving",
-                    lambda: write_recipe(steps, path, True),
-                    lambda _: self.session.tell(f"Saved {path.name}."),
-                )
+                self.session.save(path, lambda: write_recipe(steps, path, True))
 
         self._with_chain(save)
 

@@ -5,23 +5,32 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
-from ...engine.experiment import Damage
+from ...engine.experiment import DAMAGE_BY_TASK, Damage
 from ...engine.tasks import TASKS, Denoise
 from ...files.picture import full_scale
 from ..session import Document, Session
 from ..widgets.basics import STRETCH, Fold, Segments, button, column, fill, label, row, scrolling
 from ..widgets.picker import ModelPicker
 from ..widgets.sliders import Form, short
+from .depth import DepthTools
 from .preview import Prepared, Request
-from .tools import TOOLS, Tools
+from .tools import DeblurTools, MaskTools, Tools, UpscaleTools
 
-ICONS = {"denoise": "sparkle", "inpaint": "bandaids", "upscale": "arrows-out", "deblur": "aperture"}
-TUNING = ("lam", "p", "nu")
+ICONS = {
+    "denoise": "sparkle",
+    "inpaint": "bandaids",
+    "upscale": "arrows-out",
+    "deblur": "aperture",
+    "depth": "cube",
+}
+TUNING = ("lam", "p", "nu", "coder", "slices")
+TOOLS = {"inpaint": MaskTools, "upscale": UpscaleTools, "deblur": DeblurTools, "depth": DepthTools}
 
 
 class Panel(QFrame):
     changed = Signal()
     applied = Signal()
+    keep_wanted = Signal()
     batch_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -44,6 +53,8 @@ class Panel(QFrame):
             wrap=True,
         )
         self.advanced = Fold("Advanced", self.tuning, self.untuned)
+        self.keep = button("Keep what it learned here…", self.keep_wanted.emit, "floppy-disk")
+        self.keep.hide()
         self.damage = Form(Damage)
         self.scores = label(role="figure", wrap=True)
         purpose = label(
@@ -51,7 +62,7 @@ class Panel(QFrame):
             "muted",
             wrap=True,
         )
-        self.experiment = Fold("Experiment", purpose, self.damage, self.scores)
+        self.experiment = Fold("Experiment", self.scores, self.damage, purpose)
         self.hint = label(role="muted", wrap=True)
         self.apply = button("Apply", self.applied.emit, "check", primary=True)
         self.apply.setToolTip("Add this as a step, so that another can follow (Ctrl+Enter)")
@@ -60,6 +71,7 @@ class Panel(QFrame):
             *self.tools.values(),
             self.noise,
             self.measure,
+            self.keep,
             self.advanced,
             self.experiment,
             gap=12,
@@ -71,7 +83,7 @@ class Panel(QFrame):
             row(self.apply, button("Batch…", self.batch_wanted.emit, "stack"), margin=12),
             gap=0,
         )
-        self.setMinimumWidth(310)
+        self.setMinimumWidth(330)
         self.tasks.chosen.connect(self._chosen)
         self._sigmas: dict[str, float | None] = {}
         self._damages = {"denoise": 25.0, "deblur": 2.55}
@@ -128,7 +140,7 @@ class Panel(QFrame):
             tools.setVisible(
                 name == self.task and name in TOOLS and not (is_experiment and name == "inpaint")
             )
-        self.damage.show_only(["noise", *["missing"] * (self.task == "inpaint")])
+        self.damage.show_only(["noise", *DAMAGE_BY_TASK.get(self.task, ())])
         damage = Damage(**self.damage.values()) if is_experiment else None
         is_noisy = (
             kind.measures_noise or bool(damage and damage.noise)
@@ -142,7 +154,7 @@ class Panel(QFrame):
             "grain": is_noisy and kind is Denoise,
         }
         self.noise.show_only(["sigma", *(name for name in shown if shown[name])])
-        self.scores.clear()
+        self.scores.setText("…\n")
         tools = self.tools[self.task]
         self._hint("" if is_experiment and self.task == "inpaint" else tools.missing())
         if self.hint.text():
@@ -185,7 +197,11 @@ class Panel(QFrame):
             not task.is_noisy and not task.measures_noise and self.measured > 0.008 * scale
         )
         tuning = prepared.step.model.tuning(task)
-        self.tuning.show_only(tuning)
+        is_stack = len(prepared.restoration.image.stack_through(0)) > 1
+        self.tuning.show_only(name for name in tuning if name != "slices" or is_stack)
+        self.keep.setVisible(bool(prepared.step.model.record.get("adapts")))
+        if prepared.trial:
+            self.damage.controls["bad"].set_fallback(prepared.trial.bad)
         self.untuned.setVisible(not tuning)
         for name, value in tuning.items():
             self.tuning.controls[name].set_fallback(value)

@@ -19,7 +19,7 @@ from ...files.picture import natural_range
 from ...files.steps import Step
 from ..jobs import Job
 
-EXPERIMENT_SIDE = 1024
+EXPERIMENT_SIZE = (1024, 1024)
 RESTART_MILLISECONDS = 110  # during a drag, each setting gets this long to show something
 
 
@@ -37,9 +37,7 @@ class Request:
 @dataclass(frozen=True)
 class View:
     plane: int
-    areas: (
-        Sequence[QRectF] | None
-    )  # in the pixels of the source, most urgent first; None: all planes
+    areas: Sequence[QRectF] | None  # as shares of the picture, most urgent first; None: all planes
 
 
 @dataclass(frozen=True)
@@ -57,15 +55,20 @@ class Prepared:
 def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
     if view.areas is None or restoration.truth is not None:
         return restoration.tiles
-    growth = restoration.shape[1] / restoration.image.shape[1]
+
     tiles = [tile for tile in restoration.tiles if tile.plane == view.plane]
-    edges = np.array([[t.left, t.top, t.right, t.bottom] for t in tiles]) / growth
+    edges = np.array([[t.left, t.top, t.right, t.bottom] for t in tiles]) / np.tile(
+        restoration.shape[::-1], 2
+    )
     chosen: list[Tile] = []
     for area in view.areas:
         is_seen = (edges[:, :2] < (area.right(), area.bottom())) & (
             edges[:, 2:] > (area.left(), area.top())
         )
-        distances = np.hypot(*((edges[:, :2] + edges[:, 2:]) / 2 - area.center().toTuple()).T)
+        distances = np.hypot(
+            *((edges[:, :2] + edges[:, 2:]) / 2 - area.center().toTuple()).T
+            * np.array(restoration.shape[::-1])[:, None]
+        )
         chosen += [tiles[index] for index in distances.argsort() if is_seen[index].all()]
     return list(dict.fromkeys(chosen))
 
@@ -80,7 +83,7 @@ def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
         None,
     )
     if request.damage:
-        experiment = trial(plane, task, request.damage, natural_range(image), EXPERIMENT_SIDE)
+        experiment = trial(plane, task, request.damage, natural_range(image), EXPERIMENT_SIZE)
         image, task = experiment.damaged, experiment.task
     restoration = Restoration.of(
         image, task, step.model, with_cost=request.with_cost, truth=experiment and experiment.clean
@@ -106,6 +109,7 @@ class Preview(QObject):
         super().__init__()
         self.job: Job[Prepared | Restored] | None = None
         self.current: Prepared | None = None
+        self.shown: Prepared | None = None  # the latest, even while a newer one is being prepared
         self.result: Image | None = None
         self.ready: set[Tile] = set()  # hold something, if only an earlier result
         self.done: dict[Tile, Mapping[str, Sequence[float]]] = {}  # hold this result; their curves
@@ -156,7 +160,7 @@ class Preview(QObject):
 
     def clear(self) -> None:
         self.stop()
-        self.result = self._owner = None
+        self.result = self.shown = self._owner = None
 
     def _start(self) -> None:
         if request := self._waiting:
@@ -214,7 +218,8 @@ class Preview(QObject):
                 set(),
                 owner,
             )
-        self.current, self.done = prepared, {}
+        self.current = self.shown = prepared
+        self.done = {}
         self.prepared.emit()
 
     def curves(self) -> dict[str, np.ndarray]:

@@ -1,22 +1,22 @@
 """The canvas with its view controls, the plane sliders, and the chart under it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QFrame
 
-from ...engine.image import Plane
+from ...engine.image import Image, Plane
 from ...engine.restoration import Piece
-from ...engine.tiles import Tile
+from ...files.picture import natural_range
 from ..session import Document, Session
 from ..widgets.basics import STRETCH, Fold, Segments, column, fill, label, row, tool
 from ..widgets.canvas import Canvas, Scene
-from ..widgets.layers import Display, Layer, difference_layer, mask_layer
+from ..widgets.layers import Display, Layer, difference_layer
 from ..widgets.sliders import Slider
 
 if TYPE_CHECKING:
-    from ..widgets.plots import Progress
+    from ..widgets.plots import Chart, Progress
 
 REMOVED_GAIN = 4
 AXIS_NAMES = {"Z": "Slice", "T": "Time", "C": "Channel"}
@@ -96,6 +96,7 @@ class Stage(QFrame):
             margin=(10, 6),
         )  # fmt: skip
         self.progress: Progress | None = None
+        self.profile: Chart | None = None
         self.chart = Fold("By iteration")
         self.chart.set_open(True)
         self.chart_frame = column(self.chart, margin=(12, 2))
@@ -109,50 +110,70 @@ class Stage(QFrame):
         before: Plane,
         after: Plane | None,
         display: Display,
-        ready: set[Tile] | None = None,
-        mask: np.ndarray | None = None,
-        titles: dict[str, str] | None = None,
+        truth: Plane | None = None,
         refit: bool = False,
+        **extras: Any,
     ) -> None:
-        """Layers of what was on show already are kept, with all that they have cached."""
+        """`extras` go to the scene. Layers that were on show already are kept, with their caches."""
         old, (old_before, old_after, old_display) = self.canvas.scene, self.shown
         is_same = display == old_display
+        is_guide = display.is_depth and after is not None and before.colours.shape[2] == 3
+        own = Display(*natural_range(Image(before.samples))) if is_guide else display
         scene = Scene(
-            old.before if old and is_same and before is old_before else Layer.of(before, display)
+            old.before if old and is_same and before is old_before else Layer.of(before, own),
+            **extras,
         )
         if after:
             scene.after = (
                 old.after if old and is_same and after is old_after else Layer.of(after, display)
             )
-            scene.removed = difference_layer(before, after, display, REMOVED_GAIN)
-        scene.mask = None if mask is None else mask_layer(mask)
-        scene.ready, scene.has_alpha = ready, before.alpha is not None
-        scene.titles = {"removed": f"Removed, ×{REMOVED_GAIN}", **(titles or {})}
+            scene.removed = (
+                None
+                if is_guide and not truth
+                else difference_layer(truth or before, after, display, REMOVED_GAIN)
+            )
+        difference = "Error" if truth else "Removed"
+        self.modes.buttons["removed"].setText(difference)
+        scene.titles = {"removed": f"{difference}, ×{REMOVED_GAIN}", **scene.titles}
+        scene.has_alpha = before.alpha is not None
+        scene.legend = (
+            display
+            if display.colour_map != "grey" and (after or before).colours.shape[2] == 1
+            else None
+        )
         self.shown = before, after, display
         self.canvas.set_scene(scene, refit)
         self.modes.setEnabled(after is not None)
         sizes = dict.fromkeys(
             f"{plane.shape[1]}×{plane.shape[0]}" for plane in (before, after or before)
         )
-        kind = ("grey", "grey and alpha", "RGB", "RGBA")[before.samples.shape[2] - 1]
-        self.facts.setText(f"{' → '.join(sizes)} · {kind} · {before.samples.dtype}")
+        samples = (after or before).samples
+        kind = ("grey", "grey and alpha", "RGB", "RGBA")[samples.shape[2] - 1]
+        self.facts.setText(f"{' → '.join(sizes)} · {kind} · {samples.dtype}")
         self._show_zoom()
+
+    def show_profile(self, curves: dict[str, np.ndarray]) -> None:
+        if curves and self.profile is None:
+            from ..widgets.plots import Chart
+
+            self.profile = Chart("Pixels along the line", "Depth")
+            self.profile.setFixedHeight(160)
+            self.profile.setContentsMargins(8, 4, 12, 0)
+            self.layout().addWidget(self.profile)  # type: ignore[union-attr]
+        if self.profile:
+            self.profile.setVisible(bool(curves))
+            self.profile.show_curves(curves)
 
     def clear(self) -> None:
         self.shown = (None, None, None)
         self.canvas.set_scene(None)
 
     def show_pieces(self, pieces: list[Piece]) -> None:
-        if (
-            (scene := self.canvas.scene)
-            and scene.after
-            and scene.removed
-            and scene.ready is not None
-        ):
+        if (scene := self.canvas.scene) and scene.ready is not None:
             for piece in pieces:
                 scene.ready.add(piece.tile)
-                scene.after.invalidate(piece.tile.window)
-                scene.removed.invalidate(piece.tile.window)
+                for layer in filter(None, (scene.after, scene.removed)):
+                    layer.invalidate(piece.tile.window)
             self.canvas.update()
 
     def show_curves(self, curves: dict[str, np.ndarray]) -> None:

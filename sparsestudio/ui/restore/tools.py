@@ -1,5 +1,6 @@
 """The controls that belong to one task alone."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,16 @@ class Tools(QFrame):
     def missing(self) -> str:
         """What the user has yet to supply, if anything."""
         return ""
+
+    def export_mask(
+        self, mask: Callable[[], np.ndarray], name: str, then: Callable[[], object] = lambda: None
+    ) -> None:
+        from ...files.writing import write_mask
+
+        if path := dialogs.choose_target(
+            self, self.session.settings, "Export the mask", name, dialogs.MASKS
+        ):
+            self.session.save(path, lambda: write_mask(mask(), path, overwrite=True), then)
 
     def _connected(self, form: Form) -> Form:
         form.changed.connect(self.changed)
@@ -192,26 +203,10 @@ class MaskTools(Tools):
             self.session.in_background("Opening", read, self._replace)
 
     def _export(self) -> None:
-        from ...files.writing import write_mask
-
         document, mask = self.session.current, self.mask.copy()
         assert document
-
-        def saved(_: None) -> None:
-            document.mask.is_unsaved = False
-            self.session.tell(f"Saved {path and path.name}.")
-
-        name = f"{Path(document.name).stem}-mask.png"
-        if path := dialogs.choose_target(
-            self, self.session.settings, "Export the mask", name, dialogs.MASKS
-        ):
-            self.session.in_background(
-                "Saving", lambda: write_mask(mask, path, overwrite=True), saved
-            )
-
-
-TOOLS: dict[str, type[Tools]] = {
-    "inpaint": MaskTools,
-    "upscale": UpscaleTools,
-    "deblur": DeblurTools,
-}
+        self.export_mask(
+            lambda: mask,
+            f"{Path(document.name).stem}-mask.png",
+            lambda: setattr(document.mask, "is_unsaved", False),
+        )

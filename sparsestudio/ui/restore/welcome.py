@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
-from ...files.samples import Sample, samples
+from ...files.samples import FOLDER, Sample, samples
 from ..session import Session
 from ..widgets.basics import STRETCH, button, column, fill, label, row, styled
 from ..widgets.layers import cropped_icon
@@ -43,7 +43,13 @@ class Welcome(QFrame):
 
     def _tile(self, sample: Sample) -> QToolButton:
         tile = styled(QToolButton(), "sample")
-        tile.setIcon(cropped_icon(QImage(str(sample.path)), 2 * TILE.width(), 2 * TILE.height()))
+        tile.setIcon(
+            cropped_icon(
+                QImage(str(FOLDER / (sample.guide or sample.file))),
+                2 * TILE.width(),
+                2 * TILE.height(),
+            )
+        )
         tile.setIconSize(TILE)
         tile.setText(sample.title)
         tile.setToolTip(sample.credit)

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 from PySide6.QtCore import QPointF
+from PySide6.QtGui import QTransform
 from PySide6.QtWidgets import QStackedWidget
 
 from ...engine.experiment import decibels, scores
 from ...engine.restoration import Piece
-from ...files.picture import natural_range
 from .. import dialogs, jobs
+from ..keeping import keep_in_library
 from ..session import Session
 from ..widgets.basics import splitter
+from ..widgets.layers import mask_layer
+from .depth import DepthTools, along
 from .output import Output
 from .panel import Panel
 from .preview import Preview, View
@@ -35,10 +39,10 @@ class RestoreWorkspace(QStackedWidget):
         self.addWidget(self.welcome)
         self.addWidget(self.bench)
         session.remember("restore/panes", self.bench)
-        mask_tools = self.panel.tools["inpaint"]
-        assert isinstance(mask_tools, MaskTools)
-        self.mask_tools = mask_tools
+        self.mask_tools = cast(MaskTools, self.panel.tools["inpaint"])
+        self.depth_tools = cast(DepthTools, self.panel.tools["depth"])
         self._was_experiment = False
+        self._subject: object = None
 
         canvas = self.stage.canvas
         for signal, slot in (
@@ -52,10 +56,12 @@ class RestoreWorkspace(QStackedWidget):
             (self.sidebar.step_chosen, self.go_to),
             (self.sidebar.contrast.changed, self._show_scene),
             (self.stage.planes.moved, self.refresh),
-            (mask_tools.brush_changed, self._show_brush),
+            (self.mask_tools.brush_changed, self._show_brush),
             (canvas.view_changed, self._look),
             (canvas.stroked, self._paint),
-            (canvas.stroke_ended, self.refresh),
+            (canvas.stroke_ended, lambda: self.is_painting and self.refresh()),
+            (self.depth_tools.look_changed, self._show_scene),
+            (self.panel.keep_wanted, self._keep_adapted),
             (self.preview.prepared, self._show_prepared),
             (self.preview.arrived, self._show_pieces),
             (self.preview.advanced, self.output.show_progress),
@@ -64,12 +70,15 @@ class RestoreWorkspace(QStackedWidget):
             signal.connect(slot)
 
     def receive(self, paths: Sequence[Path]) -> None:
-        if paths[0].suffix.lower() == ".npz":
+        if paths[0].suffix.lower() in (".npz", ".mat"):
             self.panel.picker.choose(str(paths[0]))
         elif paths[0].suffix.lower() == ".toml" and self.session.current:
             self.output.apply_recipe(paths[0])
         else:
             self.session.open(paths)
+
+    def export(self) -> None:
+        self.output.export()
 
     def unsaved(self) -> list[str]:
         names = [document.name for document in self.session.documents if document.is_unsaved]
@@ -121,7 +130,8 @@ class RestoreWorkspace(QStackedWidget):
             if sample:
                 self.panel.select(sample.task, sample.settings)
             else:
-                self.panel.select("" if document.history.position else self.panel.last_task)
+                task = "depth" if document.guide else self.panel.last_task
+                self.panel.select("" if document.history.position else task)
             self.stage.planes.show_document(document)
             self.refresh()
 
@@ -130,21 +140,14 @@ class RestoreWorkspace(QStackedWidget):
         if not (document := self.session.current):
             return
         self.output.cancel()
-        request, shown = self.panel.request(document), self.preview.current
-        if not (
-            request
-            and shown
-            and (request.image, request.plane) == (shown.request.image, shown.request.plane)
-        ):
-            if not (
-                request
-                and self.preview.is_active
-                and self.preview.view.plane == document.plane
-                and not shown
-            ):
-                self.preview.clear()
-                self._show_scene()
-        elif self.is_painting or (self.stage.canvas.scene and self.stage.canvas.scene.mask):
+        request, subject = (
+            self.panel.request(document),
+            (document.image, document.plane, self.panel.task),
+        )
+        if not request or subject != self._subject:
+            self.preview.clear()
+        self._subject = subject
+        if self.is_painting or not self.preview.shown:
             self._show_scene()
         if request:
             self._look()
@@ -162,37 +165,76 @@ class RestoreWorkspace(QStackedWidget):
         self._show_brush()
 
     def _look(self) -> None:
-        if document := self.session.current:
-            self.preview.look(View(document.plane, self.stage.canvas.looked_at()))
+        if (document := self.session.current) and (scene := self.stage.canvas.scene):
+            to_shares = QTransform.fromScale(1 / scene.before.shape[1], 1 / scene.before.shape[0])
+            self.preview.look(
+                View(document.plane, [*map(to_shares.mapRect, self.stage.canvas.looked_at())])
+            )
 
     def _show_scene(self) -> None:
         document = self.session.current
         assert document
-        history, prepared, plane = document.history, self.preview.current, document.plane
-        before, after, ready, titles = document.image.planes[plane], None, None, {}
-        is_experiment = bool(prepared and prepared.trial)
+        history, prepared, index = document.history, self.preview.shown, document.plane
+        before, after, trial = document.image.planes[index], None, prepared and prepared.trial
+        extras: dict[str, Any] = (
+            {"mask": mask_layer(self.mask_tools.mask)} if self.is_painting else {}
+        )
         if prepared and self.preview.result:
-            plane = 0 if is_experiment else plane
+            index = 0 if trial else index
             before, after = (
-                prepared.restoration.image.planes[plane],
-                self.preview.result.planes[plane],
+                prepared.restoration.image.planes[index],
+                self.preview.result.planes[index],
             )
-            ready = {tile for tile in self.preview.ready if tile.plane == plane}
-            titles = {"before": "Degraded", "after": "Restored"} if is_experiment else {}
+            extras["ready"] = {tile for tile in self.preview.ready if tile.plane == index}
+            extras["titles"] = {"before": "Degraded", "after": "Restored"} if trial else {}
+            if self.panel.task == "depth" and self.depth_tools.before:
+                before, extras["overlay"] = self.depth_tools.before, self.depth_tools.overlay()
+                extras["titles"]["before"] = self.depth_tools.comparison.currentText()
         elif history.position and not self.panel.task:
-            before, after = history.states[0].pages[document.page].planes[plane], before
-            titles = {"before": "Original"}
-        mask = self.mask_tools.mask if self.is_painting else None
-        refit, self._was_experiment = is_experiment != self._was_experiment, is_experiment
-        self.stage.show_planes(before, after, document.display, ready, mask, titles, refit)
+            before, after = history.states[0].pages[document.page].planes[index], before
+            extras["titles"] = {"before": "Original"}
+        refit, self._was_experiment = bool(trial) != self._was_experiment, bool(trial)
+        truth = trial.clean.planes[0] if trial else None
+        self.stage.show_planes(before, after, document.display, truth, refit, **extras)
         self.sidebar.contrast.refresh()
+        self._show_brush()
+        self._show_profile()
+
+    @property
+    def is_profiling(self) -> bool:
+        return self.panel.task == "depth" and self.depth_tools.profile.isChecked()
 
     def _show_brush(self) -> None:
-        self.stage.canvas.brush = self.mask_tools.radius if self.is_painting else 0
+        self.stage.canvas.brush = (
+            self.mask_tools.radius if self.is_painting else 0.01 * self.is_profiling
+        )
+
+    def _show_profile(self) -> None:
+        (before, after, _), scene, curves = self.stage.shown, self.stage.canvas.scene, {}
+        if scene and after and before is self.depth_tools.before:
+            scene.line = self.depth_tools.line if self.is_profiling else None
+            planes = {"Restored": after, scene.titles["before"]: before}
+            if scene.line:
+                curves = {
+                    name: along(each, *scene.line)
+                    for name, each in planes.items()
+                    if each and each.colours.shape[2] == 1
+                }
+            self.stage.canvas.update()
+        self.stage.show_profile(curves)
+
+    def _keep_adapted(self) -> None:
+        if (prepared := self.preview.shown) and prepared.restoration.adapted:
+            adapted = prepared.restoration.adapted
+            keep_in_library(self, self.session, adapted.get(prepared.request.plane) or adapted[0])
 
     def _paint(self, start: QPointF, end: QPointF, begins: bool) -> None:
         document, scene = self.session.current, self.stage.canvas.scene
-        if document and scene and scene.mask and not self.output.is_busy:
+        if self.is_profiling:
+            line = self.depth_tools.line
+            self.depth_tools.line = (start if begins or not line else line[0], end)
+            self._show_profile()
+        elif document and scene and scene.mask and not self.output.is_busy:
             if begins:
                 document.mask.begin()
             is_brush = self.mask_tools.mode.current == "brush"
@@ -206,6 +248,8 @@ class RestoreWorkspace(QStackedWidget):
         prepared = self.preview.current
         assert prepared
         self.panel.show_found(prepared)
+        if prepared.step.task.name == "depth":
+            self.depth_tools.compare(prepared)
         self._show_scene()
         if not (
             prepared.trial
@@ -219,14 +263,15 @@ class RestoreWorkspace(QStackedWidget):
         self.stage.show_pieces(
             [p for p in pieces if prepared.trial or p.tile.plane == prepared.request.plane]
         )
+        self._show_profile()
         if not any(piece.curves for piece in pieces):
             return
-        curves, levels = self.preview.curves(), natural_range(prepared.request.image)
+        curves = self.preview.curves()
         errors = curves.pop("error", None)
         if curves:
             curves = {"cost": sum(curves.values()), **curves}  # type: ignore[dict-item]
-        if errors is not None:
-            curves["PSNR"] = np.array([decibels(error, levels) for error in errors])
+        if errors is not None and prepared.trial:
+            curves["PSNR"] = np.array([decibels(error, prepared.trial.levels) for error in errors])
         self.stage.show_curves(curves)
         if (trial := prepared.trial) and self.preview.is_complete:
             pixels = result.pixels.copy()
@@ -235,7 +280,7 @@ class RestoreWorkspace(QStackedWidget):
                 if prepared is self.preview.current:
                     self.panel.scores.setText(text)
 
-            jobs.call(lambda: scores(trial, pixels, levels), show, self.session.fail)
+            jobs.call(lambda: scores(trial, pixels), show, self.session.fail)
 
     def _fail(self, message: str) -> None:
         self.output.cancel()

@@ -1,92 +1,134 @@
-"""A degraded crop, restored by the model as it is now."""
+"""A degraded crop, restored by the model as it is now; for pairs, also the patches that were chosen."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import lru_cache
 
+import numpy as np
 from PySide6.QtCore import QObject
 
 from ...engine.experiment import Damage, Trial, psnr, trial
 from ...engine.image import Image
-from ...engine.model import Model
+from ...engine.model import Learned
 from ...engine.restoration import Restoration
-from ...engine.tasks import Denoise
+from ...engine.tasks import Denoise, Depth, Inpaint, Upscale
 from ...files import samples
-from ...files.picture import Picture, full_scale, natural_range
+from ...files.pairs import Source, find_groups, read_group
+from ...files.picture import full_scale, natural_range
 from .. import jobs
 from ..session import Session
-from ..widgets.basics import card, label
+from ..widgets.basics import Segments, card, label, row
 from ..widgets.canvas import Canvas, Scene
-from ..widgets.layers import Display, Layer
-from ..widgets.sliders import Form
+from ..widgets.layers import Display, Layer, mask_layer
+from ..widgets.sliders import Form, Slider
 
-SIDE, NOISE = 112, 20.0
-Source = Path | Picture
+SIZE, NOISE = (72, 176), 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The user's own images, or none for the samples."""
+
+    sources: Sequence[Source]
+    is_paired: bool
 
 
 @dataclass(frozen=True)
 class Tested:
-    trial: Trial
-    result: Image
-    display: Display
-    psnr: float
-    lam: float | None
+    scene: Scene
+    score: str
+    lam: float | None = None
+    pairs: int = 0
+
+
+@lru_cache(2)
+def _images(subject: Subject, number: int) -> tuple[list[Image], int]:
+    """One pair and how many there are; or else the last image, or a sample that is not trained on."""
+    from ...files.reading import find_pictures
+
+    if subject.is_paired:
+        groups = find_groups(subject.sources or samples.training(paired=True))
+        return read_group(groups[min(number, len(groups) - 1)]), len(groups)
+    last = subject.sources[-1] if subject.sources else samples.TEST_CROP
+    return read_group([last if hasattr(last, "pages") else [*find_pictures([last])][-1]]), 0  # type: ignore[list-item]
+
+
+@lru_cache(2)
+def _trial(subject: Subject, name: str) -> Trial:
+    *guides, image = _images(subject, 0)[0]
+    task = {
+        "depth": lambda: Depth(guide=guides[0]),
+        "upscale": Upscale,
+        "inpaint": lambda: Inpaint(mask=np.zeros((1, 1))),
+    }.get(name, lambda: Denoise(sigma=NOISE / 255 * full_scale(image)))()
+    return trial(
+        image.planes[0], task, Damage(noise=NOISE * (name == "denoise")), natural_range(image), SIZE
+    )
+
+
+def _test(question: tuple[Learned, Subject, float | None, int | None]) -> Tested:
+    learned, subject, lam, pair = question
+    if pair is not None and learned.places is not None:
+        (picture, *_, depth), pairs = _images(subject, pair)
+        chosen, size = np.zeros(depth.shape, bool), learned.model.atoms.shape[1]
+        for top, left in learned.places[learned.places[:, 0] == pair, 1:]:
+            chosen[top : top + size, left : left + size] = True
+        layer = Layer.of(picture.planes[0], Display(*natural_range(picture)))
+        return Tested(
+            Scene(layer, mask=mask_layer(chosen, (60, 255, 150))),
+            f"{np.sum(learned.places[:, 0] == pair)} patches",
+            pairs=pairs,
+        )
+    crop = _trial(subject, learned.model.usual_task)
+    result = Restoration.of(crop.damaged, replace(crop.task, lam=lam), learned.model).result_here()
+    display = (
+        Display(*crop.levels, "viridis", is_depth=True)
+        if subject.is_paired
+        else Display(*crop.levels)
+    )
+    before, after = (Layer.of(image.planes[0], display) for image in (crop.damaged, result))
+    score = f"{psnr(crop.clean.pixels, result.pixels, crop.levels):.2f} dB"
+    return Tested(Scene(before, after), score, learned.model.tuning(crop.task).get("lam"))
 
 
 class CropView(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.model: Model | None = None
-        self.source: Source = samples.TEST_CROP
-        self._prepared: tuple[Source, Trial, Display] | None = None
+        self.learned: Learned | None = None
+        self.subject = Subject([], False)
         self.canvas, self.score = Canvas(), label(role="figure")
-        self.canvas.setMinimumSize(120, 90)
-        self.form = Form(Denoise, ["lam"])
-        self.card = card("Test crop", self.score, self.canvas, self.form)
-        self.canvas.setToolTip(
-            f"Noise of σ = {NOISE:g} on a scale of 255, removed by the model as it is now."
+        self.canvas.setMinimumSize(120, 70)
+        self.canvas.border = 0
+        self.canvas.setToolTip("Degraded on purpose, and restored by the model as it is now.")
+        self.form, self.pair = Form(Denoise, ["lam"]), Slider()
+        self.pair_row = row(label("Pair"), self.pair)
+        self.views = Segments(
+            {"crop": ("Result", "", ""), "patches": ("Patches", "", "The patches that were chosen")}
         )
-        self.form.changed.connect(lambda: self.model and self.show_model(self.model))
+        self.views.set_current("crop")
+        self.card = card(
+            "Test crop", row(self.views, self.score), self.canvas, self.form, self.pair_row
+        )
+        self.views.hide()
+        self.pair_row.hide()
+        for signal in (self.form.changed, self.views.chosen, self.pair.valueChanged):
+            signal.connect(lambda *_: self.learned and self.show_snapshot(self.learned))
         self.form.refused.connect(session.fail)
-        self.job = jobs.follower(self._test, self._show, self.score.setText, rest=3)
+        self.job = jobs.follower(
+            _test, self._show, lambda _: self.score.setText("no test for these images"), rest=3
+        )
 
-    def use(self, sources: Sequence[Source]) -> None:
-        """The middle of the last of the user's images, or a sample that is not trained on."""
-        self.source = sources[-1] if sources else samples.TEST_CROP
-
-    def show_model(self, model: Model) -> None:
-        self.model = model
-        self.job.send((model, self.form.controls["lam"].value, self.source))
-
-    def _test(self, question: tuple[Model, float | None, Source]) -> Tested:
-        from ...files.reading import find_pictures, read_picture
-
-        model, lam, source = question
-        if not (self._prepared and self._prepared[0] is source):
-            image = (
-                source
-                if isinstance(source, Picture)
-                else read_picture([*find_pictures([source])][-1])
-            ).image
-            task = Denoise(sigma=NOISE / 255 * full_scale(image))
-            levels = natural_range(image)
-            self._prepared = (
-                source,
-                trial(image.planes[0], task, Damage(noise=NOISE), levels, SIDE),
-                Display(*levels),
-            )
-        _, crop, display = self._prepared
-        result = Restoration.of(crop.damaged, replace(crop.task, lam=lam), model).result_here()
-        score = psnr(crop.clean.pixels, result.pixels, (display.low, display.high))
-        return Tested(crop, result, display, score, model.tuning(crop.task).get("lam"))
+    def show_snapshot(self, learned: Learned) -> None:
+        self.learned = learned
+        self.views.setVisible(learned.places is not None)
+        pair = self.pair.value() if self.views.current == "patches" else None
+        self.job.send((learned, self.subject, self.form.controls["lam"].value, pair))
 
     def _show(self, tested: Tested) -> None:
-        before, after = (
-            Layer.of(image.planes[0], tested.display)
-            for image in (tested.trial.damaged, tested.result)
-        )
-        self.canvas.set_scene(Scene(before, after, titles={"before": "Noisy", "after": "Restored"}))
-        self.score.setText(f"{tested.psnr:.2f} dB")
+        self.canvas.set_scene(tested.scene)
+        self.score.setText(tested.score)
+        self.pair_row.setVisible(tested.pairs > 1)
+        self.pair.setMaximum(max(tested.pairs - 1, 0))
         self.form.setVisible(tested.lam is not None)
         if tested.lam is not None and tested.lam != self.form.controls["lam"].fallback:
             self.form.controls["lam"].set_fallback(tested.lam)

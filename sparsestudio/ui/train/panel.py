@@ -1,6 +1,7 @@
 """What to learn from, by which method, with which settings."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,24 @@ class MethodForms(QFrame):
     def __init__(self, method: Method) -> None:
         super().__init__()
         specs = method.settings.specs()
-        self.live = Form(method.settings, [name for name in specs if specs[name].live])
+        self.live = Form(
+            method.settings,
+            sorted(
+                (name for name in specs if specs[name].live), key=lambda name: name == "iterations"
+            ),
+        )
         self.fixed = Form(method.settings, [name for name in specs if not specs[name].live])
         self.locked = label("Reset to change these.", "muted")
         self.size_fold = Fold("Size and seed", self.locked, self.fixed)
+        if "atoms" in specs:
+            self.fixed.changed.connect(self._show_usual_count)
+            self._settings = method.settings
+            self._show_usual_count()
         fill(self, self.live, self.size_fold)
+
+    def _show_usual_count(self) -> None:
+        usual = self._settings.create({"patch_size": self.fixed.values()["patch_size"]})
+        self.fixed.controls["atoms"].set_fallback(getattr(usual, "atom_count", 0))
 
     def values(self) -> dict[str, Any]:
         return self.live.values() | self.fixed.values()
@@ -52,7 +66,12 @@ class Panel(QFrame):
             "Files…",
             lambda: self.set_sources(dialogs.choose_files(self, session.settings, "Train on")),
         )
-        menu.addAction("A folder…", self._choose_folder)
+        menu.addAction("A folder…", lambda: self._choose_folders("Train on a folder"))
+        paired = menu.addAction(
+            "Two folders, matched by name…",
+            lambda: self._choose_folders("The pictures", "The depth maps"),
+        )
+        menu.aboutToShow.connect(lambda: paired.setVisible(self.method.paired))
         opened = menu.addAction(
             "The open images",
             lambda: self.set_sources([d.history.current for d in session.documents]),
@@ -93,7 +112,7 @@ class Panel(QFrame):
     def set_sources(self, sources: Sequence[Path | Picture]) -> None:
         if sources:
             self.sources = list(sources)
-            name = sources[0].name if len(sources) == 1 else f"{len(sources)} images"
+            name = sources[0].name if len(sources) == 1 else f"{len(sources)} sources"
             self.source_button.setText(f"Learn from {name}".replace("&", "&&"))
             self.setup_changed.emit()
 
@@ -102,9 +121,15 @@ class Panel(QFrame):
         self.source_button.setText("Learn from the samples")
         self.setup_changed.emit()
 
-    def _choose_folder(self) -> None:
-        if folder := dialogs.choose_folder(self, self.session.settings, "Train on a folder"):
-            self.set_sources([folder])
+    def _choose_folders(self, *titles: str) -> None:
+        folders = list(
+            takewhile(
+                bool,
+                (dialogs.choose_folder(self, self.session.settings, title) for title in titles),
+            )
+        )
+        if len(folders) == len(titles):
+            self.set_sources([folder for folder in folders if folder])
 
     def _show_method(self) -> None:
         method = self.method

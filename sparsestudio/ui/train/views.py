@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFrame, QLabel, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QWidget
 
 from ...engine import diagnostics
 from ...engine.model import Model
@@ -73,8 +74,12 @@ class ModelViews(QObject):
         if list(parts) != list(self.grids):
             self.grids = {name: AtomGrid() for name in parts}
             self.matrices = {name: GramMatrix() for name in parts}
-            _refill(self.grid_row, self.grids)
-            _refill(self.matrix_row, self.matrices)
+            _refill(
+                self.grid_row,
+                self.grids,
+                [3 if min(part.atoms.shape[1:3]) > 1 else 1 for part in parts.values()],
+            )
+            _refill(self.matrix_row, self.matrices, [1] * len(parts))
         for name, part in parts.items():
             self.grids[name].show_atoms(part.atoms)
             self.matrices[name].show_cosines(part.cosines)
@@ -99,11 +104,10 @@ def _write(figure: QLabel, name: str, values: list[str]) -> None:
     figure.setText(f"{name} {' · '.join(values)}")
 
 
-def _refill(frame: QFrame, widgets: Mapping[str, QWidget]) -> None:
-    layout = frame.layout()
-    assert layout is not None
+def _refill(frame: QFrame, widgets: Mapping[str, QWidget], shares: list[int]) -> None:
+    layout = cast(QBoxLayout, frame.layout())
     while (item := layout.takeAt(0)) and (widget := item.widget()):
         widget.hide()
         widget.deleteLater()
-    for name, widget in widgets.items():
-        layout.addWidget(column(label(name, "muted"), widget, gap=2) if name else widget)
+    for (name, widget), share in zip(widgets.items(), shares, strict=True):
+        layout.addWidget(column(label(name, "muted"), widget, gap=2) if name else widget, share)

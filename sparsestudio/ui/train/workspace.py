@@ -2,19 +2,19 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QGridLayout, QInputDialog
+from PySide6.QtWidgets import QFrame, QGridLayout
 
 from ...engine.errors import InputError
 from ...engine.model import Learned, Model
 from ...engine.runs import Run
 from ...engine.settings import Settings
-from ...files import library, samples, training
-from ...files.models import save_model
+from ...files import samples, training
 from .. import dialogs, jobs
+from ..keeping import keep_as_file, keep_in_library
 from ..session import Session
 from ..theme import icon
 from ..widgets.basics import (
@@ -30,7 +30,7 @@ from ..widgets.basics import (
     tool,
 )
 from ..widgets.plots import Progress
-from .crop import CropView
+from .crop import CropView, Subject
 from .panel import Panel
 from .views import ModelViews
 
@@ -57,11 +57,9 @@ class TrainWorkspace(QFrame):
         self.reset = tool(
             "arrow-counter-clockwise", "Reset: back to the start", self._confirm_reset
         )
-        self.save = button("Save model…", self._save_to_library, "floppy-disk")
-        self.export = tool("export", "Save the model as a file…", self._save_as_file)
-        controls = column(
-            row(self.play, self.step, self.reset), row(self.save, self.export), margin=12
-        )
+        self.save = button("Save model…", lambda: self._keep(keep_in_library), "floppy-disk")
+
+        controls = column(row(self.play, self.step, self.reset), self.save, margin=12)
         side = column(scrolling(self.panel), controls, gap=0)
         side.setMinimumWidth(280)
 
@@ -139,14 +137,14 @@ class TrainWorkspace(QFrame):
         except InputError as error:
             self._fail(str(error))
             return
-        sources = self.panel.sources or samples.training()
+        sources = self.panel.sources or samples.training(method.paired)
 
         def run() -> Run[Learned]:
             yield from training.learn(
                 method, sources, settings, training.starting_model(method, start)
             )
 
-        self.crop.use(self.panel.sources)
+        self.crop.subject = Subject(self.panel.sources, method.paired)
         self.job = jobs.Job(
             run(), self._receive, self._fail, resident=True, interval=FRAME_SECONDS, steps=0
         )
@@ -206,7 +204,7 @@ class TrainWorkspace(QFrame):
     def _draw(self) -> None:
         if self.latest:
             self.views.show_model(self.latest.model)
-            self.crop.show_model(self.latest.model)
+            self.crop.show_snapshot(self.latest)
             self.progress.show_curves(self.curves, self.iterations)
 
     def _fail(self, message: str) -> None:
@@ -229,47 +227,14 @@ class TrainWorkspace(QFrame):
             self.state.setText("getting ready…" if self.job else "")
         self.panel.set_locked(self.has_begun)
         self.reset.setEnabled(self.has_begun)
-        for each in (self.save, self.export):
-            each.setEnabled(latest is not None)
+        self.save.setEnabled(latest is not None)
         progress = (latest.progress if latest else -1.0) if is_running else 1.0
         self.session.busy.emit(self, "Training", progress, self.toggle)
 
-    def _save_to_library(self) -> None:
-        assert self.latest
-        model, taken = self.latest.model, library.names()
-        usual = next(
-            name
-            for n in range(1, len(taken) + 2)
-            if (name := f"my {self.panel.method.name} {n}") not in taken
-        )
-        name, is_accepted = QInputDialog.getText(
-            self, "Save model", "Its name in your library:", text=usual
-        )
-        if not is_accepted:
-            return
-        try:
-            path = library.path_for(name.strip())
-        except InputError as error:
-            self.session.fail(str(error))
-            return
-        if not path.exists() or dialogs.confirm(
-            self, f"There is a model called {path.stem} already.", "Replace"
-        ):
-            self._store(model, path, path.stem)
+    def export(self) -> None:
+        self._keep(keep_as_file)
 
-    def _save_as_file(self) -> None:
-        assert self.latest
-        model, name = self.latest.model, f"{self.panel.method.name}.npz"
-        if path := dialogs.choose_target(
-            self, self.session.settings, "Save the model", name, dialogs.MODELS
-        ):
-            self._store(model, path, str(path))
-
-    def _store(self, model: Model, path: Path, name: str) -> None:
-        def stored(_: None) -> None:
-            self.saved = model
-            self.session.models_changed.emit()
-            self.session.model_chosen.emit(name)
-            self.session.tell(f"Saved {path.stem}. It is now the model in Restore.")
-
-        self.session.in_background("Saving", lambda: save_model(model, path), stored)
+    def _keep(self, how: Callable[..., None]) -> None:
+        if self.latest:
+            model = self.latest.model
+            how(self, self.session, model, lambda: setattr(self, "saved", model))

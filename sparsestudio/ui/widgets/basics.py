@@ -147,7 +147,7 @@ class Segments(QFrame):
         self.buttons, self.current = dict[str, QToolButton](), ""
         style = Qt.ToolButtonStyle
         for key, (text, symbol, tip) in options.items():
-            self.buttons[key] = each = styled(QToolButton(), "tab" if look == "tabs" else "")
+            self.buttons[key] = each = styled(QToolButton(), look)
             each.setText(text)
             each.setToolTip(tip)
             each.setCheckable(True)

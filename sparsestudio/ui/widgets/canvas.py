@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QBrush,
@@ -21,10 +22,12 @@ from PySide6.QtGui import (
 )  # fmt: skip
 from PySide6.QtWidgets import QWidget
 
+from ...engine.image import EVERYTHING, Plane
 from ...engine.tiles import Tile
 from ..theme import colours
 from .basics import expanding
-from .layers import Layer
+from .layers import Display, Layer
+from .sliders import short
 
 FRAME_SECONDS = 0.008  # for converting pixels; what does not fit waits for the next frame
 MAX_ZOOM = 64
@@ -42,6 +45,9 @@ class Scene:
     ready: set[Tile] | None = None  # the parts of `after` that hold something; None: all
     titles: dict[str, str] = field(default_factory=dict)
     has_alpha: bool = False
+    overlay: Layer | None = None
+    line: tuple[QPointF, QPointF] | None = None
+    legend: Display | None = None
 
 
 class Canvas(QWidget):
@@ -57,6 +63,7 @@ class Canvas(QWidget):
         self.centre, self.loupe_centre = QPointF(), QPointF()
         self.zoom, self.is_fitted = 1.0, True  # screen pixels for each of the picture's
         self.brush = 0.0  # its radius; 0 while dragging pans
+        self.border = 32  # around a fitted picture
         self._drag, self._pointer = "", QPointF(-1e6, 0)
         self._pressed = QPointF()
         expanding(self).setMouseTracking(True)
@@ -140,7 +147,9 @@ class Canvas(QWidget):
     def _fitting_zoom(self) -> float:
         pane, size = self.panes()[0], self._size()
         return min(
-            (pane.width() - 32) / size.width(), (pane.height() - 32) / size.height(), MAX_ZOOM
+            (pane.width() - self.border) / size.width(),
+            (pane.height() - self.border) / size.height(),
+            MAX_ZOOM,
         )
 
     def fit(self) -> None:
@@ -281,7 +290,7 @@ class Canvas(QWidget):
         names = ["before", result] if len(panes) == 2 else [result if scene.after else "before"]
         for name, pane, frame in zip(names, panes, frames * 2, strict=False):
             self._paint_view(painter, scene, name, pane, frame)
-            if scene.after:
+            if scene.after and self.border:
                 caption(
                     painter,
                     scene.titles.get(name, name.capitalize()),
@@ -290,6 +299,14 @@ class Canvas(QWidget):
                 )
         if wipe is not None:
             self._paint_wipe(painter, wipe)
+        if scene.legend:
+            _paint_legend(painter, scene.legend, QRectF(10, self.height() - 52, 220, 42))
+        if scene.line:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor("#ff5c7a"), 2))
+            painter.drawLine(*map(self.point, scene.line))
+            painter.drawEllipse(self.point(scene.line[0]), 3, 3)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         if not (loupe := self.loupe()).isEmpty():
             painter.fillRect(loupe, QColor(colours().stage))
             frame = self._frame(loupe, self.loupe_centre, self.actual_zoom)
@@ -323,6 +340,7 @@ class Canvas(QWidget):
                 painter, frame, QRectF(region.boundingRect()), self._deadline
             )
 
+        painter.save()  # after setClipping(False), Qt would ignore a clip of several rectangles
         whole = QRegion(pane.toRect())
         layer = scene.after if name == "after" else scene.removed if name == "removed" else None
         covered = QRegion() if layer is None else whole
@@ -337,7 +355,9 @@ class Canvas(QWidget):
                 whole if self._drag == "paint" else whole.subtracted(covered),
                 is_overlay=True,
             )
-        painter.setClipping(False)
+        if scene.overlay:
+            draw(scene.overlay, whole, is_overlay=True)
+        painter.restore()
 
     def _paint_wipe(self, painter: QPainter, x: int) -> None:
         painter.save()
@@ -365,6 +385,25 @@ def _region(tiles: set[Tile], layer: Layer, frame: QRectF, pane: QRectF) -> QReg
         last = QPoint(round(x + tile.right * across) - 1, round(y + tile.bottom * down) - 1)
         region += QRect(first, last).intersected(bounds)
     return region
+
+
+def _paint_legend(painter: QPainter, display: Display, box: QRectF) -> None:
+    """The colour map, in the data's own units."""
+    ramp = Plane(np.linspace(display.low, display.high, 200).reshape(1, -1, 1))
+    painter.fillRect(box, QColor(20, 22, 27, 190))
+    painter.drawImage(
+        box.adjusted(10, 8, -10, -25),
+        Display(display.low, display.high, display.colour_map).image(ramp, EVERYTHING),
+    )
+    painter.setPen(QColor("white"))
+    align = Qt.AlignmentFlag
+    for share, side in ((0, align.AlignLeft), (0.5, align.AlignHCenter), (1, align.AlignRight)):
+        value = display.low + share * (display.high - display.low)
+        painter.drawText(
+            box.adjusted(10, 20, -10, 0),
+            side,
+            str(round(value)) if 1e3 <= value < 1e6 else short(value),
+        )
 
 
 def _chequers() -> QBrush:

@@ -54,6 +54,8 @@ class Display:
     high: float
     colour_map: str = "grey"
     icc: bytes | None = None
+    is_depth: bool = False  # 0 and NaN are holes
+    relief: bool = False
 
     def bytes_of(self, values: np.ndarray) -> np.ndarray:
         if values.dtype == np.uint8 and (self.low, self.high) == (0, 255):
@@ -67,6 +69,10 @@ class Display:
         is_grey = pixels.shape[2] == 1
         if is_grey and self.colour_map != "grey":
             pixels = colour_table(self.colour_map)[pixels[..., 0]]
+        if is_grey and self.is_depth:
+            pixels = self._surface(
+                pixels, plane.colours[window][..., 0], plane.shape[1] / (window[1].step or 1)
+            )
         if plane.alpha is not None:
             opaque = np.iinfo(plane.alpha.dtype).max if plane.alpha.dtype.kind in "ui" else 1
             colours = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
@@ -75,6 +81,18 @@ class Display:
         if not is_grey and (transform := _to_srgb(self.icc)):
             image.applyColorTransform(transform)
         return image
+
+    def _surface(self, pixels: np.ndarray, depth: np.ndarray, width: float) -> np.ndarray:
+        """Holes are black. Relief is lit from the top left, as if the range were as deep as the map is wide."""
+        is_hole = ~np.isfinite(depth) | (depth == 0)
+        if self.relief and min(depth.shape) > 1:
+            heights = np.where(is_hole, np.nan, depth) * (0.6 * width / (self.high - self.low))
+            down, across = np.nan_to_num(np.gradient(heights))
+            light = (1 - 0.8 * (down + across)) / np.sqrt(1 + down**2 + across**2)
+            pixels = (
+                (0.6 * pixels + 100) * (0.35 + 0.5 * light.clip(-0.3, 1.3)[..., None])
+            ).astype(np.uint8)
+        return pixels * ~is_hole[..., None]
 
 
 class Layer:
@@ -160,13 +178,25 @@ def difference_layer(before: Plane, after: Plane, display: Display, gain: float)
             removed = (
                 before.colours[np.ix_(rows, columns)].astype(np.float32) - after.colours[window]
             )
-        return to_qimage(Display(-half, half).bytes_of(removed))
+        return to_qimage(Display(-half, half).bytes_of(np.nan_to_num(removed)))
 
     return Layer(after.shape, render)
 
 
-def mask_layer(mask: np.ndarray) -> Layer:
-    tint = np.array([[0, 0, 0, 0], [255, 70, 90, 150]], np.uint8)
+def edge_layer(plane: Plane) -> Layer:
+    """White where the picture's brightness changes fast."""
+
+    def render(window: Window) -> QImage:
+        grey = np.pad(plane.read(window)[0], ((0, 1), (0, 1)), "edge")
+        steepness = np.hypot(np.diff(grey, axis=0)[:, :-1], np.diff(grey, axis=1)[:-1])
+        opacity = Display(0.04, 0.25).bytes_of(steepness)
+        return to_qimage(np.dstack([np.full_like(opacity, 255)] * 3 + [opacity]))
+
+    return Layer(plane.shape, render)
+
+
+def mask_layer(mask: np.ndarray, colour: tuple[int, int, int] = (255, 70, 90)) -> Layer:
+    tint = np.array([[0, 0, 0, 0], [*colour, 150]], np.uint8)
     return Layer(
         mask.shape, lambda window: to_qimage(tint.take(mask[window].view(np.uint8), axis=0))
     )

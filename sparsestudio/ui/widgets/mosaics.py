@@ -154,7 +154,7 @@ class GramMatrix(QWidget):
             below = QRect(square.bottomLeft() + QPoint(0, 3), QSize(square.width(), line))
             for text, place in (
                 ("1", align.AlignLeft),
-                ("Atom", align.AlignHCenter),
+                ("Atom" * (square.width() > 6 * line), align.AlignHCenter),
                 (str(len(self.cosines)), align.AlignRight),
             ):
                 painter.drawText(below, place, text)

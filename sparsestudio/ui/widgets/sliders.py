@@ -7,11 +7,11 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
 from ...engine.errors import InputError
 from ...engine.settings import Settings, Spec
-from .basics import STRETCH, fill, label, row, styled, tool
+from .basics import STRETCH, combo, fill, label, row, styled, tool
 
 POSITIONS = 600
 
@@ -143,22 +143,26 @@ class NumberControl(QWidget):
 class ChoiceControl(QWidget):
     changed = Signal()
 
-    def __init__(self, spec: Spec, default: str) -> None:
+    def __init__(self, spec: Spec, default: str | None) -> None:
         super().__init__()
-        self.box = QComboBox()
-        self.box.addItems([choice.capitalize() for choice in spec.choices])
-        self.box.setAccessibleName(spec.label)
+        self.value, self.fallback = default, spec.choices[0]
+        self.box = combo(spec.label, {choice: choice for choice in spec.choices})
         self.set_value(default)
         self.setToolTip(spec.help)
         fill(self, label(spec.label), self.box, across=True)
-        self.box.activated.connect(self.changed)
+        self.box.activated.connect(lambda: self.choose(self.box.currentData()))
 
-    @property
-    def value(self) -> str:
-        return self.box.currentText().lower()
+    def choose(self, value: str | None) -> None:
+        self.set_value(value)
+        self.changed.emit()
 
-    def set_value(self, value: str) -> None:
-        self.box.setCurrentText(value.capitalize())
+    def set_value(self, value: str | None) -> None:
+        self.value = value
+        self.box.setCurrentIndex(self.box.findData(value or self.fallback))
+
+    def set_fallback(self, value: str) -> None:
+        self.fallback = value
+        self.set_value(self.value)
 
 
 class Form(QWidget):

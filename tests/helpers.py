@@ -1,0 +1,53 @@
+"""Test pictures, and plain statements of formulas to check the engine against."""
+
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+from skimage import data
+
+SAMPLES = Path(__file__).parent / "samples"
+_ASTRONAUT = data.astronaut()
+
+
+def photo(height=96, width=112):
+    return _ASTRONAUT[40 : 40 + height, 160 : 160 + width].copy()
+
+
+def noisy(clean, sigma, seed=0):
+    return clean + sigma * np.random.default_rng(seed).standard_normal(clean.shape)
+
+
+def as_bytes(pixels):
+    return np.clip(np.rint(pixels), 0, 255).astype(np.uint8)
+
+
+def psnr(clean, result, peak=255):
+    return 10 * np.log10(peak**2 / max(np.mean((np.asarray(result, float) - clean) ** 2), 1e-30))
+
+
+def save(pixels, path, **options):
+    PIL.Image.fromarray(pixels).save(path, **options)
+    return Path(path)
+
+
+def load(path):
+    with PIL.Image.open(path) as image:
+        return np.asarray(image)
+
+
+def plain_penalty(v, p, nu):
+    return 0.5 * np.log(1 + v**2 / nu) if p == 0 else ((v**2 + nu) ** (p / 2) - nu ** (p / 2)) / p
+
+
+def slope_along(function, point, direction, step=1e-5):
+    return (function(point + step * direction) - function(point - step * direction)) / (2 * step)
+
+
+def step_scene(factor=4, side=96):
+    """A guide and a depth map in millimetres: a disc at 1000 in front of a wall at 3000."""
+    rows, columns = np.indices((side, side))
+    is_near = np.hypot(rows - 45, columns - 50) < 27
+    guide = np.where(is_near[..., None], [200, 80, 60], [70, 110, 160]).astype(np.uint8)
+    truth = np.where(is_near, 1000, 3000).astype(np.uint16)
+    return guide, truth[factor // 2 :: factor, factor // 2 :: factor].copy(), truth

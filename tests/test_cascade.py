@@ -1,0 +1,88 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import noisy, photo, psnr
+
+import sparsestudio as ss
+from sparsestudio.engine.cascade import learning
+from sparsestudio.files import library
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.mark.parametrize("name", ["grey", "colour", "upscale", "inpaint", "depth"])
+def test_the_kernels_compute_what_pytorch_trains(name, torch):
+    from sparsestudio.engine.cascade.exercises import exercise
+    from sparsestudio.engine.cascade.network import Network
+
+    trained = library.load("cascade").networks[name]
+    torch.manual_seed(3)
+    picture = torch.tensor(photo(64, 64) / 255).float().permute(2, 0, 1)
+    crops = (
+        torch.cat([picture[:1], picture, torch.ones(1, 64, 64)])
+        if name == "depth"
+        else picture[: trained.layout.channels]
+    )
+    batch = replace(exercise(name, 64)(torch.stack([crops, crops.flip(1)])), is_colour=None)
+    with torch.no_grad():
+        expected = Network(
+            trained.layout, {key: torch.tensor(w) for key, w in trained.weights.items()}
+        )(batch)[1]
+
+    def last(tensor):
+        return None if tensor is None else tensor[1, 0].numpy()
+
+    def seen(change):
+        return batch.seen(torch.tensor(change).expand(2, -1, -1, -1))[1].numpy()
+
+    *_, result = trained.run(
+        batch.start[1].numpy(), batch.unit[1].item(), batch.conditions[1].numpy(),
+        last(batch.gain), last(batch.known), batch.seen and seen,
+    )  # fmt: skip
+    assert np.abs(expected - batch.start[1]).max() > 0.01
+    assert np.allclose(result, expected, atol=2e-4)
+
+
+def test_fine_tuning_adapts_one_network_and_keeps_the_others(torch):
+    stripes = [
+        128 + 90 * np.sin(np.add.outer(np.arange(96) * turn, np.arange(96) * 2.1))
+        for turn in (0.9, 1.0, 1.1)
+    ]
+    tuned, usual = (
+        ss.train("cascade", stripes, iterations=25, crop_size=32),
+        ss.load_model("cascade"),
+    )
+    before, after = (
+        psnr(stripes[1], ss.denoise(noisy(stripes[1], 30), 30, model)) for model in (usual, tuned)
+    )
+    assert after > before + 0.3
+    assert np.array_equal(
+        tuned.learned.arrays["upscale.gating"], usual.learned.arrays["upscale.gating"]
+    )
+
+
+def test_without_pytorch_training_says_how_to_install_it(monkeypatch):
+    monkeypatch.setattr(learning, "find_spec", lambda name: None)
+    with pytest.raises(ss.InputError, match=r"pip install \".\[train\]\""):
+        ss.train("cascade", [photo()])
+
+
+def test_restoring_imports_neither_pytorch_nor_qt():
+    program = (
+        "import sys, numpy, sparsestudio as ss; ss.denoise(numpy.eye(20), 0.1);"
+        "print({'torch', 'PySide6'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
+        == "set()\n"
+    )
+
+
+def test_included_weights_stay_under_15_megabytes():
+    assert sum(library.locate(name).stat().st_size for name in library.INCLUDED) < 15e6

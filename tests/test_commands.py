@@ -1,0 +1,246 @@
+"""The command line, recipes and batches."""
+
+import csv
+import json
+import shlex
+import shutil
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import SAMPLES, as_bytes, load, noisy, photo, save, step_scene
+
+import sparsestudio as ss
+from sparsestudio.cli import main
+from sparsestudio.engine.tasks import Deblur, Denoise, Depth, Inpaint, Upscale
+from sparsestudio.files import batch, recipes
+from sparsestudio.files.steps import Step
+
+pytestmark = pytest.mark.usefixtures("folder")
+SHOT = as_bytes(noisy(photo(40, 48), 12))
+MASK = np.eye(40, 48, dtype=bool)
+
+
+def run(command):
+    return main(shlex.split(command))
+
+
+def many(count, side=24):
+    Path("in").mkdir()
+    return [
+        save(as_bytes(noisy(photo(side, side), 9, seed)), f"in/{seed:02}.png")
+        for seed in range(count)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "in_python"),
+    [
+        ("denoise", lambda: ss.denoise(SHOT)),
+        (
+            "denoise --sigma 12 --model GOAL --lam 2 --nu 0.1",
+            lambda: ss.denoise(SHOT, 12, "goal", lam=2, nu=0.1),
+        ),
+        ("inpaint --mask mask.png", lambda: ss.inpaint(SHOT, MASK)),
+        ("upscale --factor 3", lambda: ss.upscale(SHOT, 3)),
+        ("deblur --motion 5 --angle -30", lambda: ss.deblur(SHOT, motion=5, angle=-30)),
+        ("deblur --psf psf.npy --model goal", lambda: ss.deblur(SHOT, np.eye(3), "goal")),
+    ],
+)
+def test_commands_give_the_pixels_that_python_does(command, in_python):
+    save(SHOT, "in.png"), save(MASK, "mask.png"), np.save("psf.npy", np.eye(3))
+    assert run(f"{command} in.png -o out.png") == 0
+    assert np.array_equal(load("out.png"), in_python())
+
+
+def test_train_and_inspect(capsys):
+    many(2, 64)
+    assert run("train goal in -o own.npz --patch-size 4 --iterations 40 --seed 3 --kappa 1e5") == 0
+    assert run("inspect own.npz --json") == 0
+    found, rows = (
+        json.loads(capsys.readouterr().out),
+        ss.load_model("own.npz").atoms.reshape(32, 16),
+    )
+    values = np.linalg.svd(rows, compute_uv=False)
+    assert found["condition_number"] == pytest.approx(values[0] / values[14], rel=1e-4)
+    assert found["coherence"] == pytest.approx(np.abs(rows @ rows.T - np.eye(32)).max(), rel=1e-4)
+    assert (found["settings"]["seed"], found["data"]["from"]) == (3, ["in"])
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("denoise nothing.png -o out.png", "nothing.png"),
+        ("denoise in.png -o in.png", "exists already"),
+        ("denoise in.png -o out.xyz", "out.xyz"),
+        ("denoise in.png -o out.png --sigma -1", "sigma must be"),
+        ("denoise in.png -o out.png --model in.png", "not a model file"),
+        ("inpaint in.png -o out.png --mask small.png", "4×4"),
+        ("train goal in.png -o in.png", "exists already"),
+        ("inspect nothing", "no model or file"),
+    ],
+)
+def test_bad_input_gets_one_sentence_and_changes_nothing(command, cause, capsys, folder):
+    save(SHOT, "in.png"), save(np.eye(4, dtype=bool), "small.png")
+    assert run(command) == 1
+    said = capsys.readouterr().err
+    assert cause in said and said.count("\n") == 1
+    assert np.array_equal(load("in.png"), SHOT) and len(list(folder.iterdir())) == 2
+
+
+def test_a_missing_system_library_is_named(monkeypatch, capsys):
+    from sparsestudio.ui import launch
+
+    monkeypatch.setattr(launch.sys, "platform", "linux")
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    monkeypatch.setattr(launch, "_loads", lambda library: "cursor" not in library)
+    assert main([]) == 1
+    assert "apt install libxcb-cursor0\n" in capsys.readouterr().err
+
+
+def test_a_folder_is_done_despite_clutter_and_a_damaged_file(capsys):
+    many(2)
+    Path("in/tëst 图").mkdir()
+    save(SHOT, "in/tëst 图/ü.PNG", format="PNG"), save(SHOT, "in/=1+1.png")
+    Path("in/desktop.ini").write_text("[.ShellClassInfo]")
+    Path("in/cut.jpg").write_bytes(save(SHOT, "whole.jpg").read_bytes()[:700])
+    assert run("denoise in -o out --report report.csv") == 1
+    assert "cut.jpg is truncated" in capsys.readouterr().err
+    assert np.array_equal(load("out/tëst 图/ü.PNG"), ss.denoise(SHOT))
+    with Path("report.csv").open(encoding="utf-8-sig") as report:
+        assert sorted(row["status"] for row in csv.DictReader(report)) == ["done"] * 4 + ["failed"]
+    batch.write_report(
+        [batch.Outcome(batch.Job(Path("=1+1.png"), Path("@x")), "done")], Path("text.csv")
+    )
+    assert "'=1+1.png,'@x" in Path("text.csv").read_text(encoding="utf-8-sig")
+
+
+def test_names_that_collide_are_kept_apart_and_nothing_is_overwritten():
+    save(SHOT, "a.png"), save(SHOT // 2, "a.jpg")
+    assert run("denoise a.jpg a.png -o out --format png --sigma 0") == 0
+    assert np.array_equal(load("out/a.png"), SHOT) and np.array_equal(
+        load("out/a (2).png"), load("a.jpg")
+    )
+    assert run("denoise a.png -o out --sigma 9") == 1 and np.array_equal(load("out/a.png"), SHOT)
+    assert run("denoise a.png -o out --sigma 9 --overwrite") == 0 and not np.array_equal(
+        load("out/a.png"), SHOT
+    )
+
+
+def test_a_stopped_batch_leaves_whole_files_and_resumes(capsys):
+    sources, steps = many(20), [Step.using(Denoise())]
+    with closing(
+        batch.run_batch(batch.plan([Path("in")], Path("out")), steps, folder=Path("out"))
+    ) as running:
+        next(snapshot for snapshot in running if snapshot.outcomes)
+    assert len([path for path in Path("out").iterdir() if path.name != batch.JOURNAL]) == 1
+    assert run("denoise in -o out") == 0
+    assert "19 done, 1 skipped" in capsys.readouterr().err
+    assert all(
+        np.array_equal(load(Path("out", path.name)), ss.denoise(load(path))) for path in sources
+    )
+
+
+CHAIN = [Denoise(strength=1.2), Inpaint(mask=MASK), Deblur(psf=np.eye(3)), Upscale(factor=1.5)]
+
+
+@pytest.mark.parametrize(
+    "tasks",
+    [CHAIN, CHAIN[1:2], CHAIN[2:3], [Depth(guide=step_scene()[0])]],
+    ids=["chain", "mask", "psf", "depth"],
+)
+def test_a_chain_replays_as_a_recipe_a_command_and_python(tasks):
+    steps, is_depth = [Step.using(task, "goal") for task in tasks], isinstance(tasks[0], Depth)
+    name = "it's; $(x).png"
+    *_, last = batch.apply_steps(ss.read(save(step_scene()[1] if is_depth else SHOT, name)), steps)
+    recipes.write_recipe(steps, Path("chain.toml"))
+    assert main(["run", "chain.toml", name, "-o", "a.png"]) == 0
+    assert main(shlex.split(recipes.as_command(steps, name, "b.png"))[1:]) == 0
+    exec(recipes.as_python(steps, name, "c.png"), {})
+    assert all(np.array_equal(load(f"{each}.png"), last.picture.image.pixels) for each in "abc")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        str.upper,
+    ],
+    ids=["plain", "byte-order mark", "windows", "old mac", "capitals"],
+)
+def test_a_recipe_of_version_1_as_people_save_it(edit):
+    Path("edited.toml").write_bytes(edit((SAMPLES / "recipe-v1.toml").read_text()).encode())
+    save(SHOT, "in.png")
+    assert run("run edited.toml in.png -o out.png") == 0
+    assert np.array_equal(
+        load("out.png"), ss.upscale(ss.denoise(SHOT, 12, "goal", colour_strength=1.5), 2, "tv")
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"version = 2", "newer"),
+        (b"version = 1", r"no \[\[step\]\]"),
+        (b"version = 1\n[[step]]\ntask = 'denoise'\nsigam = 3", "step 1.*did you mean sigma"),
+        (b"version = 1\n[[step]]\ntask = 'denoise'\nsigma = 1,5", "line 4"),
+        (
+            b"version = 1\n[[step]]\ntask = 'inpaint'\nmask = 'data:image/png;base64,iVBORw0KGgoAA'",
+            "truncated",
+        ),
+        ("version = 1".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_bad_recipes_name_the_cause(content, cause):
+    Path("bad.toml").write_bytes(content)
+    with pytest.raises(ss.InputError, match=cause):
+        recipes.read_recipe(Path("bad.toml"))
+
+
+def test_a_recipe_finds_its_files_beside_it():
+    Path("kit").mkdir()
+    (
+        shutil.copy(SAMPLES / "model-v1.npz", "kit/own.npz"),
+        save(MASK, "kit/mask.png"),
+        save(SHOT, "in.png"),
+    )
+    Path("kit/r.toml").write_text(
+        "version = 1\n[[step]]\ntask = 'inpaint'\nmask = 'mask.png'\nmodel = 'own.npz'"
+    )
+    assert run("run kit/r.toml in.png -o out.png") == 0
+    assert np.array_equal(load("out.png"), ss.inpaint(SHOT, MASK, "kit/own.npz"))
+
+
+@pytest.mark.filterwarnings("ignore")  # Dask's, about the worker that is killed
+def test_a_cluster_survives_a_killed_worker():
+    distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
+    sources = many(24, 96)
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
+    with distributed.LocalCluster(**options) as cluster:
+        victim, left_at_kill = psutil.Process(cluster.workers[0].pid), []
+
+        def kill():
+            deadline = time.monotonic() + 60
+            while len(list(Path("out").glob("*.png"))) < 3 and time.monotonic() < deadline:
+                time.sleep(0.005)
+            victim.kill()
+            left_at_kill.append(24 - len(list(Path("out").glob("*.png"))))
+
+        (killer := threading.Thread(target=kill)).start()
+        status = run(f"denoise in -o out --cluster {cluster.scheduler_address}")
+        killer.join()
+    assert status == 0 and 0 < left_at_kill[0] < 24
+    assert all(
+        np.array_equal(load(Path("out", path.name)), ss.denoise(load(path))) for path in sources
+    )

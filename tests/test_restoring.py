@@ -1,0 +1,326 @@
+"""Every task, on the arrays that people really have."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import PIL.Image
+import pytest
+from helpers import as_bytes, load, noisy, photo, psnr, save
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
+from scipy.signal import fftconvolve
+from skimage import data
+from threadpoolctl import threadpool_info
+
+import sparsestudio as ss
+from sparsestudio.engine.blur_kernels import motion
+from sparsestudio.engine.cascade.model import Cascade
+from sparsestudio.files import library
+
+PICTURE_MODELS = [name for name, each in library.INCLUDED.items() if "denoise" in each.tasks]
+FAMILIES = ["cascade", "goal", "odct", "transform"]
+
+
+def scattered(shape, share=0.3):
+    mask = np.random.default_rng(1).random(shape[:2]) < share
+    mask.flat[0] = False
+    return mask
+
+
+TASKS = {
+    "denoise": lambda image, **settings: ss.denoise(image, **settings),
+    "inpaint": lambda image, **settings: ss.inpaint(image, scattered(image.shape), **settings),
+    "upscale": lambda image, **settings: ss.upscale(image, 2, **settings),
+    "deblur": lambda image, **settings: ss.deblur(image, gaussian=0.8, **settings),
+}
+every_task = pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+
+
+@pytest.mark.parametrize("model", PICTURE_MODELS)
+def test_every_model_does_every_task(model, grey):
+    assert psnr(grey, ss.denoise(noisy(grey, 25), 25, model)) > (27.5 if model == "tv" else 29)
+    mask = scattered(grey.shape, 0.6)
+    filled = ss.inpaint(grey * ~mask, mask, model)
+    assert np.array_equal(filled[~mask], grey[~mask])
+    assert psnr(grey, filled) > 29
+    small = np.asarray(PIL.Image.fromarray(grey.astype("f4")).resize((56, 48), PIL.Image.BICUBIC))
+    bicubic = PIL.Image.fromarray(small).resize((112, 96), PIL.Image.BICUBIC)
+    assert psnr(grey, ss.upscale(small, 2, model)) > psnr(grey, bicubic) + 0.3
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+def test_deblurring_gains_up_to_the_border(model):
+    whole, psf = photo(136, 136)[..., 0].astype(float), motion(11, 30)
+    clean, blurred = (
+        whole[20:-20, 20:-20],
+        noisy(fftconvolve(whole, psf, "same")[20:-20, 20:-20], 2),
+    )
+    result, border = (
+        ss.deblur(blurred, psf, model),
+        np.pad(np.zeros((84, 84), bool), 6, constant_values=True),
+    )
+    assert psnr(clean, result) > psnr(clean, blurred) + 2.5
+    assert psnr(clean[border], result[border]) > psnr(clean[border], blurred[border])
+
+
+def test_the_cascade_beats_goal_in_grey_and_in_colour(grey, colour):
+    for clean in (grey, colour):
+        cascade, goal = (
+            psnr(clean, ss.denoise(noisy(clean, 25), 25, model)) for model in (None, "goal")
+        )
+        assert cascade > goal + 0.5
+
+
+def test_fista_denoises_and_inpaints(grey):
+    assert psnr(grey, ss.denoise(noisy(grey, 25), 25, "sedil", coder="fista")) > 28.5
+    assert psnr(grey, ss.inpaint(grey, scattered(grey.shape, 0.6), "sedil", coder="fista")) > 29
+
+
+@pytest.mark.parametrize("model", ["cascade", "goal"])
+def test_noisy_input_is_enlarged_and_filled_cleanly(model, grey):
+    shot = noisy(grey, 15)
+    for restore, clean in (
+        (TASKS["upscale"], ss.upscale(grey.astype(float), 2)),
+        (TASKS["inpaint"], grey),
+    ):
+        assert (
+            psnr(clean, restore(shot, sigma=15, model=model))
+            > psnr(clean, restore(shot, model=model)) + 3
+        )
+
+
+@pytest.mark.parametrize("factor", [1.5, 2.7, 5, 8])
+def test_any_factor_keeps_the_picture_in_place(factor, colour):
+    small = colour[:30, :41]
+    result = ss.upscale(small, factor)
+    assert result.shape == (round(30 * factor), round(41 * factor), 3)
+    assert psnr(small, PIL.Image.fromarray(result).resize((41, 30), PIL.Image.BICUBIC)) > 45
+
+
+@pytest.mark.parametrize("sigma", [3, 15, 50])
+def test_white_noise_is_measured(sigma):
+    for clean in (data.coffee()[:300, :300], data.camera()[:300, :300]):
+        assert ss.measure_noise(noisy(clean, sigma)) == pytest.approx(sigma, rel=0.1, abs=0.7)
+
+
+def test_strength_colour_strength_and_grain_do_what_they_say(colour):
+    shot = noisy(colour, 15)
+    removed = [
+        np.std(shot - ss.denoise(shot, 15, strength=strength)) for strength in (0, 0.5, 1, 2)
+    ]
+    assert removed[0] == 0 and removed == sorted(removed)
+    speckles = [
+        np.std(np.diff(ss.denoise(shot, 15, colour_strength=s) - colour, axis=2)) for s in (0.3, 1)
+    ]
+    assert speckles[0] > 2 * speckles[1]
+    assert np.allclose(ss.denoise(shot, 15, grain=1).mean(axis=2), shot.mean(axis=2), atol=1e-3)
+
+
+@pytest.mark.parametrize("model", ["goal", "tv", "goal-separable"])
+@pytest.mark.parametrize("setting", [{"lam": 5}, {"p": 0.6}, {"nu": 1}])
+def test_lambda_p_and_nu_act_on_operators(model, setting, grey):
+    shot = noisy(grey, 15)
+    assert 20 < psnr(ss.denoise(shot, 15, model), ss.denoise(shot, 15, model, **setting)) < 60
+
+
+@every_task
+@pytest.mark.parametrize(
+    ("dtype", "scale", "offset"),
+    [
+        ("u2", 257, 0),
+        ("u2", 16, 0),
+        ("i2", 100, -12000),
+        ("f4", 1 / 255, 0),
+        ("f8", 40, 5000),
+        ("f4", 1e-9, -1e-7),
+    ],
+)
+def test_units_do_not_matter(task, dtype, scale, offset):
+    shot = as_bytes(noisy(photo(48, 48), 10) * 0.7 + 40).astype(float)
+    result = task((shot * scale + offset).astype(dtype))
+    assert result.dtype == dtype
+    assert np.abs((result - np.float64(offset)) / scale - task(shot)).max() < 0.15
+
+
+@every_task
+@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize("shape", [(1, 1), (1, 50), (7, 7), (21, 3, 3)])
+def test_tiny_pictures(task, model, shape, rng):
+    result = task(rng.random(shape), model=model)
+    assert np.isfinite(result).all() and result.shape[0] in (shape[0], 2 * shape[0])
+
+
+@every_task
+def test_memory_layout_does_not_matter_and_the_input_stays(task):
+    shot = noisy(photo(51, 53), 10)
+    expected, untouched = task(shot), shot.copy()
+    locked = shot.copy()
+    locked.flags.writeable = False
+    for same in (
+        np.asfortranarray(shot),
+        shot[::-1, ::-1].copy()[::-1, ::-1],
+        locked,
+        shot.astype(">f8"),
+    ):
+        assert np.array_equal(task(same), expected)
+    assert np.array_equal(shot, untouched)
+
+
+@every_task
+@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize("level", [0, 77])
+def test_a_constant_image_stays_constant(task, model, level):
+    assert (task(np.full((40, 40), level, np.uint8), model=model) == level).all()
+
+
+def test_flat_areas_do_not_drag_the_noise_estimate_down():
+    is_disc = np.hypot(*np.indices((200, 200)) - 100) < 60
+    assert ss.measure_noise(noisy(np.full((200, 200), 100), 10) * is_disc) == pytest.approx(
+        10, rel=0.15
+    )
+    assert ss.measure_noise(
+        noisy(data.camera()[:256, :256] * 1.6, 10).clip(0, 255)
+    ) == pytest.approx(10, rel=0.15)
+
+
+@pytest.mark.parametrize("shape", [(128, 128), (128, 128, 3)])
+def test_pure_noise_becomes_flat(shape):
+    assert ss.denoise(noisy(np.full(shape, 100), 20)).std() < 1.5
+
+
+@every_task
+def test_nan_and_infinity_are_missing_pixels(task, grey):
+    shot = noisy(grey, 5)
+    holed = shot.copy()
+    holed[[5, 40, 41], [7, 60, 60]] = np.nan, np.inf, -np.inf
+    assert psnr(task(shot), task(holed)) > 42
+
+
+def test_blotchy_compressed_noise_and_photon_noise_are_cleaned(folder, rng):
+    clean = data.astronaut()[:256, 100:356]
+    blotches = 40 * gaussian_filter(rng.standard_normal(clean.shape), (1.2, 1.2, 0))
+    shot = load(save(as_bytes(noisy(clean, 5) + blotches), "shot.jpg", quality=90))
+    assert psnr(clean, ss.denoise(shot)) > psnr(clean, shot) + 3
+    cells = data.cell()[250:506, 280:536] / 12
+    counts = rng.poisson(cells).astype("f4")
+    assert psnr(cells, ss.denoise(counts)) > psnr(cells, counts) + 10
+
+
+@pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "chelsea"])
+def test_a_clean_photograph_is_left_nearly_untouched(name):
+    clean = getattr(data, name)()[:300, :400]
+    assert psnr(clean, ss.denoise(clean)) >= 40
+
+
+def test_a_hot_pixel_changes_nothing_elsewhere(grey):
+    shot = noisy(grey, 10)
+    hot = shot.copy()
+    hot[5, 5] = 1e7
+    assert np.abs(ss.denoise(hot) - ss.denoise(shot))[50:, 50:].max() < 0.5
+
+
+def test_masks(grey):
+    assert np.array_equal(ss.inpaint(grey, np.zeros_like(grey)), grey)
+    with pytest.raises(ss.InputError, match="whole image"):
+        ss.inpaint(grey, np.ones_like(grey))
+    with pytest.raises(ss.InputError, match=r"5×4 .* 112×96"):
+        ss.inpaint(grey, np.eye(4, 5))
+    mask = scattered(grey.shape)
+    in_red, in_alpha = np.dstack([mask, 0 * mask, 0 * mask]), np.dstack([0 * mask] * 3 + [mask])
+    for same in (in_red, in_alpha, mask * 255):
+        assert np.array_equal(ss.inpaint(grey, same.astype(np.uint8)), ss.inpaint(grey, mask))
+
+
+def test_what_lies_under_a_mask_has_no_influence(grey):
+    mask = scattered(grey.shape)
+    assert np.array_equal(
+        ss.inpaint(grey * ~mask, mask), ss.inpaint(np.where(mask, 255, grey), mask)
+    )
+
+
+def test_tiles_leave_no_seam(monkeypatch):
+    ramp = np.add.outer(np.linspace(20, 120, 400), np.linspace(0, 100, 400))
+    tiled = ss.denoise(noisy(ramp, 20), 20)
+    monkeypatch.setattr(Cascade, "tiling", lambda self, task: (512, 48))
+    whole = ss.denoise(noisy(ramp, 20), 20)
+    assert psnr(ramp, tiled) == pytest.approx(psnr(ramp, whole), abs=0.02)
+    assert np.abs(tiled - whole).max() < 0.5
+
+
+@pytest.mark.parametrize("model", ["cascade", "goal"])
+def test_a_hole_wider_than_the_margin_follows_the_whole_picture(model):
+    ramp, mask = np.tile(np.linspace(0, 200, 520), (300, 1)), np.zeros((300, 520), bool)
+    mask[60:240, 90:430] = True
+    result = ss.inpaint(ramp * ~mask, mask, model)
+    assert np.abs(result - ramp).max() < 25
+    assert max(np.abs(np.diff(result, axis=axis)).max() for axis in (0, 1)) < 3
+
+
+@every_task
+def test_alpha_is_kept_and_hidden_green_does_not_leak(task):
+    alpha = (np.hypot(*np.indices((48, 48)) - 24) < 15) * np.uint8(255)
+    picture = np.dstack(
+        [
+            np.where(
+                alpha[..., None],
+                as_bytes(noisy(np.full((48, 48, 3), [200, 40, 40]), 3)),
+                [0, 255, 0],
+            ),
+            alpha,
+        ]
+    )
+    result = task(picture.astype(np.uint8))
+    assert result[..., 1][result[..., 3] > 0].max() < 70
+    if result.shape == picture.shape:
+        assert np.array_equal(result[..., 3], alpha)
+    else:
+        assert (
+            len(np.unique(result[..., 3])) > 2 and result[48, 48, 3] == 255 and result[0, 0, 3] == 0
+        )
+
+
+@given(st.permutations("ZYXC"))
+def test_axes_name_any_layout_and_each_plane_stands_alone(order):
+    stack = np.random.default_rng(0).random((2, 9, 10, 3)) * [1, 50, 1000]
+    moved = stack.transpose(["ZYXC".index(axis) for axis in order])
+    result = ss.denoise(moved, 0.2, "tv", axes="".join(order)).transpose(
+        [order.index(axis) for axis in "ZYXC"]
+    )
+    assert np.array_equal(result[1, ..., 2], ss.denoise(stack[1, ..., 2], 0.2, "tv"))
+
+
+def test_calls_from_several_threads_give_the_same_pixels_and_leave_blas_as_it_was(colour):
+    threads = [each["num_threads"] for each in threadpool_info()]
+    work = [(task, model) for task in TASKS.values() for model in ("cascade", "goal")]
+    shot = noisy(colour[:50, :50], 10)
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda each: each[0](shot, model=each[1]), work))
+    assert all(
+        np.array_equal(result, task(shot, model=model))
+        for result, (task, model) in zip(together, work, strict=True)
+    )
+    assert [each["num_threads"] for each in threadpool_info()][: len(threads)] == threads
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: ss.denoise(np.zeros((3, 30, 30))), "name its axes"),
+        (lambda: ss.denoise(np.zeros((0, 5))), "empty"),
+        (lambda: ss.denoise(np.zeros((5, 5), complex)), "real numbers"),
+        (lambda: ss.denoise(np.eye(5), -1), "sigma must be"),
+        (lambda: ss.denoise(np.eye(5), model="nothing"), "no model or file called nothing"),
+        (lambda: ss.denoise(np.eye(5), model="jid"), "for another task"),
+        (lambda: ss.upscale(np.eye(5), 20), "factor must be"),
+        (
+            lambda: ss.upscale(np.broadcast_to(np.uint8(1), (9000, 9000)), 8),
+            "limit is 500 megapixels",
+        ),
+        (lambda: ss.deblur(np.eye(5)), "exactly one"),
+        (lambda: ss.deblur(np.eye(5), np.zeros((3, 3))), "more than zero"),
+    ],
+)
+def test_refusals_name_the_cause(call, cause):
+    with pytest.raises(ss.InputError, match=cause):
+        call()
