@@ -15,7 +15,11 @@ MODELS = {
     "jid": ("jid", "middlebury/train", {}),
     "ksvd": ("ksvd", "train400", {"patches": 200_000, "sparsity": 10}),
     "sedil": ("sedil", "train400", {"patches": 100_000, "iterations": 800}),
-    "sedil-separable": ("sedil-separable", "train400", {"patches": 40_000}),
+    "sedil-separable": (
+        "sedil-separable",
+        "train400",
+        {"start": "odct", "patches": 40_000, "iterations": 150},
+    ),
     "faces": (
         "sedil-separable",
         "faces",

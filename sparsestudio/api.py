@@ -22,6 +22,7 @@ from .engine.methods import method_called
 from .engine.runs import finish
 from .engine.tasks import Deblur, Denoise, Depth, Inpaint, Task, Upscale
 from .files import library, training
+from .files.matrices import Reading
 from .files.models import save_model
 from .files.picture import Picture
 from .files.steps import Step, apply_steps
@@ -64,9 +65,15 @@ class Model:
 ModelLike = Model | str | PathLike[str] | None
 
 
-def load_model(name_or_path: str | PathLike[str]) -> Model:
-    """An included model, one in the user's library, or a model file."""
-    return Model(library.load(name_or_path), Path(name_or_path).name)
+def load_model(name_or_path: str | PathLike[str], **reading: Any) -> Model:
+    """An included model, one in the user's library, a model file, or a .npy or .mat matrix.
+
+    For a matrix, `kind`, `atoms_in`, `pixel_order`, `height` and `variable` change what is assumed.
+    """
+    return Model(
+        library.load(name_or_path, Reading.create(reading) if reading else None),
+        Path(name_or_path).name,
+    )
 
 
 def read(path: str | PathLike[str]) -> Picture:

@@ -14,13 +14,14 @@ from .engine.model import Learned
 from .engine.runs import finish
 from .engine.settings import Settings
 from .engine.tasks import TASKS, Depth
-from .files import library, training
+from .files import library, sweeps, training
+from .files.matrices import Reading
 from .files.models import save_model
 from .files.saving import check_target
 from .files.steps import Step
 from .progress import progress_bar
 
-COMMANDS = (*TASKS, "run", "train", "inspect")
+COMMANDS = (*TASKS, "run", "train", "sweep", "inspect")
 CHECKPOINT_SECONDS = 60
 ARRAY_HELP = {
     "mask": "a picture of the same size; non-zero pixels are filled",
@@ -104,7 +105,17 @@ def parser() -> Parser:
     command = commands.add_parser("inspect", help="describe a model")
     command.add_argument("model", metavar="MODEL", help="a name or a file")
     command.add_argument("--json", action="store_true", help="print JSON")
+    command.add_argument("-o", "--output", type=Path, help="also save it as .npz, .npy or .mat")
+    command.add_argument("--variable", help="which matrix of a .mat file to take")
+    _add_settings(command, Reading)
     command.set_defaults(act=_inspect)
+
+    command = commands.add_parser("sweep", help="train GOAL over a grid of κ and μ")
+    _add_files(
+        command, "FOLDER", "for the operators and their table; a stopped sweep resumes there"
+    )
+    _add_settings(command, sweeps.SweepSettings)
+    command.set_defaults(act=_sweep)
     return root
 
 
@@ -235,8 +246,23 @@ def _train(options: argparse.Namespace) -> int:
     return 0
 
 
+def _sweep(options: argparse.Namespace) -> int:
+    settings = sweeps.SweepSettings(**_given(options, sweeps.SweepSettings))
+    with progress_bar("Sweeping", _shows_progress(options)) as show:
+        points = finish(sweeps.sweep(options.inputs, settings, Path(options.output)), show).points
+    print(*(f"{name:>17}" for name in sweeps.COLUMNS))
+    for point in points:
+        print(*(f"{getattr(point, name):17.4g}" for name in sweeps.COLUMNS))
+    return 0
+
+
 def _inspect(options: argparse.Namespace) -> int:
-    summary = library.load(options.model).summary()
+    model = library.load(
+        options.model, Reading(**_given(options, Reading), variable=options.variable)
+    )
+    summary = model.summary()
+    if options.output:
+        save_model(model, options.output, overwrite=False)
     if options.json:
         print(json.dumps(summary, indent=2))
     else:

@@ -11,7 +11,7 @@ _ASTRONAUT = data.astronaut()
 
 
 def photo(height=96, width=112):
-    return _ASTRONAUT[40 : 40 + height, 160 : 160 + width].copy()
+    return _ASTRONAUT[90 : 90 + height, 170 : 170 + width].copy()
 
 
 def noisy(clean, sigma, seed=0):
@@ -44,10 +44,12 @@ def slope_along(function, point, direction, step=1e-5):
     return (function(point + step * direction) - function(point - step * direction)) / (2 * step)
 
 
-def step_scene(factor=4, side=96):
-    """A guide and a depth map in millimetres: a disc at 1000 in front of a wall at 3000."""
-    rows, columns = np.indices((side, side))
-    is_near = np.hypot(rows - 45, columns - 50) < 27
+def step_scene(factor=4, lobes=0):
+    """A guide and a depth map in millimetres: a disc or star at 1000 in front of a wall at 3000."""
+    rows, columns = np.indices((96, 96))
+    is_near = np.hypot(rows - 45, columns - 50) < 27 + lobes * np.cos(
+        11 * np.arctan2(rows - 45, columns - 50)
+    )
     guide = np.where(is_near[..., None], [200, 80, 60], [70, 110, 160]).astype(np.uint8)
     truth = np.where(is_near, 1000, 3000).astype(np.uint16)
     return guide, truth[factor // 2 :: factor, factor // 2 :: factor].copy(), truth

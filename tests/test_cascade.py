@@ -45,8 +45,8 @@ def test_the_kernels_compute_what_pytorch_trains(name, torch):
         batch.start[1].numpy(), batch.unit[1].item(), batch.conditions[1].numpy(),
         last(batch.gain), last(batch.known), batch.seen and seen,
     )  # fmt: skip
-    assert np.abs(expected - batch.start[1]).max() > 0.01
-    assert np.allclose(result, expected, atol=2e-4)
+    assert (expected - batch.start[1]).abs().max() > 0.01
+    assert np.allclose(result, expected.numpy(), atol=2e-4)
 
 
 def test_fine_tuning_adapts_one_network_and_keeps_the_others(torch):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.signal import convolve2d
 
 from sparsestudio.engine import blur_kernels
-from sparsestudio.engine.degradations import Blur, Identity, Mask, Shrink
+from sparsestudio.engine.degradations import Blur, FourierSamples, Identity, Mask, Shrink
 from sparsestudio.engine.depth.sampling import Sampling
 from sparsestudio.engine.mirror import Mirror
 from sparsestudio.engine.tiles import grid
@@ -14,6 +14,7 @@ from sparsestudio.engine.tiles import grid
 KINDS = {
     "identity": lambda small, large, rng: Identity(),
     "mask": lambda small, large, rng: Mask(rng.random(small) < 0.5),
+    "fourier": lambda small, large, rng: FourierSamples(rng.random(small) < 0.3),
     "shrink": lambda small, large, rng: Shrink(large, small),
     "blur": lambda small, large, rng: Blur(rng.random((4, 5)) / 10, small, rounds=60),
     "averages": lambda small, large, rng: Sampling(large, rng.random(small) < 0.8, is_point=False),

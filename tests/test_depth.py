@@ -35,7 +35,7 @@ def test_millimetres_stay_and_no_point_floats_between_the_surfaces(model, factor
 
 @guided
 def test_the_guide_puts_the_edge_in_its_place(model):
-    guide, _, truth = step_scene()
+    guide, _, truth = step_scene(lobes=5)
     coarse = averaged(truth, 8)
     with_guide, without = (
         np.mean(abs(ss.upsample_depth(coarse, guide, each) - truth) > 100)
@@ -63,7 +63,7 @@ def test_texture_is_not_embossed_into_a_wall(model):
 
 @guided
 def test_a_noisy_guide_is_restored_along_the_way(model):
-    guide, _, truth = step_scene()
+    guide, _, truth = step_scene(lobes=5)
     errors = [
         np.mean(
             abs(
@@ -99,7 +99,18 @@ def test_wide_holes_can_be_left_and_filled_pixels_exported(folder):
     save(guide, "guide.png"), save(depth, "depth.png")
     assert (
         main(
-            "depth depth.png --guide guide.png -o out.png --max-hole 5 --filled filled.png".split()
+            [
+                "depth",
+                "depth.png",
+                "--guide",
+                "guide.png",
+                "-o",
+                "out.png",
+                "--max-hole",
+                "5",
+                "--filled",
+                "filled.png",
+            ]
         )
         == 0
     )
@@ -150,7 +161,7 @@ def test_refusals(depth, cause):
 
 def test_selection_takes_depth_edges_of_every_direction(rng):
     guide, _, truth = step_scene()
-    selection = select_patches([[Image(guide), Image(truth)]], 5, 90, rng)
+    selection = select_patches([[Image(noisy(guide, 3)), Image(truth)]], 5, 90, rng)
     rows, columns = (selection.places[:, 1:] + 2 - [45, 50]).T
     assert np.abs(np.hypot(rows, columns) - 27).max() < 3
     assert np.histogram(np.arctan2(rows, columns) % np.pi, 4)[0].min() > 8

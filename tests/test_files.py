@@ -131,7 +131,7 @@ def test_fluorescence_channels_are_restored_apart_and_keep_their_axes(channels, 
         resolution=(4, 4),
         metadata={"axes": "ZCYX", "unit": "um", "spacing": 0.5},
     )
-    assert main("denoise in.tif -o out.tif".split()) == 0
+    assert main(["denoise", "in.tif", "-o", "out.tif"]) == 0
     with tifffile.TiffFile("out.tif") as saved:
         result, described = saved.asarray(), saved.imagej_metadata
         assert saved.series[0].axes == "ZCYX" and saved.pages.first.resolution == (4, 4)
@@ -150,10 +150,10 @@ def test_pages_of_different_sizes_are_all_restored_and_never_dropped(capsys):
     with tifffile.TiffWriter("in.tif") as tiff:
         tiff.write(SMALL[..., 0], metadata=None)
         tiff.write(SMALL[:10], metadata=None)
-    assert main("upscale in.tif -o out.tif --model tv".split()) == 0
+    assert main(["upscale", "in.tif", "-o", "out.tif", "--model", "tv"]) == 0
     with tifffile.TiffFile("out.tif") as saved:
         assert [page.shape for page in saved.pages] == [(48, 64), (20, 64, 3)]
-    assert main("denoise in.tif -o out.png".split()) == 1
+    assert main(["denoise", "in.tif", "-o", "out.png"]) == 1
     assert "cannot hold the 2 planes" in capsys.readouterr().err
 
 

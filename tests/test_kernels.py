@@ -35,7 +35,7 @@ def assert_matches(kernel_result, formula, point):
     value, gradient = kernel_result
     assert value == pytest.approx(formula(point), rel=2e-4, abs=1e-5)
     direction = np.random.default_rng(1).standard_normal(point.shape)
-    slack = 2e-4 * np.linalg.norm(gradient) + 1e-4
+    slack = 2e-4 * float(np.linalg.norm(gradient)) + 1e-4
     assert np.vdot(gradient, direction) == pytest.approx(
         slope_along(formula, point, direction, 1e-6), abs=5 * slack
     )

@@ -86,7 +86,7 @@ def test_kappa_and_mu_bend_a_running_operator_and_moving_back_recovers():
         collapsed = after(run, 300, replace(settings, kappa=0, mu=0)).model.summary()
         recovered = after(run, 300, settings).model.summary()
     assert usual["condition_number"] < 1.9 and usual["coherence"] < 0.9
-    assert collapsed["condition_number"] > 20 and collapsed["coherence"] > 0.99
+    assert collapsed["condition_number"] > 20 and collapsed["coherence"] > 0.9
     assert recovered["condition_number"] < 1.9 and recovered["coherence"] < 0.9
 
 

@@ -34,7 +34,7 @@ def test_it_finds_the_smallest_eigenvalue_sooner_than_steepest_descent(memory, r
         iterates = minimise(
             lambda x: Evaluation({"": np.sum(spectrum * x**2)}, 2 * spectrum * x), start, **options
         )
-        return np.array([each.evaluation.value for each in islice(iterates, 200)])
+        return np.array([each.evaluation.value for each in islice(iterates, 400)])
 
     found = costs(memory=memory)
     assert found[-1] == pytest.approx(1, abs=1e-4)

@@ -140,7 +140,10 @@ def test_units_do_not_matter(task, dtype, scale, offset):
     shot = as_bytes(noisy(photo(48, 48), 10) * 0.7 + 40).astype(float)
     result = task((shot * scale + offset).astype(dtype))
     assert result.dtype == dtype
-    assert np.abs((result - np.float64(offset)) / scale - task(shot)).max() < 0.15
+    expected = (task(shot) * scale + offset).clip(
+        *((0, 65535) if dtype == "u2" else (None, np.inf))
+    )
+    assert np.abs(result - expected).max() / scale < 0.15
 
 
 @every_task

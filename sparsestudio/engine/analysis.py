@@ -48,7 +48,7 @@ class AnalysisOperator(Model):
     # Fitted on training images, not the operator's own, by recipes/fit_schedules.py.
     usual_schedules: ClassVar[Mapping[str, Schedule]] = {
         "denoise": Schedule(0.82, 0.0, 0.0217, 0.165, 16, 1.57, 0.637),
-        "inpaint": Schedule(0.8, 0.0, 0.00826, 156.0, 80, 0.454, 0.914, 0.06, 0.001),
+        "inpaint": Schedule(0.8, 0.0, 0.00826, 156.0, 80, 0.454, 0.914, 0.06, 0.0001),
         "upscale": Schedule(0.535, 0.0, 0.411, 11.0, 24, 1.11, 0.952, 0.00791, 0.001),
         "deblur": Schedule(0.457, 0.0, 0.0214, 1.68, 30, 2.87, 0.627, 0.0857, 0.002),
         "depth": Schedule(0.353, 0.0, 0.0836, 17.5, 50, 1.5, 0.93, 0.008, 0.001),
@@ -71,8 +71,8 @@ class AnalysisOperator(Model):
     @cached_property
     def peak_gain(self) -> float:
         """The most that analysing all patches can amplify an image's energy, for each atom."""
-        spectra = np.fft.rfft2(self.atoms, (32, 32))
-        return float(np.mean(np.abs(spectra) ** 2, axis=0).max())
+        spectra = np.fft.rfft2(self.atoms - self.atoms.mean(axis=(1, 2), keepdims=True), (32, 32))
+        return float(np.mean(np.abs(spectra) ** 2, axis=0).max()) + 1e-9
 
     def tiling(self, task: Task) -> tuple[int, int]:
         return 256, task.margin({"denoise": 8, "inpaint": 24}.get(task.name, 16))
@@ -95,7 +95,8 @@ class AnalysisOperator(Model):
     ) -> Callable[..., tuple[float, np.ndarray]]:
         from .kernels.analysis import ImageSparsity
 
-        return ImageSparsity(self.atoms, shape)
+        # A foreign atom may have a mean, which would make brightness itself a cost.
+        return ImageSparsity(self.atoms - self.atoms.mean(axis=(1, 2), keepdims=True), shape)
 
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
         """Minimises ‖Ax − y‖² / 2σ² + λ/a · Σ φ(Ω·patch / unit).

@@ -71,8 +71,33 @@ class Mask(Degradation):
     def misfit(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self.apply(x - y)  # y holds a smooth fill, not zeros, where it is missing
 
+    def anchored(self, depth: int) -> "Mask":
+        """Deeper than this in a hole, the smooth start counts as known. It comes from the whole
+        image, so it keeps tiles that cannot see the hole's rim from drifting apart.
+        """
+        deep = self.missing
+        for _ in range(2):
+            counts = np.cumsum(np.pad(~deep, ((depth + 1, depth), (0, 0))), axis=0, dtype=np.int32)
+            deep = (counts[2 * depth + 1 :] == counts[: len(deep)]).T
+        return Mask(self.missing & ~deep)
+
     def within(self, window: Window) -> tuple[Degradation, Window]:
         return Mask(self.missing[window]), window
+
+
+class FourierSamples(Degradation):
+    """Keeps some frequencies, as an MRI scanner does; y is the picture that they add up to."""
+
+    def __init__(self, kept: np.ndarray) -> None:
+        self.kept = kept | np.roll(kept[::-1, ::-1], 1, (0, 1))  # a real picture has both halves
+
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        return np.fft.ifft2(np.fft.fft2(x) * self.kept).real
+
+    adjoint = apply
+
+    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
+        return x + self.apply(y - x) * (weight / (1 + weight))
 
 
 def bicubic_matrix(centres: np.ndarray, size: int, width: float) -> np.ndarray:

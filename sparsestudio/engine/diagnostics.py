@@ -37,3 +37,19 @@ def condition_number(atoms: np.ndarray) -> float:
 def spread(values: np.ndarray) -> float:
     """The largest singular value over the smallest."""
     return float(values[0] / max(values[-1], values[0] * np.finfo(float).eps))
+
+
+def welch_bound(atoms: np.ndarray) -> float:
+    """No set of as many atoms in the same space has a lower coherence."""
+    count, directions = len(atoms), len(singular_values(atoms))
+    return float(np.sqrt((count - directions) / (directions * max(count - 1, 1))))
+
+
+def matching(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pairs of most similar atoms, best first: their places in each set, and their signs."""
+    from scipy.optimize import linear_sum_assignment
+
+    cosines = unit_rows(first) @ unit_rows(second).T
+    own, partners = linear_sum_assignment(np.abs(cosines), maximize=True)
+    order = np.argsort(-np.abs(cosines[own, partners]))
+    return own[order], partners[order], np.where(cosines[own, partners] < 0, -1, 1)[order]

@@ -1,5 +1,6 @@
 """Degrading a clean picture on purpose, and scoring what is restored from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from .errors import InputError
 from .holes import read_filled
 from .image import Image, Plane, Window
 from .settings import Settings, setting
-from .tasks import Depth, Inpaint, Task, Upscale
+from .tasks import Denoise, Depth, Inpaint, Task, Upscale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,7 @@ class Damage(Settings):
     )  # fmt: skip
 
 
+USUAL_NOISE = 20.0
 DAMAGE_BY_TASK = {"inpaint": ("missing",), "depth": ("coarser", "holes", "bad")}  # besides noise
 
 
@@ -77,6 +79,21 @@ def trial(
     if task.sigma is None and not task.measures_noise:
         task = replace(task, sigma=sigma)
     return Trial(Image(np.moveaxis(clean, 0, -1)), Image(np.moveaxis(damaged, 0, -1)), task, levels)
+
+
+def usual_trial(
+    group: Sequence[Image], name: str, levels: tuple[float, float], size: tuple[int, int]
+) -> Trial:
+    """A typical case of a task, on an image or on a guide and its depth map."""
+    task = {
+        "denoise": lambda: Denoise(sigma=USUAL_NOISE / 255 * (levels[1] - levels[0])),
+        "inpaint": lambda: Inpaint(mask=np.zeros((1, 1))),
+        "upscale": Upscale,
+        "depth": lambda: Depth(guide=group[0]),
+    }[name]()
+    return trial(
+        group[-1].planes[0], task, Damage(noise=USUAL_NOISE * (name == "denoise")), levels, size
+    )
 
 
 def _depth_trial(plane: Plane, task: Depth, damage: Damage, window: Window) -> Trial:

@@ -1,7 +1,7 @@
 """What every family of models has in common, and what passes between a model and a run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, ClassVar
@@ -34,6 +34,12 @@ class Problem:
 class Estimate:
     values: np.ndarray
     terms: Mapping[str, float] = field(default_factory=dict)  # of the cost, for each pixel
+
+
+def silenced(atoms: np.ndarray, off: Sequence[int]) -> np.ndarray:
+    atoms = atoms.copy()
+    atoms[list(off)] = 0
+    return atoms
 
 
 class Model(ABC):
@@ -84,6 +90,10 @@ class Model(ABC):
     def adapted(self, plane: Plane, noise: Noise | None) -> Iterator["Model | None"]:
         """The model to restore this plane with; None while that is still being learned."""
         yield self
+
+    def without(self, off: Sequence[int], stage: int = 0) -> "Model":
+        """The same model with some of a stage's atoms silenced."""
+        return type(self)({"atoms": silenced(self.atoms, off)}, {**self.record, "adapts": False})
 
     def tuning(self, task: Task) -> Mapping[str, Any]:
         """This model's values for those of the advanced settings that act on it."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .degradations import Blur, Degradation
+from .degradations import Blur, Degradation, Mask
 from .errors import InputError
 from .holes import read_filled
 from .image import Image, Plane, Window, to_dtype
@@ -172,6 +172,8 @@ class Restoration:
             return
         window = tile.widened(self.margin, self.shape)
         degradation, source = self._degradation(plane).within(window)
+        if isinstance(degradation, Mask):
+            degradation = degradation.anchored(2 * self.margin // 3)
         raw = self._read(plane, source)
         observed = raw.clip(-OUTLIER, OUTLIER)
 

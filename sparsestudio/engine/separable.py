@@ -39,6 +39,9 @@ class SeparableOperator(AnalysisOperator):
         factors = self.arrays["factors"]
         return products(factors).reshape(-1, factors.shape[2], factors.shape[2])
 
+    def without(self, off: Sequence[int], stage: int = 0) -> Model:
+        return AnalysisOperator({"atoms": self.atoms}, self.record).without(off)
+
     def parts(self, stage: int = 0) -> Mapping[str, np.ndarray]:
         down, across = self.arrays["factors"]
         return {"Products": self.atoms, "Down": down[:, :, None], "Across": across[:, None]}

@@ -56,7 +56,7 @@ class TransformSettings(PatchSettings):
         help="As many as a patch has pixels make it square; unless set, a quarter more.",
     )
     patches: int = restated(PatchSettings, "patches", 20_000)
-    iterations: int = restated(PatchSettings, "iterations", 40)
+    iterations: int = restated(PatchSettings, "iterations", 30)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -207,7 +207,7 @@ class Transform(Model):
         if self.record.get("adapts") and noise and min(plane.shape) >= 4 * size:
             patches = int(np.clip(LEARNED_SHARE * plane.shape[0] * plane.shape[1], 100, 16_000))
             settings = TransformSettings(
-                patch_size=size, atoms=len(self.atoms), patches=patches, iterations=30
+                patch_size=size, atoms=len(self.atoms), patches=patches, iterations=25
             )
             try:
                 for snapshot in learn_transform(

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..engine.errors import InputError
 from ..engine.model import Model
 from ..engine.tasks import TASKS
+from .matrices import SUFFIXES, Reading, read_matrix
 from .models import read_model
 from .places import RESOURCES, user_folder
 
@@ -96,15 +97,16 @@ def locate(name: str | PathLike[str]) -> Path:
     return Path(name)
 
 
-def load(name: str | PathLike[str] | None = None) -> Model:
+def load(name: str | PathLike[str] | None = None, reading: Reading | None = None) -> Model:
+    """`reading` says how to understand a plain matrix."""
     path = locate(DEFAULT if name is None else name).resolve()
     status = path.stat()
-    return _cached(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+    return _cached(path, (status.st_ino, status.st_mtime_ns, status.st_size), reading)
 
 
-@lru_cache(8)
-def _cached(path: Path, version: tuple[int, ...]) -> Model:
-    return read_model(path)
+@lru_cache(32)
+def _cached(path: Path, version: tuple[int, ...], reading: Reading | None) -> Model:
+    return read_matrix(path, reading) if path.suffix.lower() in SUFFIXES else read_model(path)
 
 
 def path_for(name: str) -> Path:

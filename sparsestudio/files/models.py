@@ -11,6 +11,7 @@ import numpy as np
 from ..engine.errors import InputError
 from ..engine.methods import FAMILIES
 from ..engine.model import Model
+from . import matrices
 from .saving import replacing
 
 VERSION = 1
@@ -18,6 +19,10 @@ MAX_BYTES = 256 * 2**20
 
 
 def save_model(model: Model, path: Path, overwrite: bool = True) -> None:
+    if path.suffix.lower() in matrices.SUFFIXES:
+        with replacing(path, overwrite) as file:
+            matrices.write_matrix(file, model, path.suffix.lower())
+        return
     header = {"format": "sparsestudio-model", "version": VERSION, "family": model.family}
     entries: dict[str, Any] = {"record": json.dumps({**header, "record": dict(model.record)})}
     for name, array in model.arrays.items():

@@ -7,7 +7,6 @@ import json
 import os
 import shlex
 import subprocess
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -23,10 +22,10 @@ from .places import user_folder
 from .reading import decode, read_guide, read_mask, read_psf
 from .saving import replacing
 from .steps import Step
+from .tables import MAX_BYTES, read_toml
 from .writing import encode
 
 VERSION = 1
-MAX_BYTES = 16 * 2**20
 EMBEDDED = {".png": "data:image/png;base64,", ".npy": "data:application/x-npy;base64,"}
 ARRAY_READERS = {"mask": read_mask, "psf": read_psf, "guide": read_guide}
 
@@ -63,39 +62,7 @@ def write_recipe(steps: Sequence[Step], path: Path, overwrite: bool = False) -> 
 
 
 def read_recipe(path: Path) -> list[Step]:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path.name} is larger than a recipe may be ({MAX_BYTES >> 20} MiB).")
-    try:
-        recipe = _lowered(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8 text; save a recipe as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError, InputError) as error:
-        raise InputError(f"{path.name} is not a valid recipe: {str(error).rstrip('.')}.") from None
-    version, entries = recipe.pop("version", None), recipe.pop("step", None)
-    if not isinstance(version, int | float):
-        raise InputError(f"{path.name} is not a recipe: it lacks the line version = {VERSION}.")
-    if version > VERSION:
-        raise InputError(f"{path.name} was saved by a newer SparseStudio; please upgrade.")
-    if recipe:
-        raise InputError(f"{path.name} has {next(iter(recipe))!r} outside any [[step]].")
-    if not (entries and isinstance(entries, list) and all(isinstance(e, dict) for e in entries)):
-        raise InputError(f"{path.name} has no [[step]].")
-    steps = []
-    for number, entry in enumerate(entries, 1):
-        try:
-            steps.append(_step(_lowered(entry), path.parent))
-        except InputError as error:
-            raise InputError(f"{path.name}, step {number}: {error}") from error
-    return steps
-
-
-def _lowered(table: dict[str, Any]) -> dict[str, Any]:
-    lowered: dict[str, Any] = {}
-    for key, value in table.items():
-        if (name := key.lower().replace("-", "_")) in lowered:
-            raise InputError(f"{name} is given in two spellings; keep one.")
-        lowered[name] = value
-    return lowered
+    return read_toml(path, "recipe", VERSION, lambda entry: _step(entry, path.parent))[1]
 
 
 def _step(entry: dict[str, Any], folder: Path) -> Step:

@@ -8,6 +8,7 @@ from typing import Any
 from .places import RESOURCES
 
 FOLDER = RESOURCES / "samples"
+PORTRAIT = FOLDER / "training" / "astronaut.png"
 TEST_CROP = FOLDER / "training" / "chelsea.png"
 
 

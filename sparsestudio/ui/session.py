@@ -73,6 +73,7 @@ class Session(QObject):
     models_changed = Signal()
     model_chosen = Signal(str)
     workspace_wanted = Signal(str)
+    opening_wanted = Signal(object)  # of a lesson's step, in its full workspace
     closing = Signal()
     pointed = Signal(str)  # what lies under the pointer
     told = Signal(str, bool)  # a sentence, and whether it is about a failure

@@ -37,6 +37,8 @@ Keys = QKeySequence.StandardKey
 WORKSPACES = {
     "restore": ("Restore", "", "Denoise, inpaint, upscale or deblur a picture"),
     "train": ("Train", "", "Learn a model, and watch it answer the sliders"),
+    "explore": ("Explore", "", "Look inside any model"),
+    "lessons": ("Lessons", "", "Short guided demonstrations"),
 }
 
 
@@ -64,6 +66,7 @@ class Window(QMainWindow):
         session.current_changed.connect(self._follow_document)
         session.documents_changed.connect(self._follow_document)
         session.workspace_wanted.connect(self.tabs.choose)
+        session.opening_wanted.connect(self.present)
         self.tabs.choose("restore")
         self.stack.setFocus()
         self.resize(1340, 860)
@@ -80,6 +83,10 @@ class Window(QMainWindow):
     def show_workspace(self, name: str) -> None:
         self.stack.setCurrentWidget(self.workspace(name))
         self._follow_document()
+
+    def present(self, opening: Any) -> None:
+        self.tabs.choose(opening.workspace)
+        self.workspace(opening.workspace).present(opening)
 
     def export(self) -> None:
         self.workspace(self.tabs.current).export()

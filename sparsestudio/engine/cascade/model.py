@@ -1,6 +1,7 @@
 """A cascade as a model: which of its networks serves which task, and how."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..degradations import Mask, Shrink
 from ..depth.sampling import Sampling
 from ..errors import InputError
 from ..image import OPPONENT
-from ..model import Estimate, Model, Problem
+from ..model import Estimate, Model, Problem, silenced
 from ..noise import Noise
 from ..runs import last_of
 from ..splitting import split
@@ -51,7 +52,7 @@ class Cascade(Model):
                 raise InputError(f"its {name} network does not match its own description.")
             self.networks[name] = TrainedNetwork(layout, weights)
 
-    @property
+    @cached_property
     def stages(self) -> list[np.ndarray]:
         """Of the network that was trained last: (count, height, width), and RGB if it has colour."""
         atoms = np.moveaxis(self.networks[self.record["shown"]].atoms(), 2, -1)
@@ -66,6 +67,13 @@ class Cascade(Model):
     @property
     def usual_task(self) -> str:
         return "denoise" if self.record["shown"] in ("grey", "colour") else self.record["shown"]
+
+    def without(self, off: Sequence[int], stage: int = 0) -> Model:
+        arrays = dict(self.arrays)
+        for key in (f"{self.record['shown']}.{name}" for name in ("analysis", "synthesis")):
+            arrays[key] = arrays[key].copy()
+            arrays[key][stage] = silenced(arrays[key][stage], off)
+        return Cascade(arrays, self.record)
 
     def tiling(self, task: Task) -> tuple[int, int]:
         if task.name == "upscale":
@@ -118,8 +126,7 @@ class Cascade(Model):
             problem.guide,
             problem.noise.sigma if problem.noise else 0,
         )
-        start = sampling.start(y)
-        start -= sampling.lifted(sampling.misfit(start, y))
+        start = sampling.through(y)
         if noise := problem.guide_noise:
             denoised = yield from last_of(self._denoised(guide[: len(noise.bands)], noise), start)
             guide = np.concatenate([denoised, guide[len(denoised) :]])

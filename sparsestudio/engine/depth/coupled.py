@@ -13,7 +13,7 @@ from ..descent import descend, first_operator
 from ..errors import InputError
 from ..goal import GoalSettings, operator_cost
 from ..image import Image
-from ..model import Learned, Model, Problem
+from ..model import Learned, Model, Problem, silenced
 from ..patches import zero_mean_basis
 from ..penalty import penalty, penalty_slope
 from ..runs import Run
@@ -47,6 +47,12 @@ class CoupledOperators(AnalysisOperator):
         operators = self.arrays["operators"]
         between = [f"Modality {number}" for number in range(2, len(operators))]
         return dict(zip(["Intensity", *between, "Depth"], operators, strict=True))
+
+    def without(self, off: Sequence[int], stage: int = 0) -> Model:
+        return CoupledOperators(
+            {"operators": np.array([silenced(each, off) for each in self.arrays["operators"]])},
+            self.record,
+        )
 
     def tiling(self, task: Task) -> tuple[int, int]:
         return 256, task.margin(16)

@@ -14,7 +14,7 @@ from ..noise_meter import measure_noise
 from ..restoration import Restoration
 from ..tasks import Depth
 from .sampling import Sampling
-from .surfaces import settled
+from .surfaces import bounded, settled
 from .survey import (
     depth_plane,
     depth_sigma,
@@ -94,7 +94,9 @@ class DepthRestoration(Restoration):
         )
 
     def _polished(self, values: np.ndarray, problem: Problem) -> np.ndarray:
-        return settled(values[0], problem.noise.sigma if problem.noise else 0)[None]
+        assert isinstance(problem.degradation, Sampling)
+        depth = bounded(values[0], problem.observed[0], problem.degradation)
+        return settled(depth, problem.noise.sigma if problem.noise else 0)[None]
 
     def _in_own_units(self, plane: Plane, values: np.ndarray, window: Window) -> np.ndarray:
         """No distance is outside those that were measured, so none can turn into a hole."""

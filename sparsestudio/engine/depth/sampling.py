@@ -71,6 +71,11 @@ class Sampling(Decimation):
         """A smooth picture whose samples are y."""
         return self.axes[0].lift @ y @ self.axes[1].lift.T
 
+    def through(self, y: np.ndarray) -> np.ndarray:
+        """A smooth picture that agrees with the known samples."""
+        start = self.start(y)
+        return start - self.lifted(self.misfit(start, y))
+
     def nearness(self) -> np.ndarray:
         """1 on a known sample, less between samples, and 0 in holes."""
         return self.axes[0].up ** 2 @ self.known @ self.axes[1].up.T ** 2

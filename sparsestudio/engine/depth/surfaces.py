@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from .sampling import Sampling
+
 JUMP = 0.012  # between neighbours, as a share of the range
+FREEDOM = 3.0
 REACH = 2
 PASSES = 4
 
@@ -13,6 +16,20 @@ def _neighbours(values: np.ndarray, reach: int) -> list[np.ndarray]:
         padded[row : row + height, column : column + width]
         for row, column in np.ndindex(2 * reach + 1, 2 * reach + 1)
     ]
+
+
+def bounded(depth: np.ndarray, samples: np.ndarray, sampling: Sampling) -> np.ndarray:
+    """No further from smooth interpolation than the samples nearby are from a plane.
+
+    So where the samples show a flat wall, no texture of the guide can be embossed into it.
+    """
+    around = np.array(_neighbours(samples, 1))
+    bends = np.abs(around + around[::-1] - 2 * samples).max(axis=0) + 10 * (1 - sampling.known)
+    smooth, room = (
+        sampling.through(samples),
+        FREEDOM * sampling.start(np.max(_neighbours(bends, 1), axis=0)),
+    )
+    return depth.clip(smooth - room, smooth + room)
 
 
 def floating(depth: np.ndarray, jump: float) -> np.ndarray:

@@ -52,7 +52,7 @@ def depth_sigma(plane: Plane) -> float:
     responses = np.abs(np.diff(np.diff(_values(plane), 2, axis=0), 2, axis=1))
     responses = responses[thinned(plane.shape)]
     responses = responses[np.isfinite(responses)]
-    return float(np.quantile(responses, 0.3)) / (6 * 0.3853) if responses.size > 8 else 0.0
+    return float(np.quantile(responses, 0.3)) / (6 * 0.3853) if responses.size > 50 else 0.0
 
 
 def is_point_sampled(plane: Plane) -> bool:

@@ -1,7 +1,7 @@
 """A dictionary as a prior: every patch is coded by itself, and the overlapping results are averaged."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, lru_cache, reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,10 @@ PatchRule = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class Dictionary(Model):
-    """Holds `atoms`, or else the factors `rows` and `columns`, and for volumes also `slices`."""
+    """Holds `atoms`, or else the factors `rows` and `columns`, and for volumes also `slices`.
+
+    `scales`, if present, is the typical size of each atom's coefficient, which weights the ℓ1 norm.
+    """
 
     family = "dictionary"
     tasks = ("denoise", "inpaint", "upscale", "deblur")
@@ -43,7 +46,7 @@ class Dictionary(Model):
         if len(self.shape) != 2 or not 0 < min(self.shape) <= max(self.shape) <= (
             128 if self.is_separable else 32
         ):
-            raise InputError("a dictionary needs atoms of at most 32×32, or factors of length 128.")
+            raise InputError("A dictionary needs atoms of at most 32×32, or factors of length 128.")
         self.factors = [diagnostics.unit_rows(each) for each in sets]
         self._coder = lru_cache(4)(self._make_coder)
 
@@ -74,6 +77,11 @@ class Dictionary(Model):
         through = {"Through": self.arrays["slices"][:, None]} if "slices" in self.arrays else {}
         return {"Products": self.stages[0], **factors, **through}
 
+    def without(self, off: Sequence[int], stage: int = 0) -> Model:
+        if len(off) == len(self.stages[0]):
+            raise InputError("A dictionary needs at least one atom.")
+        return Dictionary({"atoms": np.delete(self.stages[0], off, axis=0)}, self.record)
+
     def summary(self) -> dict[str, Any]:
         values = reduce(np.kron, map(diagnostics.singular_values, self.factors))
         return super().summary() | {
@@ -82,8 +90,12 @@ class Dictionary(Model):
             "coherence": max(map(diagnostics.coherence, self.factors)),  # Lemma 4.1
         }
 
+    @property
+    def usual_task(self) -> str:
+        return "inpaint" if min(self.shape) > 32 else "denoise"
+
     def tiling(self, task: Task) -> tuple[int, int]:
-        return 256, -(-max(self.shape) // 8) * 8 * (1 if task.name in ("denoise", "inpaint") else 2)
+        return 256, -(-max(self.shape) // 8) * 8 * 2
 
     def tuning(self, task: Task) -> Mapping[str, Any]:
         is_whole_image = task.name == "inpaint" and min(self.shape) > 16
@@ -223,24 +235,21 @@ class Dictionary(Model):
         trust, offsets = self._laid_out(np.maximum(known, HOLE_WEIGHT)[None])
         scales = self.arrays.get("scales", np.ones(1, np.float32))
 
-        def rule(patches: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def rule(
+            sigma: float, patches: np.ndarray, corners: np.ndarray
+        ) -> tuple[np.ndarray, np.ndarray]:
             weights = np.add(*gather(trust.ravel(), corners, offsets))
             if tuned["coder"] == "fista":
                 threshold = tuned["lam"] * max(sigma, 0.015) / scales.ravel()
-                restored = synthesise(
-                    coder.factors,
-                    coder.fista(patches, threshold, 60 if len(patches) <= 256 else 300, weights),
-                )
-            else:
-                restored = coder.masked_omp(
-                    patches, weights, min(12, coder.count), (tuned["lam"] * max(sigma, 0.008)) ** 2
-                )
-            return restored, weights.mean(axis=0)
+                codes = coder.fista(patches, threshold, 60 if len(patches) <= 256 else 300, weights)
+                return synthesise(coder.factors, codes), weights.mean(axis=0)
+            tolerance = (tuned["lam"] * max(sigma, 0.008)) ** 2
+            return coder.masked_omp(
+                patches, weights, min(12, coder.count), tolerance
+            ), weights.mean(axis=0)
 
-        stride = max(min(self.shape) // 4, 1)
-        for channel, sigma in enumerate(noise.channel_levels.tolist() if noise else [0.0] * len(y)):  # noqa: B007
-            steps = self._averaged(
-                y[channel][None], stride, rule, None if noise else 1 - known[None]
-            )
+        stride, wanted = max(min(self.shape) // 4, 1), None if noise else 1 - known[None]
+        for channel, sigma in enumerate(noise.channel_levels.tolist() if noise else [0.0] * len(y)):
+            steps = self._averaged(y[channel][None], stride, partial(rule, sigma), wanted)
             x[channel] = (yield from last_of(steps, x))[0]
         yield x

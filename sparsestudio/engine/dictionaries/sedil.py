@@ -178,7 +178,11 @@ def learn_separable_sedil(
     )
 
     def model(point: np.ndarray, record: dict[str, Any]) -> Model:
-        learned = dict(zip(shapes, problem.space.parts(point)[1:], strict=True))
+        codes, *factors = problem.space.parts(point)
+        learned = dict(zip(shapes, factors, strict=True))
+        if size > 16 and slices == 1:  # in whole images, each atom has a typical size of its own
+            sizes = np.abs(codes[:1000]).mean(axis=0)
+            learned["scales"] = sizes / sizes.mean() + 1e-3
         return Dictionary(learned, {"method": "sedil-separable", **record})
 
     yield from descend(

@@ -118,6 +118,11 @@ class Panel(QFrame):
             self._shown = self.last_task = task
         if values:
             self.tools[task].set_values(values)
+            if "model" in values:
+                self.picker.choose(values["model"])
+                self.experiment.set_open("noise" in values)
+            for form in (self.noise, self.tuning, self.damage):
+                form.set_values(values)
 
     def _chosen(self, task: str) -> None:
         self.select(task)

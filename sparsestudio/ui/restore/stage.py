@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from ...engine.image import Image, Plane
 from ...engine.restoration import Piece
@@ -12,6 +12,7 @@ from ...files.picture import natural_range
 from ..session import Document, Session
 from ..widgets.basics import STRETCH, Fold, Segments, column, fill, label, row, tool
 from ..widgets.canvas import Canvas, Scene
+from ..widgets.figures import card
 from ..widgets.layers import Display, Layer, difference_layer
 from ..widgets.sliders import Slider
 
@@ -100,8 +101,11 @@ class Stage(QFrame):
         self.chart = Fold("By iteration")
         self.chart.set_open(True)
         self.chart_frame = column(self.chart, margin=(12, 2))
-        self.chart_frame.hide()
-        fill(self, bar, self.canvas, self.planes, self.chart_frame, gap=0)
+        self.profile_frame = column(margin=(12, 6))
+        for frame in (self.chart_frame, self.profile_frame):
+            frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+            frame.hide()
+        fill(self, bar, self.canvas, self.planes, self.chart_frame, self.profile_frame, gap=0)
         self.canvas.view_changed.connect(self._show_zoom)
         self.canvas.hovered.connect(self._point)
 
@@ -157,11 +161,10 @@ class Stage(QFrame):
             from ..widgets.plots import Chart
 
             self.profile = Chart("Pixels along the line", "Depth")
-            self.profile.setFixedHeight(160)
-            self.profile.setContentsMargins(8, 4, 12, 0)
-            self.layout().addWidget(self.profile)  # type: ignore[union-attr]
+            self.profile.setFixedHeight(130)
+            self.profile_frame.layout().addWidget(card("Profile", None, self.profile))  # type: ignore[union-attr]
         if self.profile:
-            self.profile.setVisible(bool(curves))
+            self.profile_frame.setVisible(bool(curves))
             self.profile.show_curves(curves)
 
     def clear(self) -> None:
@@ -182,8 +185,8 @@ class Stage(QFrame):
             from ..widgets.plots import Progress
 
             self.progress = Progress()
-            self.progress.setFixedHeight(150)
-            self.chart.body.layout().addWidget(self.progress)  # type: ignore[union-attr]
+            self.progress.setFixedHeight(124)
+            self.chart.body.layout().addWidget(card("Cost and score", None, self.progress))  # type: ignore[union-attr]
         if curves and self.progress:
             self.progress.show_curves(curves)
 

@@ -1,6 +1,7 @@
 """Restore: keeps the panel, the preview and the canvas in step with the current document."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,6 +12,8 @@ from PySide6.QtWidgets import QStackedWidget
 
 from ...engine.experiment import decibels, scores
 from ...engine.restoration import Piece
+from ...files.samples import samples
+from ...lessons.frames import Opening
 from .. import dialogs, jobs
 from ..keeping import keep_in_library
 from ..session import Session
@@ -76,6 +79,12 @@ class RestoreWorkspace(QStackedWidget):
             self.output.apply_recipe(paths[0])
         else:
             self.session.open(paths)
+
+    def present(self, opening: Opening) -> None:
+        sample = next(each for each in samples() if each.title == opening.sample)
+        self.session.open_sample(
+            replace(sample, task=opening.task, settings={**opening.values, "model": opening.model})
+        )
 
     def export(self) -> None:
         self.output.export()

@@ -7,22 +7,23 @@ from functools import lru_cache
 import numpy as np
 from PySide6.QtCore import QObject
 
-from ...engine.experiment import Damage, Trial, psnr, trial
+from ...engine.experiment import Trial, psnr, usual_trial
 from ...engine.image import Image
 from ...engine.model import Learned
 from ...engine.restoration import Restoration
-from ...engine.tasks import Denoise, Depth, Inpaint, Upscale
+from ...engine.tasks import Denoise
 from ...files import samples
 from ...files.pairs import Source, find_groups, read_group
-from ...files.picture import full_scale, natural_range
+from ...files.picture import natural_range
 from .. import jobs
 from ..session import Session
-from ..widgets.basics import Segments, card, label, row
+from ..widgets.basics import Segments, label, row
 from ..widgets.canvas import Canvas, Scene
+from ..widgets.figures import card
 from ..widgets.layers import Display, Layer, mask_layer
 from ..widgets.sliders import Form, Slider
 
-SIZE, NOISE = (72, 176), 20.0
+SIZE = (72, 176)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +56,8 @@ def _images(subject: Subject, number: int) -> tuple[list[Image], int]:
 
 @lru_cache(2)
 def _trial(subject: Subject, name: str) -> Trial:
-    *guides, image = _images(subject, 0)[0]
-    task = {
-        "depth": lambda: Depth(guide=guides[0]),
-        "upscale": Upscale,
-        "inpaint": lambda: Inpaint(mask=np.zeros((1, 1))),
-    }.get(name, lambda: Denoise(sigma=NOISE / 255 * full_scale(image)))()
-    return trial(
-        image.planes[0], task, Damage(noise=NOISE * (name == "denoise")), natural_range(image), SIZE
-    )
+    group = _images(subject, 0)[0]
+    return usual_trial(group, name, natural_range(group[-1]), SIZE)
 
 
 def _test(question: tuple[Learned, Subject, float | None, int | None]) -> Tested:

@@ -131,6 +131,10 @@ class Panel(QFrame):
         if len(folders) == len(titles):
             self.set_sources([folder for folder in folders if folder])
 
+    def choose_method(self, name: str) -> None:
+        self.methods.setCurrentIndex(self.methods.findData(name))
+        self._show_method()
+
     def _show_method(self) -> None:
         method = self.method
         for name, forms in self.forms.items():

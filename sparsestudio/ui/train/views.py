@@ -12,7 +12,8 @@ from ...engine import diagnostics
 from ...engine.model import Model
 from .. import jobs
 from ..session import Session
-from ..widgets.basics import card, column, expanding, label, row
+from ..widgets.basics import column, expanding, label, row
+from ..widgets.figures import card
 from ..widgets.mosaics import AtomGrid, GramMatrix
 from ..widgets.plots import Chart
 from ..widgets.sliders import Slider, short

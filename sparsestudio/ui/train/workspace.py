@@ -6,31 +6,33 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QGridLayout
+from PySide6.QtWidgets import QFrame
 
 from ...engine.errors import InputError
 from ...engine.model import Learned, Model
 from ...engine.runs import Run
 from ...engine.settings import Settings
 from ...files import samples, training
+from ...lessons.frames import Opening
 from .. import dialogs, jobs
 from ..keeping import keep_as_file, keep_in_library
 from ..session import Session
 from ..theme import icon
 from ..widgets.basics import (
     button,
-    card,
     column,
     fill,
     label,
     row,
     scrolling,
     splitter,
-    styled,
     tool,
 )
+from ..widgets.figures import board, card
 from ..widgets.plots import Progress
+from ..widgets.sliders import Slider
 from .crop import CropView, Subject
+from .history import ANIMATIONS, RunHistory, write_animation
 from .panel import Panel
 from .views import ModelViews
 
@@ -63,21 +65,30 @@ class TrainWorkspace(QFrame):
         side = column(scrolling(self.panel), controls, gap=0)
         side.setMinimumWidth(280)
 
-        board = styled(QFrame(), "stage")
-        grid = QGridLayout(board)
-        grid.setContentsMargins(10, 10, 10, 10)
-        grid.setSpacing(10)
-        grid.addWidget(self.views.atoms_card, 0, 0, 2, 1)
-        grid.addWidget(card("Cost", self.state, self.progress), 2, 0)
-        for index, each in enumerate(
-            (self.views.gram_card, self.views.spectrum_card, self.crop.card)
-        ):
-            grid.addWidget(each, index, 1)
-        for index, stretch in enumerate((11, 8, 12)):
-            grid.setRowStretch(index, stretch)
-        grid.setColumnStretch(0, 2)
-        grid.setColumnStretch(1, 1)
-        fill(self, panes := splitter(side, board, sizes=(300, 1000)))
+        self.history, self.scrubber = RunHistory(), Slider()
+        self.scrubber.setAccessibleName("History")
+        self.scrubber.setToolTip("Drag back to see the model as it was")
+        self.scrubber.setRange(0, 1000)
+        self.scrubber.setValue(1000)
+        self.scrubber.valueChanged.connect(self._draw)
+        film = tool("film-strip", "Export the run as an animation…", self.export_animation)
+        plots = board(
+            QFrame(),
+            (self.views.atoms_card, 0, 0, 2, 1),
+            (
+                card("Cost", self.state, self.progress, row(label("History"), self.scrubber, film)),
+                2,
+                0,
+                1,
+                1,
+            ),
+            (self.views.gram_card, 0, 1, 1, 1),
+            (self.views.spectrum_card, 1, 1, 1, 1),
+            (self.crop.card, 2, 1, 1, 1),
+            rows=(11, 9, 13),
+            columns=(2, 1),
+        )
+        fill(self, panes := splitter(side, plots, sizes=(300, 1000)))
         session.remember("train/panes", panes)
 
         self._restart = QTimer(self, singleShot=True, interval=150)
@@ -90,7 +101,7 @@ class TrainWorkspace(QFrame):
     def receive(self, paths: Sequence[Path]) -> None:
         if self.has_begun:
             self.session.fail("Reset the run first, to train on other images.")
-        elif paths[0].suffix.lower() == ".npz":
+        elif paths[0].suffix.lower() in (".npz", ".mat"):
             self.panel.start.choose(str(paths[0]))
         else:
             self.panel.set_sources(paths)
@@ -124,6 +135,8 @@ class TrainWorkspace(QFrame):
         self.job = self.latest = None
         self.has_begun, self.worked = False, 0.0
         self.iterations, self.curves = [], defaultdict(list)
+        self.history = RunHistory()
+        self.scrubber.setValue(self.scrubber.maximum())
         self.progress.clear()
         self._restart.stop()
         self._show_state()
@@ -164,6 +177,8 @@ class TrainWorkspace(QFrame):
                     self.latest.model, self.latest.iteration, self.latest.curves, 0.0
                 )
             self.job.allow(steps)
+            if steps:
+                self.scrubber.setValue(self.scrubber.maximum())
             self._show_state()
 
     def _confirm_reset(self) -> None:
@@ -190,6 +205,7 @@ class TrainWorkspace(QFrame):
         now = time.perf_counter()
         self.worked, self._last_frame = self.worked + min(now - self._last_frame, 1), now
         for snapshot in snapshots:
+            self.history.add(snapshot)
             self.iterations.append(snapshot.iteration)
             for name, value in snapshot.curves.items():
                 self.curves[name].append(value)
@@ -201,11 +217,42 @@ class TrainWorkspace(QFrame):
     def showEvent(self, event: object) -> None:
         self._draw()
 
+    @property
+    def shown(self) -> Learned | None:
+        """The latest snapshot, or the one that the history has been dragged back to."""
+        share = self.scrubber.value() / self.scrubber.maximum()
+        return (
+            self.history.kept[int(share * len(self.history.kept))]
+            if share < 1 and self.latest
+            else self.latest
+        )
+
     def _draw(self) -> None:
-        if self.latest:
-            self.views.show_model(self.latest.model)
-            self.crop.show_snapshot(self.latest)
+        if shown := self.shown:
+            self.views.show_model(shown.model)
+            self.crop.show_snapshot(shown)
             self.progress.show_curves(self.curves, self.iterations)
+            self.progress.cost.point_at(None if shown is self.latest else shown.iteration)
+            self.state.setText(
+                f"iteration {shown.iteration}" + " · at rest" * (shown.progress >= 1)
+            )
+
+    def present(self, opening: Opening) -> None:
+        if self.unsaved() and not dialogs.confirm(
+            self, "The model in Train has not been saved.", "Start anew"
+        ):
+            return
+        self.panel.choose_method(opening.model)
+        self.panel.form.set_values(dict(opening.values))
+
+    def export_animation(self) -> None:
+        snapshots, stage = list(self.history.kept), self.views.stage.value()
+        if snapshots and (
+            path := dialogs.choose_target(
+                self, self.session.settings, "Export the run", "training.gif", ANIMATIONS
+            )
+        ):
+            self.session.save(path, lambda: write_animation(snapshots, stage, path))
 
     def _fail(self, message: str) -> None:
         self.job = None
@@ -219,11 +266,7 @@ class TrainWorkspace(QFrame):
         if text != self.play.text():
             self.play.setText(text)
             self.play.setIcon(icon("pause-fill" if is_running else "play-fill", "white"))
-        if latest:
-            self.state.setText(
-                f"iteration {latest.iteration}" + " · at rest" * (latest.progress >= 1)
-            )
-        else:
+        if not latest:
             self.state.setText("getting ready…" if self.job else "")
         self.panel.set_locked(self.has_begun)
         self.reset.setEnabled(self.has_begun)
@@ -235,6 +278,6 @@ class TrainWorkspace(QFrame):
         self._keep(keep_as_file)
 
     def _keep(self, how: Callable[..., None]) -> None:
-        if self.latest:
-            model = self.latest.model
+        if self.shown:
+            model = self.shown.model
             how(self, self.session, model, lambda: setattr(self, "saved", model))

@@ -33,6 +33,8 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget = styled(QLabel(text), role)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setWordWrap(wrap)
+    if wrap:
+        widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
     return widget
 
 
@@ -110,11 +112,6 @@ def splitter(*children: QWidget, sizes: tuple[int, ...], across: bool = True) ->
         widget.setStretchFactor(index, int(sizes[index] == max(sizes)))
     widget.setSizes(list(sizes))
     return expanding(widget)
-
-
-def card(title: str, figure: QWidget | None, *children: QWidget) -> QFrame:
-    heading = row(label(title, "heading"), STRETCH, *[figure] * (figure is not None))
-    return expanding(column(heading, *children, margin=10, gap=4, role="card"))
 
 
 def combo(name: str, options: Mapping[str, str] | None = None) -> QComboBox:

@@ -48,6 +48,7 @@ class Scene:
     overlay: Layer | None = None
     line: tuple[QPointF, QPointF] | None = None
     legend: Display | None = None
+    box: tuple[int, int, int, int] | None = None  # left, top, width and height
 
 
 class Canvas(QWidget):
@@ -55,6 +56,7 @@ class Canvas(QWidget):
     hovered = Signal(object)  # a place in the picture, or None
     stroked = Signal(QPointF, QPointF, bool)  # from, to, and whether the stroke begins here
     stroke_ended = Signal()
+    clicked = Signal(QPointF)
 
     def __init__(self) -> None:
         super().__init__()
@@ -82,6 +84,10 @@ class Canvas(QWidget):
             self.loupe_centre *= growth
             self.fit() if self.is_fitted else self._look(self.centre * growth, self.zoom / growth)
         self.update()
+
+    def numbers(self) -> np.ndarray:
+        values = self.scene and (self.scene.after or self.scene.before).values
+        return np.zeros(0) if values is None else values
 
     def set_mode(self, mode: str) -> None:
         self.mode = mode
@@ -248,6 +254,7 @@ class Canvas(QWidget):
             self.stroke_ended.emit()
         elif drag == "pan" and (event.position() - self._pressed).manhattanLength() < 3:
             self._move_loupe(self.place(event.position()))
+            self.clicked.emit(self.place(event.position()))
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -299,6 +306,10 @@ class Canvas(QWidget):
                 )
         if wipe is not None:
             self._paint_wipe(painter, wipe)
+        if scene.box:
+            left, top, *size = scene.box
+            painter.setPen(QPen(QColor("#3cff96"), 2))
+            painter.drawRect(QRectF(self.point(QPointF(left, top)), QSizeF(*size) * self.zoom))
         if scene.legend:
             _paint_legend(painter, scene.legend, QRectF(10, self.height() - 52, 220, 42))
         if scene.line:

@@ -98,14 +98,19 @@ class Display:
 class Layer:
     """A picture that `render` can make any strided window of, cached in squares."""
 
-    def __init__(self, shape: tuple[int, ...], render: Callable[[Window], QImage]) -> None:
-        self.shape, self.render = shape, render
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        render: Callable[[Window], QImage],
+        values: np.ndarray | None = None,
+    ) -> None:
+        self.shape, self.render, self.values = shape, render, values
         self.squares: OrderedDict[tuple[int, int, int], QImage] = OrderedDict()
         self.stale: set[tuple[int, int, int]] = set()
 
     @classmethod
     def of(cls, plane: Plane, display: Display) -> "Layer":
-        return cls(plane.shape, lambda window: display.image(plane, window))
+        return cls(plane.shape, lambda window: display.image(plane, window), plane.samples)
 
     def invalidate(self, window: Window | None = None) -> None:
         rows, columns = window or (slice(0, self.shape[0]), slice(0, self.shape[1]))

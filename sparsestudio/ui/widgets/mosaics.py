@@ -4,11 +4,11 @@ import math
 from functools import cache
 
 import numpy as np
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from ..theme import colours
+from ..theme import SERIES, colours
 from .basics import expanding
 from .layers import to_qimage
 
@@ -40,6 +40,10 @@ def signed_image(values: np.ndarray) -> QImage:
 
 
 def mosaic(atoms: np.ndarray, columns: int, gap: int = 1) -> QImage:
+    return to_qimage(mosaic_pixels(atoms, columns, gap))
+
+
+def mosaic_pixels(atoms: np.ndarray, columns: int, gap: int = 1) -> np.ndarray:
     """Each atom at its own contrast, with zero as middle grey, and clear gaps between them."""
     atoms = atoms.reshape(*atoms.shape[:3], -1)
     count, height, width = atoms.shape[:3]
@@ -49,18 +53,67 @@ def mosaic(atoms: np.ndarray, columns: int, gap: int = 1) -> QImage:
     cells[:count, :height, :width, 3] = 255
     rows = cells.reshape(-1, columns, *cells.shape[1:]).swapaxes(1, 2)
     pixels = rows.reshape(-1, columns * (width + gap), 4)
-    return to_qimage(pixels[: len(pixels) - gap, : pixels.shape[1] - gap])
+    return pixels[: len(pixels) - gap, : pixels.shape[1] - gap]
 
 
 class AtomGrid(QWidget):
+    hovered = Signal(int)  # −1: none
+    chosen = Signal(int)
+    toggled = Signal(int)
+
     def __init__(self) -> None:
         super().__init__()
+        self.current = 0
+        self.marks: dict[int, int] = {}  # the atoms that have a frame, and its place in SERIES
+        self.crossed: set[int] = set()
+        self.setMouseTracking(True)
         self.atoms = np.zeros((0, 1, 1))
         expanding(self).setMinimumSize(60, 60)
 
     def show_atoms(self, atoms: np.ndarray) -> None:
         self.atoms = atoms
         self.update()
+
+    def numbers(self) -> np.ndarray:
+        return self.atoms
+
+    def _index_at(self, point: QPointF) -> int:
+        cells = self.cells() if len(self.atoms) else []
+        return next(
+            (
+                index
+                for index, cell in enumerate(cells)
+                if cell.adjusted(-2, -2, 2, 2).contains(point)
+            ),
+            -1,
+        )
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.hovered.emit(self._index_at(event.position()))
+
+    def leaveEvent(self, event: object) -> None:
+        self.hovered.emit(-1)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (index := self._index_at(event.position())) >= 0:
+            (self.toggled if event.button() == Qt.MouseButton.RightButton else self.chosen).emit(
+                index
+            )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        keys, columns = Qt.Key, self._arrangement()[0] if len(self.atoms) else 0
+        moves = {
+            keys.Key_Left: -1,
+            keys.Key_Right: 1,
+            keys.Key_Up: -columns,
+            keys.Key_Down: columns,
+        }
+        if event.key() == keys.Key_Space and columns:
+            self.toggled.emit(self.current)
+        elif event.key() in moves and columns:
+            self.chosen.emit((self.current + moves[keys(event.key())]) % len(self.atoms))
+        else:
+            super().keyPressEvent(event)
 
     def _arrangement(self) -> tuple[int, float]:
         """The columns that make the atoms largest, and the side of a pixel: whole, if it can be."""
@@ -107,21 +160,64 @@ class AtomGrid(QWidget):
             height, width = self.atoms.shape[1:3]
             strip = mosaic(self.atoms, 1, gap=0)
             with QPainter(self) as painter:
-                for index, cell in enumerate(self.cells()):
+                for index, cell in enumerate(cells := self.cells()):
+                    painter.setOpacity(0.15 if index in self.crossed else 1)
                     painter.drawImage(cell, strip, QRectF(0, index * height, width, height))
+                painter.setOpacity(1)
+                for index, colour in self.marks.items():
+                    if index < len(cells):
+                        painter.setPen(QPen(QColor(SERIES[colour]), 3))
+                        painter.drawRect(cells[index].adjusted(-1, -1, 1, 1))
 
 
 class GramMatrix(QWidget):
     """The cosines between atoms, with their scale."""
 
+    hovered = Signal(object)  # a row and a column, or None
+    chosen = Signal(int)
+
     def __init__(self) -> None:
         super().__init__()
+        self.pair: tuple[int, int] | None = None
+        self._scaled: tuple[object, QImage] = (None, QImage())
+        self.setMouseTracking(True)
         self.cosines = np.zeros((0, 0))
         expanding(self).setMinimumSize(110, 90)
 
     def show_cosines(self, cosines: np.ndarray) -> None:
-        self.cosines = cosines
+        self.cosines, self.pair, self._scaled = cosines, None, (None, QImage())
         self.update()
+
+    def numbers(self) -> np.ndarray:
+        return self.cosines
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        square = self.square()
+        place = (event.position() - square.topLeft()) * len(self.cosines) / square.width()
+        is_inside = len(self.cosines) and square.contains(event.position().toPoint())
+        last = len(self.cosines) - 1
+        self._light((min(int(place.y()), last), min(int(place.x()), last)) if is_inside else None)
+
+    def leaveEvent(self, event: object) -> None:
+        self._light(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.pair:
+            self.chosen.emit(self.pair[0])
+
+    def _light(self, pair: tuple[int, int] | None) -> None:
+        self.pair = pair
+        self.hovered.emit(pair)
+        self.update()
+
+    def _image(self, side: int) -> QImage:
+        """Kept between frames; many atoms are averaged down to the pixels that there are."""
+        if self._scaled[0] != (key := (side, colours())):
+            image = signed_image(self.cosines)
+            if side < image.width():
+                image = image.scaledToWidth(side, Qt.TransformationMode.SmoothTransformation)
+            self._scaled = key, image
+        return self._scaled[1]
 
     def square(self) -> QRect:
         line, count = self.fontMetrics().height(), len(self.cosines)
@@ -138,10 +234,18 @@ class GramMatrix(QWidget):
         square, line, align = self.square(), self.fontMetrics().height(), Qt.AlignmentFlag
         scale = QRect(square.topRight() + QPoint(10, 0), QSize(7, square.height()))
         with QPainter(self) as painter:
-            painter.setRenderHint(
-                QPainter.RenderHint.SmoothPixmapTransform, square.width() < len(self.cosines)
+            painter.drawImage(
+                square, self._image(round(square.width() * painter.device().devicePixelRatioF()))
             )
-            painter.drawImage(square, signed_image(self.cosines))
+            if self.pair:
+                y, x = (
+                    round((index + 0.5) * square.width() / len(self.cosines)) for index in self.pair
+                )
+                painter.setPen(QColor(SERIES[2]))
+                painter.drawLine(square.left(), square.top() + y, square.right(), square.top() + y)
+                painter.drawLine(
+                    square.left() + x, square.top(), square.left() + x, square.bottom()
+                )
             painter.drawImage(scale, signed_image(np.linspace(1, -1, 128)[:, None]))
             painter.setPen(QColor(colours().muted))
             beside = scale.adjusted(12, 0, 2 * line, 0)

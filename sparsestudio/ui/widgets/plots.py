@@ -1,15 +1,18 @@
 """Line charts whose ranges hold still while values stream in."""
 
 from collections.abc import Mapping, Sequence
+from html import escape
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QFrame, QToolTip
 
 import pyqtgraph as pg  # isort: skip  # after PySide6, so that it takes that binding
 
 from ..theme import SERIES, colours
 from .basics import STRETCH, expanding, fill, label, row
+from .layers import colour_table
 from .sliders import short
 
 MAX_POINTS = 400
@@ -45,36 +48,50 @@ class Chart(QFrame):
         self.plot.disableAutoRange()
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.getAxis("left").setLogMode(log)
-        self.plot.getAxis("left").setWidth(54)
+
         self.key = row(STRETCH, gap=12)
         self.curves: dict[str, pg.PlotCurveItem] = {}
         self.marks: list[pg.InfiniteLine] = []
         self.limits: tuple[float, float, float] | None = None
+        self.table: Mapping[str, Curve] = {}
+        self.cursor_line: pg.InfiniteLine | None = None
+        self.plot.scene().sigMouseMoved.connect(self._read_off)
         fill(expanding(self), self.key, self.plot, gap=0)
         self._restyle()
 
     def _restyle(self) -> None:
         self.plot.setBackground(colours().panel)
+        self.plot.getAxis("left").setWidth(3.6 * self.fontMetrics().height())
         for side, title in self.titles.items():
             axis = self.plot.getAxis(side)
             axis.setPen(colours().line)
+            axis.setTickFont(self.font())
+            axis.label.setFont(self.font())
             axis.setTextPen(colours().muted)
             axis.setStyle(maxTickLevel=0 if side == "left" and self.log else 1, tickLength=4)
             axis.enableAutoSIPrefix(False)
             axis.setLabel(title, color=colours().muted)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange:
+        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange):
             self._restyle()
 
     def clear(self) -> None:
         self.plot.clear()
-        self.curves, self.marks, self.limits = {}, [], None
+        self.curves, self.marks, self.limits, self.table, self.cursor_line = {}, [], None, {}, None
         for entry in self.key.findChildren(QFrame):
-            entry.setParent(None)
+            entry.hide()
+            entry.deleteLater()
+
+    def numbers(self) -> Mapping[str, Curve]:
+        return self.table
 
     def show_curves(
-        self, curves: Mapping[str, Curve], x: Curve | None = None, floor: float | None = None
+        self,
+        curves: Mapping[str, Curve],
+        x: Curve | None = None,
+        floor: float | None = None,
+        grows: bool = False,
     ) -> None:
         """`x` counts from 1 unless it is given. `floor` is a value that the range must reach."""
         if list(curves) != list(self.curves):
@@ -88,38 +105,84 @@ class Chart(QFrame):
                 if len(curves) > 1:
                     self.key.layout().addWidget(entry := label(f"● {name}"))  # type: ignore[union-attr]
                     entry.setStyleSheet(f"color: {colour}")
-        shown, end = [np.array([] if floor is None else [floor])], 1.0
+        places = (
+            np.arange(1, max(map(len, curves.values()), default=0) + 1)
+            if x is None
+            else np.asarray(x)
+        )
+        self.table, shown = (
+            {self.titles["bottom"]: places, **curves},
+            [np.array([] if floor is None else [floor])],
+        )
         for name, curve in curves.items():
-            places = np.arange(1, len(curve) + 1) if x is None else np.asarray(x)
             picks = np.linspace(0, len(curve) - 1, min(len(curve), MAX_POINTS)).round().astype(int)
-            values = np.asarray(curve, float)[picks]
-            values = np.log10(np.where(values > 0, values, np.nan)) if self.log else values
+            values = self._placed(np.asarray(curve, float)[picks])
             self.curves[name].setData(places[picks], values)
             shown.append(values[np.isfinite(values)])
-            end = max(end, places.max(initial=1))
-        if (values := np.concatenate(shown)).size:
-            high = values.max()
-            self._hold(
-                end,
-                max(values.min(), high - 5) if self.log else values.min(),
-                high,
-                is_growing=x is not None,
-                floor=floor,
-            )
+        if (values := np.concatenate(shown)).size and len(places):
+            low = max(values.min(), values.max() - 5) if self.log else values.min()
+            self._hold(min(places.min(), 0), places.max(), low, values.max(), grows, floor)
+
+    def _placed(self, values: np.ndarray) -> np.ndarray:
+        return np.log10(np.where(values > 0, values, np.nan)) if self.log else values
+
+    def show_stems(self, values: np.ndarray, is_zero: np.ndarray) -> None:
+        """Lines for the values that count, and dots for those that do not."""
+        self.clear()
+        places = np.arange(1, len(values) + 1)
+        self.table = {
+            self.titles["bottom"]: places,
+            self.titles["left"]: values,
+            "counts as zero": is_zero,
+        }
+        ends = np.column_stack([0 * values, values])[~is_zero].ravel()
+        self.plot.addItem(
+            pg.PlotCurveItem(places[~is_zero].repeat(2), ends, connect="pairs", pen=SERIES[0])
+        )
+        self.plot.addItem(
+            pg.ScatterPlotItem(places[is_zero], values[is_zero], pen=None, brush=SERIES[1], size=3)
+        )
+        peak = max(float(np.abs(values).max()), 1e-3)
+        self.plot.setRange(xRange=(0, len(values) + 1), yRange=(-peak, peak), padding=0.04)
 
     def _hold(
-        self, end: float, low: float, high: float, is_growing: bool, floor: float | None
+        self, start: float, end: float, low: float, high: float, grows: bool, floor: float | None
     ) -> None:
         """The range moves only when the values leave it, or shrink to a small part of it."""
-        last_end, last_low, last_high = self.limits or (0, np.inf, -np.inf)
+        last_end, last_low, last_high = self.limits or (-1, np.inf, -np.inf)
         room = max(high - low, 0.1)
-        if end > last_end or not is_growing:
-            last_end = max(end * 1.5, 20) if is_growing else end
+        if end > last_end or not grows:
+            last_end = max(end * 1.5, 20) if grows else end
         if low < last_low or high > last_high or room < 0.35 * (last_high - last_low):
             last_low, last_high = low - 0.15 * room * (low != floor), high + 0.15 * room
         if self.limits != (last_end, last_low, last_high):
             self.limits = last_end, last_low, last_high
-            self.plot.setRange(xRange=(0, last_end * 1.02), yRange=(last_low, last_high), padding=0)
+            self.plot.setRange(
+                xRange=(start, last_end * 1.03), yRange=(last_low, last_high), padding=0
+            )
+
+    def point_at(self, x: float | None) -> None:
+        if not self.cursor_line and x is not None:
+            self.cursor_line = pg.InfiniteLine(pen=pg.mkPen(colours().accent, width=2))
+            self.plot.addItem(self.cursor_line)
+        if self.cursor_line:
+            self.cursor_line.setVisible(x is not None)
+            self.cursor_line.setValue(x or 0)
+
+    def _read_off(self, position: QPointF) -> None:
+        """The values under the pointer, as a tooltip."""
+        if len(places := np.asarray(next(iter(self.table.values()), []), float)):
+            index = int(
+                np.abs(places - self.plot.getViewBox().mapSceneToView(position).x()).argmin()
+            )
+            lines = [
+                f"{escape(name)}: {short(float(each[index]))}"
+                for name, each in self.table.items()
+                if index < len(each)
+            ]
+            QToolTip.showText(
+                QCursor.pos(), f"<p style='white-space:pre'>{'<br>'.join(lines)}</p>", self
+            )
 
     def mark(self, x: float, name: str) -> None:
         """A drag of one slider leaves one mark."""
@@ -160,4 +223,43 @@ class Progress(QFrame):
                 if ("PSNR" in name) == (chart is self.score)
             }
             chart.setVisible(bool(own))
-            chart.show_curves(own, x)
+            chart.show_curves(own, x, grows=x is not None)
+
+
+class PointMap(Chart):
+    """Points on a log scale, coloured by a third value."""
+
+    hovered = Signal(int)  # −1: none
+    chosen = Signal(int)
+
+    def __init__(self, across: str, up: str) -> None:
+        super().__init__(across, up, log=True)
+        self.points = pg.ScatterPlotItem(
+            size=16, hoverable=True, hoverSize=22, tip=None, pen=pg.mkPen(colours().muted)
+        )
+        self.points.sigHovered.connect(
+            lambda _, found: self.hovered.emit(found[0].index() if len(found) else -1)
+        )
+        self.points.sigClicked.connect(lambda _, found: self.chosen.emit(found[0].index()))
+        self.scale = pg.ColorBarItem(
+            colorMap="viridis", interactive=False, label="PSNR, dB", width=12
+        )
+        self.plot.addItem(self.points)
+        self.plot.getPlotItem().layout.addItem(self.scale, 2, 5)
+
+    def _read_off(self, position: QPointF) -> None:
+        pass  # the points answer for themselves
+
+    def show_points(self, table: Mapping[str, np.ndarray], x: str, y: str, colour: str) -> None:
+        self.table, scores, heights = table, table[colour], self._placed(table[y])
+        low, high = min(np.quantile(scores, 0.15), scores.max() - 0.1), scores.max()
+        shades = colour_table("viridis")[np.interp(scores, (low, high), (0, 255)).astype(int)]
+        self.points.setData(
+            table[x], heights, brush=[pg.mkBrush(*shade) for shade in shades.tolist()]
+        )
+        self.scale.setLevels((low, high))
+        self.plot.setRange(
+            xRange=(min(table[x].min(), 0.4) - 0.03, 1.03),
+            yRange=(0, max(heights.max(), 0.6) * 1.08),
+            padding=0,
+        )

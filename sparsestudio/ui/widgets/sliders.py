@@ -56,7 +56,6 @@ class NumberControl(QWidget):
         self.slider.setRange(0, self._positions())
         self.slider.setSingleStep(max(self._positions() // 100, 1))
         self.slider.setPageStep(max(self._positions() // 10, 1))
-        self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 12)
         self.entry.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.reset = styled(
             tool("arrow-counter-clockwise", "Reset", lambda: self.choose(self.default)), "small"
@@ -74,6 +73,9 @@ class NumberControl(QWidget):
         self.slider.valueChanged.connect(self._slid)
         self.entry.editingFinished.connect(self._typed)
         self._show()
+
+    def resizeEvent(self, event: object) -> None:
+        self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 12)
 
     def choose(self, value: float | None) -> None:
         is_new = value != self.value

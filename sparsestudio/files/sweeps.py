@@ -1,0 +1,98 @@
+"""A grid of GOAL runs over κ and μ. Each operator is saved as it is done, so a sweep can resume."""
+
+import csv
+import hashlib
+import io
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from ..engine.errors import InputError
+from ..engine.experiment import psnr, usual_trial
+from ..engine.goal import GoalSettings, learn_goal
+from ..engine.image import Image
+from ..engine.model import Model
+from ..engine.restoration import Restoration
+from ..engine.runs import Run
+from ..engine.settings import Settings, restated, setting
+from .models import read_model, save_model
+from .picture import Picture, natural_range
+from .saving import replacing
+from .training import read_images
+
+COLUMNS = ("kappa", "mu", "condition_number", "coherence", "psnr")
+_ENDS = {"symbol": "", "limits": (1e-3, 1e9)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepSettings(Settings):
+    size: int = setting(5, "Grid size", "How many values of κ, and of μ.", span=(2, 10), whole=True)
+    kappa_from: float = restated(GoalSettings, "kappa", 5e3, label="κ from", **_ENDS)
+    kappa_to: float = restated(GoalSettings, "kappa", 3e5, label="κ to", **_ENDS)
+    mu_from: float = restated(GoalSettings, "mu", 100.0, label="μ from", **_ENDS)
+    mu_to: float = restated(GoalSettings, "mu", 1e5, label="μ to", **_ENDS)
+    patches: int = restated(GoalSettings, "patches", 20_000)
+    iterations: int = restated(
+        GoalSettings, "iterations", 200, help="How many steps each operator gets."
+    )
+
+
+@dataclass(frozen=True)
+class Point:
+    path: Path
+    kappa: float
+    mu: float
+    condition_number: float
+    coherence: float
+    psnr: float
+
+
+@dataclass(frozen=True)
+class Swept:
+    points: Sequence[Point]  # all so far
+    progress: float
+
+
+def _score(model: Model, image: Image) -> float:
+    test = usual_trial([image], "denoise", natural_range(image), (192, 192))
+    return psnr(
+        test.clean.pixels,
+        Restoration.of(test.damaged, test.task, model).result().pixels,
+        test.levels,
+    )
+
+
+def sweep(sources: Sequence[Path | Picture], settings: SweepSettings, folder: Path) -> Run[Swept]:
+    """The last image, if there are several, is kept out of training to score the operators on."""
+    images, points = read_images(sources), []
+    data = hashlib.sha256(f"{settings.patches} {settings.iterations}".encode())
+    for image in images:
+        data.update(np.ascontiguousarray(image.pixels).data)
+    grid = product(
+        np.geomspace(settings.kappa_from, settings.kappa_to, settings.size).tolist(),
+        np.geomspace(settings.mu_from, settings.mu_to, settings.size).tolist(),
+    )
+    usual = GoalSettings(patches=settings.patches, iterations=settings.iterations)
+    for kappa, mu in (map(float, (f"{kappa:.3g}", f"{mu:.3g}")) for kappa, mu in grid):
+        path = folder / f"kappa {kappa:g} mu {mu:g} {data.hexdigest()[:8]}.npz"
+        if not path.exists():
+            with closing(
+                learn_goal(images[:-1] or images, replace(usual, kappa=kappa, mu=mu))
+            ) as run:
+                while (learned := next(run)).progress < 1:
+                    yield Swept(points, (len(points) + 0.9 * learned.progress) / settings.size**2)
+            save_model(learned.model.with_record(psnr=_score(learned.model, images[-1])), path)
+        found = read_model(path).summary()
+        if "psnr" not in found:
+            raise InputError(f"{path} is not from a sweep; move it away.")
+        points = [*points, Point(path, kappa, mu, *(found[name] for name in COLUMNS[2:]))]
+    csv.writer(text := io.StringIO()).writerows(
+        [(*COLUMNS, "file"), *([*(getattr(p, c) for c in COLUMNS), p.path.name] for p in points)]
+    )
+    with replacing(folder / f"sweep {data.hexdigest()[:8]}.csv") as file:
+        file.write(text.getvalue().encode())
+    yield Swept(points, 1.0)

@@ -1,0 +1,1 @@
+"""Lessons: their texts, and the demonstrations that the engine computes for them. No Qt."""

@@ -1,0 +1,298 @@
+"""Demonstrations in which something is restored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ..engine import blur_kernels, exploring
+from ..engine.degradations import Blur, Degradation, FourierSamples, Identity, Mask, Shrink
+from ..engine.depth.restoration import interpolated
+from ..engine.depth.survey import nearest_known
+from ..engine.dictionaries.kronecker import overcomplete_dct
+from ..engine.dictionaries.model import Dictionary
+from ..engine.experiment import psnr
+from ..engine.holes import read_filled
+from ..engine.image import Image, Plane
+from ..engine.model import Model, Problem
+from ..engine.noise import Noise
+from ..engine.restoration import Restoration
+from ..engine.settings import Settings, restated, setting
+from ..engine.tasks import Deblur, Denoise, Depth, Inpaint, Task, Upscale
+from ..files import library
+from .frames import (
+    Atoms,
+    Curves,
+    Demo,
+    Frame,
+    Opening,
+    Picture,
+    noisy,
+    portrait,
+    restarting,
+    sample,
+)
+
+PROBLEMS = {
+    "noise": "denoise",
+    "90 % missing": "inpaint",
+    "upscaling": "upscale",
+    "blur": "deblur",
+    "few fourier samples": "deblur",
+}
+
+
+def _restored(pixels: np.ndarray, task: Task, model: Model | str) -> np.ndarray:
+    return (
+        Restoration.of(
+            Image(pixels), task, library.load(model) if isinstance(model, str) else model
+        )
+        .result()
+        .pixels
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inverse(Settings):
+    problem: str = setting(
+        "noise", "Problem", "How the picture was degraded.", choices=tuple(PROBLEMS)
+    )
+    lam: float = restated(Denoise, "lam", 0.8)
+
+
+def _degraded(
+    problem: str, clean: np.ndarray, lam: float
+) -> tuple[Task, Degradation, np.ndarray, float]:
+    """The task whose schedule suits it, the degradation, the observation, and its noise."""
+    rng, side = np.random.default_rng(0), len(clean)
+    mask, radius = (
+        rng.random(clean.shape) < 0.9,
+        np.hypot(*np.meshgrid(*[np.fft.fftfreq(side)] * 2)),
+    )
+    task, degradation, sigma = {
+        "noise": (Denoise(lam=lam), Identity(), 0.1),
+        "90 % missing": (Inpaint(mask=mask, lam=lam), Mask(mask), 0.01),
+        "upscaling": (Upscale(lam=lam), Shrink(clean.shape, (side // 4,) * 2), 0.01),
+        "blur": (Deblur(disc=1, lam=lam), Blur(blur_kernels.motion(15, 25), clean.shape), 0.01),
+        "few fourier samples": (
+            Deblur(disc=1, lam=lam),
+            FourierSamples(rng.random(clean.shape) < (0.045 / (radius + 1e-3)) ** 1.3),
+            0.01,
+        ),
+    }[problem]
+    scene = degradation.start(clean) if problem == "blur" else clean
+    return task, degradation, noisy(degradation.apply(scene), sigma), sigma
+
+
+def inverse(settings: Inverse) -> Iterator[Frame]:
+    clean = portrait() / 255
+    task, degradation, observed, sigma = _degraded(settings.problem, clean, settings.lam)
+    shown, start = (
+        degradation.apply(observed) if isinstance(degradation, Mask) else observed,
+        observed,
+    )
+    if isinstance(degradation, Mask):
+        plane = Plane(observed[..., None], degradation.missing)
+        start = plane.in_own_units(read_filled(plane, np.s_[0 : len(clean), 0 : len(clean)]))[
+            ..., 0
+        ].astype(np.float32)
+    estimates = library.load("goal").estimates(
+        Problem(task, degradation, start[None], Noise.white(sigma, 1))
+    )
+    scores = []
+    for estimate in estimates:
+        result = estimate.values[0][degradation.overhang]
+        scores.append(psnr(clean, result, (0, 1)))
+        panels = [
+            Picture("Measured", shown, (0, 1)),
+            Picture("Restored by GOAL", result, (0, 1)),
+            Curves("Closer to the truth", ("Iteration", "PSNR, dB"), {"PSNR": list(scores)}),
+        ]
+        yield Frame(panels, {"PSNR, dB": scores[-1]}, 0.5)
+    yield Frame(panels, {"PSNR, dB": scores[-1]})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block(Settings):
+    size: int = setting(24, "Missing block", "Its side, in pixels.", span=(8, 36), whole=True)
+
+
+def face(settings: Block) -> Frame:
+    crop = sample("training/astronaut.png")[84:164, 184:264]
+    clean, mask = Shrink(crop.shape, (64, 64)).apply(crop), np.zeros((64, 64), bool)
+    mask[6 : 6 + settings.size, 34 - settings.size // 6 : 34 + settings.size] = True
+    mask[:, 34 - settings.size // 6 + settings.size :] = False
+    cosines = overcomplete_dct(64, 128)
+    models = {
+        "Learned on faces": library.load("faces"),
+        "Cosines": Dictionary({"rows": cosines, "columns": cosines}, {}),
+    }
+    results = {name: _restored(clean, Inpaint(mask=mask), model) for name, model in models.items()}
+    panels = [
+        Picture("The face", clean),
+        Picture("With a block missing", clean * ~mask),
+        *map(Picture, results, results.values()),
+    ]
+    return Frame(
+        panels, {f"{name}, dB": psnr(clean[mask], result[mask]) for name, result in results.items()}
+    )
+
+
+def _scene(shift: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    depth = sample("pairs/motorcycle-depth.png")[64:256, 368:560]
+    return sample("pairs/motorcycle-colour.jpg")[64:256, 368 + shift : 560 + shift], depth[
+        nearest_known(depth > 0)
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift(Settings):
+    shift: int = setting(
+        0,
+        "Misalignment",
+        "How many pixels the picture is moved against its depth map.",
+        span=(0, 24),
+        whole=True,
+    )
+
+
+def together(settings: Shift) -> Frame:
+    guide, depth = _scene(settings.shift)
+    activity = [
+        np.array(
+            [np.abs(exploring.response(atom, picture / np.ptp(picture))) for atom in atoms[::4]]
+        )
+        for atoms, picture in zip(
+            library.load("jid").parts().values(), (guide.mean(axis=2), depth), strict=True
+        )
+    ]
+    seen, felt = (
+        each > np.quantile(each, share, axis=(1, 2), keepdims=True)
+        for each, share in zip(activity, (0.75, 0.96), strict=True)
+    )
+    maps = [np.sqrt(each.mean(axis=0)) for each in (seen, felt)]
+    panels = [
+        Picture("Intensity", guide),
+        Picture("Depth", depth, (depth.min(), depth.max()), "viridis"),
+        Picture(
+            "Active atoms. Blue: intensity. Orange: depth",
+            np.dstack([maps[1], (maps[0] + maps[1]) * 0.55, maps[0]]),
+            (0, 1),
+        ),
+    ]
+    return Frame(
+        panels,
+        {
+            "Depth's active atoms that intensity shares, %": 100 * seen[felt].mean(),
+            "By chance, %": 25,
+        },
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coarse(Settings):
+    factor: int = setting(
+        4, "Coarser by", "How many pixels apart the depth is sampled.", span=(2, 16), whole=True
+    )
+
+
+def guided(settings: Coarse) -> Iterator[Frame]:
+    guide, truth = _scene()
+    task, levels = Depth(guide=guide), (truth.min(), truth.max())
+    coarse = task.degradation((len(truth) // settings.factor,) * 2).apply(truth)
+    results = {"Bicubic": interpolated(Image(coarse).planes[0], truth.shape, "bicubic")[..., 0]}
+    for name, model in (("Unguided", "goal"), ("Coupled", "jid"), ("", "")):
+        shown = {
+            "The samples": coarse,
+            "Bicubic": coarse,
+            "Unguided": coarse,
+            "Coupled": coarse,
+        } | results
+        figures = {
+            f"{name}, mean error in mm": float(np.abs(each - truth).mean())
+            for name, each in results.items()
+        }
+        yield Frame(
+            [Picture(title, each, levels, "viridis") for title, each in shown.items()],
+            figures,
+            len(results) / 3,
+        )
+        if model:
+            results[name] = _restored(coarse, task, model)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Noisy(Settings):
+    sigma: float = restated(
+        Denoise,
+        "sigma",
+        25.0,
+        help="The noise's deviation, where white is 255.",
+        span=(5, 75),
+        limits=(5, 75),
+    )
+
+
+def ladder(settings: Noisy) -> Frame:
+    clean = sample("training/astronaut.png")[40:200, 140:300]
+    shot, names = (
+        noisy(clean, settings.sigma),
+        {"Differences": "tv", "GOAL": "goal", "Cascade": "cascade"},
+    )
+    results = {
+        title: _restored(shot, Denoise(sigma=settings.sigma), name) for title, name in names.items()
+    }
+    panels = [Picture("Noisy", shot), *map(Picture, results, results.values())]
+    return Frame(panels, {f"{title}, dB": psnr(clean, result) for title, result in results.items()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stages(Settings):
+    stage: int = setting(
+        5, "Stage", "How many of the cascade's stages have run.", span=(1, 15), whole=True
+    )
+
+
+def stages(settings: Stages) -> Frame:
+    clean, model = portrait() / 255, library.load("cascade")
+    estimates = model.estimates(
+        Problem(Denoise(), Identity(), noisy(clean, 0.1)[None], Noise.white(0.1, 1))
+    )
+    results = [estimate.values[0] for estimate in islice(estimates, settings.stage)]
+    scores = [psnr(clean, each, (0, 1)) for each in results]
+    panels = [
+        Picture("After this stage", results[-1], (0, 1)),
+        Atoms("Its atoms", model.stages[len(results) - 1]),
+        Curves("Stage by stage", ("Stage", "PSNR, dB"), {"PSNR": scores}),
+    ]
+    return Frame(panels, {"PSNR, dB": scores[-1]})
+
+
+def _experiment(settings: Inverse) -> Opening:
+    task = PROBLEMS[settings.problem]
+    values = {
+        "lam": settings.lam,
+        "noise": 25 if task == "denoise" else 2.5,
+        "missing": 90,
+        "factor": 4,
+    }
+    return Opening("restore", "goal", task, values)
+
+
+DEMOS = {
+    "inverse": Demo(Inverse, restarting(inverse), _experiment),
+    "face": Demo(Block, restarting(face), lambda _: Opening("explore", "faces")),
+    "together": Demo(Shift, restarting(together), lambda _: Opening("explore", "jid")),
+    "guided": Demo(
+        Coarse,
+        restarting(guided),
+        lambda _: Opening("restore", "jid", "depth", sample="Coarse depth"),
+    ),
+    "three priors": Demo(
+        Noisy,
+        restarting(ladder),
+        lambda s: Opening("restore", "cascade", values={"noise": s.sigma}),
+    ),
+    "stages": Demo(Stages, restarting(stages), lambda _: Opening("explore", "cascade")),
+}

@@ -1,0 +1,264 @@
+"""Demonstrations of sparsity itself, of synthesis and analysis, and of descent on a sphere."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ..engine.conjugate_gradient import Evaluation, minimise
+from ..engine.dictionaries.coding import Coder
+from ..engine.experiment import psnr
+from ..engine.goal import GoalSettings
+from ..engine.patches import cosine_matrix
+from ..engine.penalty import penalty, penalty_slope
+from ..engine.settings import Settings, restated, setting
+from ..engine.spheres import Geodesic, normalise, project
+from ..files import library
+from .frames import Atoms, Curves, Demo, Frame, Opening, Picture, noisy, portrait, restarting
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keep(Settings):
+    share: float = setting(
+        5.0,
+        "Kept, %",
+        "The share of the coefficients that is kept, largest first.",
+        span=(0.5, 100),
+        log=True,
+    )
+    basis: str = setting(
+        "cosines", "Basis", "What the picture is written in.", choices=("cosines", "pixels")
+    )
+
+
+def keep(settings: Keep) -> Frame:
+    clean = portrait()
+    basis = (
+        np.kron(np.eye(len(clean) // 16), cosine_matrix(16))
+        if settings.basis == "cosines"
+        else np.eye(len(clean))
+    )
+    coefficients = basis @ (clean - clean.mean()) @ basis.T
+    kept = np.abs(coefficients) >= np.quantile(np.abs(coefficients), 1 - settings.share / 100)
+    result = basis.T @ (coefficients * kept) @ basis + clean.mean()
+    sizes = np.sort(np.abs(coefficients).ravel())[::-1] + 1e-2
+    curves = {"dropped": sizes, "kept": sizes[: kept.sum()]}
+    panels = [
+        Picture("The picture", clean),
+        Picture("From the kept coefficients", result),
+        Picture("Which are kept", kept, (0, 1)),
+        Curves(
+            "Sorted by size",
+            ("Coefficients, %", "Size"),
+            curves,
+            np.linspace(0, 100, sizes.size),
+            log=True,
+        ),
+    ]
+    return Frame(panels, {"PSNR, dB": min(psnr(clean, result), 99)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape(Settings):
+    p: float = restated(GoalSettings, "p", 1.0)
+    nu: float = restated(GoalSettings, "nu", 1e-3, span=(1e-5, 10), limits=(1e-5, 10))
+
+
+def shape(settings: Shape) -> Frame:
+    p, nu, v = settings.p, settings.nu, np.linspace(-1, 1, 399)
+    scale, count = penalty(np.array(1.0), p, nu), np.arange(1, 33)
+    spread = count * penalty(1 / count, p, nu) / scale
+    panels = [
+        Curves(
+            "The penalty",
+            ("Coefficient v", "φ(v) / φ(1)"),
+            {"φ": penalty(v, p, nu) / scale, "|v|": abs(v), "v²": v**2},
+            v,
+        ),
+        Curves(
+            "Its pull towards zero",
+            ("Coefficient v", "Slope"),
+            {"slope": penalty_slope(v, p, nu) / scale},
+            v,
+        ),
+        Curves("A step of height 1, in several parts", ("Parts", "Cost"), {"cost": spread}),
+    ]
+    return Frame(panels, {"Ten small steps cost, against one large": float(spread[9])})
+
+
+def _patch() -> np.ndarray:
+    patch = portrait()[88:96, 92:100]
+    return patch - patch.mean()
+
+
+def _patches(**patches: np.ndarray) -> list[Picture]:
+    peak = float(np.abs(_patch()).max())
+    return [
+        Picture(name.replace("_", " ").capitalize(), patch.reshape(8, 8), (-peak, peak))
+        for name, patch in patches.items()
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build(Settings):
+    atoms: int = setting(1, "Atoms", "How many atoms are added up.", span=(1, 24), whole=True)
+
+
+def build(settings: Build) -> Frame:
+    patch, dictionary = _patch().reshape(-1, 1), library.load("sedil").atoms
+    coder = Coder([dictionary.reshape(len(dictionary), -1)])
+    codes = [coder.omp(patch, count) for count in range(1, settings.atoms + 1)]
+    sums = [coder.rebuilt(*code)[0] for code in codes]
+    errors = [100 * float(np.linalg.norm(each - patch) / np.linalg.norm(patch)) for each in sums]
+    (atoms,), (values,) = codes[-1]
+    panels = [
+        *_patches(the_patch=patch, the_sum=sums[-1]),
+        Atoms("The atoms that are added", dictionary[atoms] * np.sign(values)[:, None, None]),
+        Curves(
+            "What is still missing",
+            ("Atoms", "Error, %"),
+            {"error": [100, *errors]},
+            np.arange(len(errors) + 1),
+        ),
+    ]
+    return Frame(panels, {"Error, %": errors[-1]})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Carve(Settings):
+    atoms: int = setting(
+        1,
+        "Atoms set to zero",
+        "How many atoms the patch is made orthogonal to.",
+        span=(1, 62),
+        whole=True,
+    )
+
+
+def carve(settings: Carve) -> Frame:
+    """The co-support comes from the clean patch here, to show what knowing it is worth."""
+    clean, operator = _patch().ravel(), library.load("goal").atoms
+    shot, rows = noisy(clean, 25), operator.reshape(len(operator), -1)
+    shot -= shot.mean()
+    order = np.argsort(np.abs(rows @ clean))[: settings.atoms]
+    directions = np.linalg.qr(rows[order].T)[0].T
+    carved = shot - np.cumsum(directions * (directions @ shot)[:, None], axis=0)
+    errors = 100 * np.linalg.norm([shot, *carved] - clean, axis=1) / np.linalg.norm(clean)
+    panels = [
+        *_patches(the_noisy_patch=shot, what_is_left=carved[-1]),
+        Atoms("The atoms that must answer zero", operator[order]),
+        Curves(
+            "Distance from the clean patch",
+            ("Atoms", "Error, %"),
+            {"error": errors},
+            np.arange(len(errors)),
+        ),
+    ]
+    return Frame(panels, {"Error, %": float(errors[-1])})
+
+
+GLOBE = 400  # pixels across
+START = normalise(np.array([[-0.72, -0.52, 0.3]]))
+
+
+def _valley(stretch: float) -> np.ndarray:
+    """The matrix of the cost xᵀAx; its least eigenvector lies on the side that is seen."""
+    axes = np.linalg.qr(np.array([[0.3, 1, 0], [0.2, 0.45, 1], [1, 0, 0]]))[0]
+    return axes * [1, 2, 1 + stretch] @ axes.T / stretch
+
+
+def _on_screen(points: np.ndarray) -> np.ndarray:
+    points = np.reshape(points, (-1, 3))
+    return (np.where(points[:, 2:] < 0, -points, points)[:, :2] * [0.46, -0.46] + 0.5) * GLOBE
+
+
+def _globe(matrix: np.ndarray, title: str, *paths: np.ndarray) -> Picture:
+    x = ((np.arange(GLOBE) + 0.5) / GLOBE - 0.5) / 0.46
+    x, y = np.meshgrid(x, -x)
+    points = np.dstack([x, y, np.sqrt((1 - x**2 - y**2).clip(0))])
+    levels = np.linalg.eigvalsh(matrix)
+    heights = ((np.sum(points @ matrix * points, axis=2) - levels[0]) / np.ptp(levels)).clip(
+        0
+    ) ** 0.35
+    shade = (40 + 150 * np.floor(heights * 14) / 14) * (0.6 + 0.4 * points[..., 2])
+    pixels = np.dstack(
+        [shade, shade, shade, 255 * (GLOBE * 0.46 * (1 - np.hypot(x, y))).clip(0, 1)]
+    )
+    return Picture(title, pixels.astype(np.uint8), paths=[_on_screen(path) for path in paths])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Walk(Settings):
+    distance: float = setting(0.3, "Step length", "How far to go, in radians.", span=(0, 1.6))
+
+
+def walk(settings: Walk) -> Frame:
+    matrix = _valley(2.5)
+    downhill = normalise(project(START, -START @ matrix))
+    path, aside = Geodesic(START, downhill), np.cross(START, downhill) * 0.8 + downhill * 0.6
+    points = np.concatenate([path.at(time) for time in np.linspace(0, settings.distance, 40)])
+    carried, straight = (
+        path.transport(aside, settings.distance),
+        START + settings.distance * downhill,
+    )
+    arrows = [np.vstack([START, straight]), np.vstack([points[-1], points[-1] + 0.3 * carried])]
+    costs = np.sum(points @ matrix * points, axis=1)
+    panels = [
+        _globe(matrix, "Blue: geodesic. Orange: straight. Green: carried", points, *arrows),
+        Curves(
+            "The cost along the geodesic",
+            ("Step length", "Cost"),
+            {"cost": costs},
+            np.linspace(0, settings.distance, 40),
+        ),
+    ]
+    figures = {
+        "Length after the straight step": float(np.linalg.norm(straight)),
+        "Length on the geodesic": float(np.linalg.norm(points[-1])),
+        "Carried vector's part off the sphere": abs(float(np.vdot(carried, points[-1]))),
+    }
+    return Frame(panels, figures)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Race(Settings):
+    stretch: float = setting(
+        4.0,
+        "Narrowness",
+        "How much steeper the valley is across than along.",
+        span=(2, 200),
+        log=True,
+    )
+
+
+def race(settings: Race) -> Frame:
+    matrix, paths, curves = _valley(settings.stretch), [], {}
+    for name, conjugate in (("conjugate", True), ("steepest", False)):
+        course = minimise(
+            lambda x: Evaluation({"": np.vdot(x @ matrix, x)}, 2 * x @ matrix),
+            START,
+            conjugate=conjugate,
+        )
+        iterates = list(islice(course, 400))
+        excess = np.array([each.evaluation.value for each in iterates]) * settings.stretch - 1
+        curves[name] = excess[: np.sum(excess > 1e-5) + 1].clip(1e-5)
+        paths.append(np.concatenate([each.point for each in iterates[: len(curves[name])]]))
+    panels = [
+        _globe(matrix, "Both ways down", *paths),
+        Curves("Above the minimum", ("Step", "Cost"), curves, log=True),
+    ]
+    return Frame(panels, {f"Steps, {name}": len(curve) - 1 for name, curve in curves.items()})
+
+
+DEMOS = {
+    "keep": Demo(Keep, restarting(keep), lambda _: Opening("explore", "odct")),
+    "penalty": Demo(
+        Shape,
+        restarting(shape),
+        lambda s: Opening("restore", "goal", values={"noise": 20, **s.values()}),
+    ),
+    "build": Demo(Build, restarting(build), lambda _: Opening("explore", "sedil")),
+    "carve": Demo(Carve, restarting(carve), lambda _: Opening("explore", "goal")),
+    "walk": Demo(Walk, restarting(walk), lambda _: Opening("train", "goal")),
+    "race": Demo(Race, restarting(race), lambda _: Opening("train", "goal")),
+}

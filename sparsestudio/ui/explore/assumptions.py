@@ -1,0 +1,79 @@
+"""How a foreign matrix was understood, and a way to say otherwise."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from ...engine.model import Model
+from ...files import matrices
+from .. import jobs
+from ..session import Session
+from ..widgets.basics import STRETCH, button, combo, fill, label, styled
+from ..widgets.sliders import Form
+
+
+class Assumptions(QFrame):
+    changed = Signal()
+    keep_wanted = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.path: Path | None = None
+        self.form, self.variable, self.dropped = (
+            Form(matrices.Reading),
+            combo("Variable"),
+            label(role="muted"),
+        )
+        self.variable.setMinimumContentsLength(10)
+        self.form.controls["height"].setFixedWidth(190)
+        parts = [
+            label("Assumed", "heading"),
+            self.variable,
+            *self.form.controls.values(),
+            self.dropped,
+        ]
+        fill(
+            styled(self, "bar"),
+            *parts,
+            STRETCH,
+            button("Keep in the library…", self.keep_wanted.emit),
+            across=True,
+            margin=(12, 6),
+            gap=16,
+        )
+        self.form.changed.connect(self.changed)
+        self.form.refused.connect(session.fail)
+        self.variable.activated.connect(self.changed)
+        self.hide()
+
+    def follow(self, name: str) -> None:
+        """Another file starts with no assumption changed."""
+        path = Path(name) if Path(name).suffix.lower() in matrices.SUFFIXES else None
+        self.setVisible(path is not None)
+        if path != self.path:
+            self.path = path
+            self.form.set_values(matrices.Reading().values())
+            self.variable.clear()
+            self.variable.hide()
+            if path and path.suffix.lower() == ".mat":
+                jobs.call(lambda: [*matrices.variables(path)], self._offer, lambda _: None)
+
+    def _offer(self, names: list[str]) -> None:
+        self.variable.addItem("Its only matrix" if len(names) == 1 else "Choose…")
+        for name in names:
+            self.variable.addItem(name, name)
+        self.variable.show()
+
+    def reading(self) -> matrices.Reading:
+        values = {name: control.value for name, control in self.form.controls.items()}
+        return matrices.Reading(**values, variable=self.variable.currentData())
+
+    def show_assumed(self, model: Model) -> None:
+        if self.path and (assumed := model.record.get("assumed")):
+            for name, control in self.form.controls.items():
+                control.set_fallback(assumed[name])
+            self.variable.setCurrentIndex(max(self.variable.findData(assumed["variable"]), 0))
+            self.dropped.setText(
+                f"{model.record['dropped']} near zero dropped" * bool(model.record["dropped"])
+            )

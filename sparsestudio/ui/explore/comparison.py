@@ -1,0 +1,133 @@
+"""Two models side by side: their atoms matched, and their results on one degraded picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtWidgets import QFrame
+
+from ...engine import diagnostics, exploring
+from ...engine.errors import InputError
+from ...engine.image import Image
+from ...engine.model import Model
+from ...files import library
+from .. import jobs
+from ..session import Session
+from ..widgets.basics import label
+from ..widgets.canvas import Canvas, Scene
+from ..widgets.figures import board, card
+from ..widgets.layers import Layer
+from ..widgets.mosaics import AtomGrid
+from ..widgets.picker import ModelPicker
+from .subject import Outcome, restored, trial_for
+
+
+@dataclass(frozen=True)
+class Compared:
+    atoms: list[np.ndarray]  # matched ones first, in the same places
+    cosines: np.ndarray
+    outcomes: list[Outcome]
+    scores: list[str]
+
+
+def _centred(atoms: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    spare = shape - atoms.shape[1:]
+    return np.pad(atoms, [(0, 0), *((each // 2, each - each // 2) for each in spare)])
+
+
+def compare(question: tuple[Model, int, str, Image | None]) -> Compared:
+    first, stage, name, image = question
+    models = first, library.load(name)
+    sets = [each.stages[min(stage, len(each.stages) - 1)] for each in models]
+    shape = np.maximum(sets[0].shape[1:3], sets[1].shape[1:3])
+    *places, signs = diagnostics.matching(
+        *(padded := [_centred(exploring.grey(each), shape) for each in sets])
+    )
+    ordered = [
+        each[[*own, *np.setdiff1d(np.arange(len(each)), own)]]
+        for each, own in zip(sets, places, strict=True)
+    ]
+    ordered[1][: len(signs)] *= signs.reshape(-1, *[1] * (ordered[1].ndim - 1))
+    cosines = np.abs(np.sum(padded[0][places[0]] * padded[1][places[1]], axis=(1, 2)))
+    shared = [
+        task
+        for task in (first.usual_task, models[1].usual_task, *first.tasks)
+        if all(task in each.tasks for each in models)
+    ]
+    if not shared:
+        raise InputError("These two models have no task in common.")
+    trial = trial_for(shared[0], image)
+    # The first run may have had to compile.
+    outcomes = [
+        min((restored(each, trial) for _ in range(2)), key=lambda outcome: outcome.seconds)
+        for each in models
+    ]
+    scores = [
+        f"{each.psnr:.2f} dB · "
+        + f"MSSIM {each.mssim:.3f} · " * (shared[0] != "depth")
+        + f"{1000 * each.seconds:.0f} ms"
+        for each in outcomes
+    ]
+    return Compared(ordered, cosines, outcomes, scores)
+
+
+class Comparison(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.asked: tuple[Model, int, Image | None] | None = None
+        self.found: Compared | None = None
+        self.picker, self.canvas = ModelPicker(session, "Against"), Canvas()
+        self.grids, self.scores = (
+            [AtomGrid(), AtomGrid()],
+            [label(role="figure"), label(role="figure")],
+        )
+        self.likeness, self.task = label(role="muted"), label(role="muted")
+        self.canvas.set_mode("side")
+        self.canvas.border = 4
+        board(
+            self,
+            (card("This model", self.scores[0], self.grids[0]), 0, 0, 1, 1),
+            (card("The other", self.scores[1], self.grids[1]), 0, 1, 1, 1),
+            (
+                card("The same degraded picture, restored by each", self.likeness, self.canvas),
+                1,
+                0,
+                1,
+                2,
+            ),
+            rows=(1, 1),
+            columns=(1, 1),
+        )
+        self.picker.choose("goal-separable")
+        self.job = jobs.follower(compare, self._show, session.fail)
+        self.picker.changed.connect(lambda: self.asked and self.compare_with(*self.asked))
+        for grid in self.grids:
+            grid.hovered.connect(self._light)
+
+    def compare_with(self, model: Model, stage: int, image: Image | None) -> None:
+        self.asked = model, stage, image
+        self.job.send((model, stage, self.picker.name, image))
+
+    def _show(self, found: Compared) -> None:
+        self.found = found
+        for grid, figure, atoms, score in zip(
+            self.grids, self.scores, found.atoms, found.scores, strict=True
+        ):
+            grid.show_atoms(atoms)
+            figure.setText(score)
+        first, second = (Layer.of(each.result.planes[0], each.display) for each in found.outcomes)
+        self.canvas.set_scene(
+            Scene(first, second, titles={"before": "This model", "after": "The other"})
+        )
+        self._light(-1)
+
+    def _light(self, index: int) -> None:
+        if self.found:
+            cosines = self.found.cosines
+            is_matched = 0 <= index < len(cosines)
+            for grid in self.grids:
+                grid.marks = {index: 2} if is_matched else {}
+                grid.update()
+            overall = f"{len(cosines)} atoms matched, best first; mean cosine {cosines.mean():.2f}"
+            self.likeness.setText(
+                f"this pair's cosine: {cosines[index]:.2f}" if is_matched else overall
+            )

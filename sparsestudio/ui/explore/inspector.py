@@ -1,0 +1,229 @@
+"""One model, atom by atom. Every view answers the pointer, and the others follow."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QFrame
+
+from ...engine import diagnostics, exploring
+from ...engine.image import Plane
+from .. import jobs
+from ..session import Session
+from ..widgets.basics import Segments, button, expanding, label, row
+from ..widgets.canvas import Canvas, Scene
+from ..widgets.figures import board, card
+from ..widgets.layers import Display, Layer
+from ..widgets.mosaics import AtomGrid, GramMatrix, signed_image
+from ..widgets.plots import Chart
+from ..widgets.sliders import short
+from .subject import Outcome, Subject
+
+
+def _respond(
+    question: tuple[Subject, int],
+) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, float]]:
+    subject, index = question
+    responses = exploring.response(subject.grey[index], subject.picture)
+    return responses / max(3 * responses.std(), 1e-9), exploring.against_gaussian(responses)
+
+
+class Inspector(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.subject: Subject | None = None
+        self.selected, self.place = 0, (0, 0)
+        self.off: set[int] = set()  # as the atoms are stored
+        self.responses: np.ndarray | None = None
+        self.outcome: Outcome | None = None
+        self.whole_psnr = 0.0
+        self.grid, self.gram, self.canvas = AtomGrid(), GramMatrix(), Canvas()
+        self.enlarged, self.spectrum, self.partners = AtomGrid(), AtomGrid(), AtomGrid()
+        self.histogram = Chart("Response, in deviations", "Density", log=True)
+        self.values, self.coherences = Chart("Index", "Value"), Chart("|cosine|", "Pairs", log=True)
+        self.code = Chart("Atom", "Coefficient")
+        self.figures = {
+            name: label(role="figure")
+            for name in ("atom", "kurtosis", "gram", "condition", "welch", "code", "score")
+        }
+        self.cosines = label(role="muted")
+        self.views = Segments(
+            {
+                "response": ("Response", "", "The chosen atom's response at every pixel"),
+                "restored": (
+                    "Restored",
+                    "",
+                    "A degraded copy, restored with the atoms that are on",
+                ),
+            }
+        )
+        self.views.set_current("response")
+        self.all_on = button("Switch all on", lambda: self.switch(set()))
+        self.hint = label(
+            "Click to choose; right-click or Space switches an atom off.", "muted", wrap=True
+        )
+        figures = self.figures
+        for each, tip in (
+            (self.enlarged, "The atom"),
+            (self.spectrum, "Its spectrum"),
+            (self.partners, "Its most coherent partners"),
+        ):
+            each.setToolTip(tip)
+            each.setMinimumSize(40, 40)
+        self.canvas.border = 0
+        self.grid.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        board(
+            self,
+            (card("Atoms", None, self.grid, row(self.hint, self.all_on)), 0, 0, 2, 1),
+            (
+                card(
+                    "Atom",
+                    figures["atom"],
+                    expanding(row(self.enlarged, self.spectrum, self.partners)),
+                    self.cosines,
+                ),
+                0,
+                1,
+                1,
+                1,
+            ),
+            (card("Responses", figures["kurtosis"], self.histogram), 1, 1, 1, 1),
+            (card("Picture", row(self.views, figures["score"]), self.canvas), 0, 2, 2, 2),
+            (card("Gram matrix", figures["gram"], self.gram), 2, 0, 1, 1),
+            (card("Singular values", figures["condition"], self.values), 2, 1, 1, 1),
+            (card("Coherences", figures["welch"], self.coherences), 2, 2, 1, 1),
+            (card("Patch", figures["code"], self.code), 2, 3, 1, 1),
+            rows=(4, 5, 5),
+            columns=(6, 5, 4, 4),
+        )
+        self.responder = jobs.follower(_respond, self._show_responses, session.fail)
+        self.restorer = jobs.follower(
+            lambda asked: (asked[1], asked[0].restored_without(asked[1])),
+            self._show_outcome,
+            session.fail,
+        )
+        self.coder = jobs.follower(
+            lambda asked: asked[0].coefficients(*asked[1]), self._show_code, session.fail
+        )
+        self.grid.chosen.connect(self.select)
+        self.grid.toggled.connect(
+            lambda index: self.subject and self.switch(self.off ^ {int(self.subject.order[index])})
+        )
+        self.partners.chosen.connect(
+            lambda place: self.subject and self.select(self.subject.partners(self.selected)[place])
+        )
+        self.gram.hovered.connect(self._light_pair)
+        self.gram.chosen.connect(self.select)
+        self.canvas.clicked.connect(self.choose_patch)
+        self.views.chosen.connect(self._show_picture)
+
+    def show_subject(self, subject: Subject) -> None:
+        earlier, self.subject = self.subject, subject
+        is_resorted = earlier and (earlier.model, earlier.view) == (subject.model, subject.view)
+        stored = int(earlier.order[self.selected]) if earlier and is_resorted else 0
+        self.responses = self.outcome = None
+        self.grid.marks = {}
+        self.grid.show_atoms(subject.atoms)
+        self.gram.show_cosines(subject.cosines)
+        for chart in (self.values, self.coherences, self.code):
+            chart.clear()
+        self.values.show_curves({"value": subject.singular_values}, floor=0)
+        self.coherences.show_curves({"pairs": subject.coherences}, (np.arange(40) + 0.5) / 40)
+        self.coherences.mark(subject.welch_bound, "Welch bound")
+        self.figures["welch"].setText(f"bound {subject.welch_bound:.2f}")
+        condition = diagnostics.spread(subject.singular_values)
+        self.figures["condition"].setText(f"condition {short(float(f'{condition:.3g}'))}")
+        self.select(int(np.flatnonzero(subject.order == stored)[0]) if is_resorted else 0)
+        self.restorer.send((subject, frozenset()))
+        self.switch(self.off if is_resorted else set())
+        self.choose_patch(QPointF(*subject.picture.shape[::-1]) * 0.38)
+
+    def select(self, index: int) -> None:
+        if subject := self.subject:
+            self.selected = self.grid.current = index
+            partners = subject.partners(index)
+            self.enlarged.show_atoms(subject.atoms[[index]])
+            spectrum = exploring.spectra(subject.atoms[[index]])
+            self.spectrum.show_atoms(2 * spectrum / max(spectrum.max(), 1e-9) - 1)
+            self.partners.show_atoms(subject.atoms[partners])
+            self.figures["atom"].setText(
+                f"{subject.order[index] + 1} · {subject.frequencies[index]:.2f} cycles/px · {subject.orientations[index]:.0f}°"
+            )
+            self.cosines.setText(
+                "Partners' cosines: "
+                + ", ".join(f"{subject.cosines[index, other]:.2f}" for other in partners)
+            )
+            self.responder.send((subject, index))
+            self._light_pair(None)
+
+    def _light_pair(self, pair: tuple[int, int] | None) -> None:
+        if subject := self.subject:
+            self.grid.marks = dict.fromkeys(subject.partners(self.selected), 1) | {self.selected: 0}
+            self.grid.marks |= dict.fromkeys(pair or (), 2)
+            self.grid.update()
+            self.figures["gram"].setText(
+                f"{subject.order[pair[0]] + 1} and {subject.order[pair[1]] + 1}: {subject.cosines[pair]:.2f}"
+                if pair
+                else f"coherence {subject.coherence:.2f}"
+            )
+
+    def switch(self, off: set[int]) -> None:
+        if subject := self.subject:
+            self.off = off if subject.can_switch_off else set()
+            self.grid.crossed = set(np.flatnonzero(np.isin(subject.order, [*self.off])).tolist())
+            self.grid.update()
+            self.all_on.setVisible(bool(self.off))
+            if self.off:
+                self.views.set_current("restored")
+            self.restorer.send((subject, frozenset(self.off)))
+
+    def choose_patch(self, place: QPointF) -> None:
+        if subject := self.subject:
+            rows, columns = subject.picture.shape
+            self.place = (
+                min(max(int(place.y()), 0), rows - 1),
+                min(max(int(place.x()), 0), columns - 1),
+            )
+            self.coder.send((subject, self.place))
+            self._show_picture()
+
+    def _show_code(self, answer: tuple[np.ndarray, np.ndarray]) -> None:
+        coefficients, is_zero = answer
+        self.code.show_stems(coefficients, is_zero)
+        self.figures["code"].setText(f"{is_zero.sum()} of {len(is_zero)} zero")
+
+    def _show_responses(
+        self, answer: tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, float]]
+    ) -> None:
+        self.responses, (places, density, gaussian, kurtosis) = answer
+        self.histogram.show_curves({"this atom": density, "Gaussian": gaussian}, places)
+        self.figures["kurtosis"].setText(f"excess kurtosis {kurtosis:.1f}")
+        self._show_picture()
+
+    def _show_outcome(self, answer: tuple[frozenset[int], Outcome]) -> None:
+        off, self.outcome = answer
+        if not off:
+            self.whole_psnr = self.outcome.psnr
+        self.figures["score"].setText(
+            f"{self.outcome.psnr:.2f} dB"
+            + f" ({self.outcome.psnr - self.whole_psnr:+.2f})" * bool(off)
+        )
+        self._show_picture()
+
+    def _show_picture(self) -> None:
+        subject, responses, outcome = self.subject, self.responses, self.outcome
+        if not subject:
+            return
+        scene = Scene(Layer.of(Plane(subject.picture[..., None]), Display(0, 1)))
+        if self.views.current == "restored" and outcome:
+            before, after = (
+                Layer.of(image.planes[0], outcome.display)
+                for image in (outcome.trial.damaged, outcome.result)
+            )
+            scene = Scene(before, after)
+        elif responses is not None and responses.shape == subject.picture.shape:
+            scene.after = Layer(
+                responses.shape, lambda window: signed_image(responses[window]), responses
+            )
+        (row_, column), (height, width) = self.place, subject.grey.shape[1:]
+        if scene.before.shape == subject.picture.shape:
+            scene.box = (column - width // 2, row_ - height // 2, width, height)
+        self.canvas.set_scene(scene)

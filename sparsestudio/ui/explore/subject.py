@@ -1,0 +1,120 @@
+"""What Explore computes, off the window's thread: a model beside a picture, and answers about them."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from functools import cached_property
+from time import perf_counter
+
+import numpy as np
+
+from ...engine import diagnostics, exploring
+from ...engine.dictionaries.coding import Coder
+from ...engine.dictionaries.model import Dictionary
+from ...engine.experiment import Trial, mssim, psnr, usual_trial
+from ...engine.image import Image
+from ...engine.model import Model
+from ...engine.restoration import Restoration
+from ...files import samples
+from ...files.pairs import find_groups, read_group
+from ...files.picture import natural_range
+from ..widgets.layers import Display
+
+SIZE = (224, 288)
+COSUPPORT = 0.04  # a response under this share of the patch's length counts as zero
+CODE_ERROR = 0.03  # the share of a patch's energy that its sparse code may leave out
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trial: Trial
+    result: Image
+    seconds: float
+
+    @property
+    def psnr(self) -> float:
+        return psnr(self.trial.clean.pixels, self.result.pixels, self.trial.levels)
+
+    @property
+    def mssim(self) -> float:
+        return mssim(self.trial.clean.pixels, self.result.pixels, self.trial.levels)
+
+    @property
+    def display(self) -> Display:
+        is_depth = self.trial.task.name == "depth"
+        return Display(*self.trial.levels, "viridis" if is_depth else "grey", is_depth=is_depth)
+
+
+def trial_for(task: str, image: Image | None, size: tuple[int, int] = SIZE) -> Trial:
+    """On the open image if that suits the task, and else on a sample."""
+    if task == "depth":
+        group = read_group(find_groups(samples.training(paired=True))[0])
+    else:
+        group = [image or Image(read_group([samples.PORTRAIT])[0].pixels[:280, 40:420])]
+    return usual_trial(group, task, natural_range(group[-1]), size)
+
+
+def restored(model: Model, trial: Trial) -> Outcome:
+    started = perf_counter()
+    result = Restoration.of(trial.damaged, trial.task, model).result()
+    return Outcome(trial, result, perf_counter() - started)
+
+
+class Subject:
+    """One set of a model's atoms, in the order that they are shown in, and a picture."""
+
+    def __init__(self, model: Model, view: int, by: str, image: Image | None) -> None:
+        self.model, self.views = model, views_of(model)
+        self.view = min(view, len(self.views) - 1)
+        self.stage, part = self.views[self.view]
+        stored = model.parts(self.stage)[part]
+        self.can_switch_off = stored.shape == model.stages[self.stage].shape
+        self.trial = trial_for(model.usual_task, image)
+        self.picture = np.nan_to_num(self.trial.clean.planes[0].brightness(), nan=0.5).clip(-2, 3)
+        self.order = exploring.order(stored, self.picture, by)
+        self.atoms, self.grey = stored[self.order], exploring.grey(stored)[self.order]
+        self.cosines, self.singular_values = (
+            diagnostics.gram(self.atoms),
+            diagnostics.singular_values(self.atoms),
+        )
+        self.frequencies, self.orientations = exploring.frequencies_and_orientations(self.atoms)
+        self.welch_bound = diagnostics.welch_bound(self.atoms)
+        self.coherence = diagnostics.largest_cosine(self.cosines)
+        self.coherences = np.histogram(
+            np.abs(self.cosines[np.triu_indices(len(stored), 1)]), 40, (0, 1)
+        )[0]
+
+    @cached_property
+    def coder(self) -> Coder:
+        return Coder([self.grey.reshape(len(self.grey), -1)])
+
+    def partners(self, index: int, count: int = 4) -> list[int]:
+        return [
+            other
+            for other in np.argsort(-np.abs(self.cosines[index]))[: count + 1].tolist()
+            if other != index
+        ][:count]
+
+    def coefficients(self, row: int, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """Of the patch there, and which of them count as zero: a dictionary's code, or else responses."""
+        patch = exploring.patch_at(self.picture, row, column, self.grey.shape[1:]).ravel()
+        if isinstance(self.model, Dictionary):
+            atoms, values = self.coder.omp(
+                patch[:, None], min(32, len(self.grey)), CODE_ERROR * float(patch @ patch)
+            )
+            code = np.bincount(atoms[0] + 1, values[0], len(self.grey) + 1)[1:]
+            return code, code == 0
+        responses = self.grey.reshape(len(self.grey), -1) @ patch
+        return responses, np.abs(responses) <= COSUPPORT * np.linalg.norm(patch)
+
+    def restored_without(self, off: Set[int]) -> Outcome:
+        """`off` counts atoms as they are stored."""
+        return restored(
+            self.model.without(sorted(off), self.stage) if off else self.model, self.trial
+        )
+
+
+def views_of(model: Model) -> list[tuple[int, str]]:
+    """Each stage, or each part."""
+    if len(model.stages) > 1:
+        return [(stage, "") for stage in range(len(model.stages))]
+    return [(0, part) for part in model.parts()]

@@ -1,0 +1,143 @@
+"""Explore: any model atom by atom, two models side by side, and sweeps."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QFrame, QStackedWidget
+
+from ...engine.exploring import ORDERS
+from ...engine.image import Image
+from ...files import library, matrices
+from ...lessons.frames import Opening
+from .. import jobs
+from ..keeping import keep_as_file, keep_in_library
+from ..session import Session
+from ..widgets.basics import STRETCH, Segments, combo, expanding, fill, label, row
+from ..widgets.picker import ModelPicker
+from ..widgets.sliders import Slider
+from .assumptions import Assumptions
+from .comparison import Comparison
+from .inspector import Inspector
+from .subject import Subject
+from .sweep import Sweep
+
+PAGES = {
+    "inspect": ("Inspect", "magnifying-glass", "One model, atom by atom"),
+    "compare": ("Compare", "columns", "Two models side by side"),
+    "sweep": ("Sweep", "squares-four", "Train a grid of κ and μ"),
+}
+
+
+class ExploreWorkspace(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.subject: Subject | None = None
+        self.pages, self.picker, self.assumptions = (
+            Segments(PAGES),
+            ModelPicker(session, "Model"),
+            Assumptions(session),
+        )
+        self.inspector, self.comparison, self.sweep = (
+            Inspector(session),
+            Comparison(session),
+            Sweep(session),
+        )
+        self.order = combo("Sort by", {name: f"Sort: {name}" for name in ORDERS})
+        self.view, self.view_name = Slider(), label()
+        self.view.setAccessibleName("Stage or part")
+        self.view_row = row(self.view, self.view_name)
+        for part, width in (
+            (self.picker, 270),
+            (self.comparison.picker, 270),
+            (self.order, 160),
+            (self.view_row, 250),
+        ):
+            part.setFixedWidth(width)
+        self.stack = expanding(QStackedWidget())
+        for page in (self.inspector, self.comparison, self.sweep):
+            self.stack.addWidget(page)
+        bar = row(
+            self.pages,
+            self.picker,
+            self.comparison.picker,
+            self.order,
+            self.view_row,
+            STRETCH,
+            margin=(10, 6),
+            gap=16,
+            role="bar",
+        )
+        fill(self, bar, self.assumptions, self.stack, gap=0)
+        self.loader = jobs.follower(_load, self._show, session.fail)
+        self.picker.choose("goal")
+        for signal in (
+            self.picker.changed,
+            self.order.activated,
+            self.view.valueChanged,
+            self.assumptions.changed,
+        ):
+            signal.connect(lambda *_: self.load())
+        self.pages.chosen.connect(self._show_page)
+        self.sweep.opened.connect(lambda path: self.present(Opening("explore", path)))
+        self.assumptions.keep_wanted.connect(
+            lambda: self.subject and keep_in_library(self, session, self.subject.model)
+        )
+        self.pages.choose("inspect")
+
+    def showEvent(self, event: object) -> None:
+        self.load()
+
+    def receive(self, paths: Sequence[Path]) -> None:
+        if paths[0].suffix.lower() in (".npz", *matrices.SUFFIXES):
+            self.present(Opening("explore", str(paths[0])))
+        else:
+            self.session.open(paths)
+
+    def present(self, opening: Opening) -> None:
+        self.pages.choose("inspect")
+        self.picker.choose(opening.model)
+
+    def unsaved(self) -> list[str]:
+        return []
+
+    def export(self) -> None:
+        if self.subject:
+            keep_as_file(self, self.session, self.subject.model)
+
+    @property
+    def image(self) -> Image | None:
+        document = self.session.current
+        return document and Image(document.image.planes[document.plane].samples, "YXS")
+
+    def load(self) -> None:
+        self.assumptions.follow(self.picker.name)
+        reading = self.assumptions.reading() if self.assumptions.path else None
+        self.loader.send(
+            (self.picker.name, reading, self.view.value(), self.order.currentData(), self.image)
+        )
+
+    def _show(self, subject: Subject) -> None:
+        self.subject = subject
+        self.view.setMaximum(len(subject.views) - 1)
+        self.view_name.setText(
+            subject.views[subject.view][1] or f"Stage {subject.stage + 1} of {len(subject.views)}"
+        )
+        self.assumptions.show_assumed(subject.model)
+        self.inspector.show_subject(subject)
+        self._show_page()
+
+    def _show_page(self) -> None:
+        page, subject = self.pages.current, self.subject
+        self.stack.setCurrentIndex([*PAGES].index(page))
+        self.picker.setVisible(page != "sweep")
+        self.comparison.picker.setVisible(page == "compare")
+        self.order.setVisible(page == "inspect")
+        self.view_row.setVisible(bool(page != "sweep" and subject and len(subject.views) > 1))
+        if page == "compare" and subject:
+            self.comparison.compare_with(subject.model, subject.stage, self.image)
+
+
+def _load(question: tuple[str, matrices.Reading | None, int, str, Image | None]) -> Subject:
+    name, reading, *rest = question
+    return Subject(library.load(name, reading), *rest)  # type: ignore[arg-type]

@@ -1,0 +1,116 @@
+"""A demonstration's frame, drawn with the same widgets as the rest of the studio."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QFrame, QToolTip, QWidget
+
+from ...engine.image import EVERYTHING, Plane
+from ...lessons import frames
+from ..theme import SERIES
+from ..widgets.basics import expanding, fill, styled
+from ..widgets.figures import board, card
+from ..widgets.layers import Display
+from ..widgets.mosaics import AtomGrid, GramMatrix
+from ..widgets.plots import Chart
+from ..widgets.sliders import short
+
+
+class PictureView(QWidget):
+    """A small picture with crisp pixels, and lines over it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture, self.image = frames.Picture("", np.zeros((1, 1))), QImage()
+        expanding(self).setMouseTracking(True)
+
+    def show_picture(self, picture: frames.Picture) -> None:
+        self.picture = picture
+        self.image = Display(*picture.levels, picture.colour_map).image(
+            Plane(np.atleast_3d(picture.pixels)), EVERYTHING
+        )
+        self.update()
+
+    def numbers(self) -> np.ndarray:
+        return self.picture.pixels
+
+    def _frame(self) -> tuple[QRectF, float]:
+        zoom = min(
+            self.width() / max(self.image.width(), 1), self.height() / max(self.image.height(), 1)
+        )
+        frame = QRectF(0, 0, zoom * self.image.width(), zoom * self.image.height())
+        frame.moveCenter(QRectF(self.rect()).center())
+        return frame, zoom
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        frame, zoom = self._frame()
+        place = (event.position() - frame.topLeft()) / zoom
+        if 0 <= place.x() < self.image.width() and 0 <= place.y() < self.image.height():
+            values = np.atleast_1d(self.picture.pixels[int(place.y()), int(place.x())])[:3]
+            QToolTip.showText(
+                event.globalPosition().toPoint(),
+                ", ".join(short(float(each)) for each in values),
+                self,
+            )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        frame, zoom = self._frame()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < 2.5)
+            painter.drawImage(frame, self.image)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for path, colour in reversed(list(zip(self.picture.paths, SERIES, strict=False))):
+                points = [frame.topLeft() + QPointF(x, y) * zoom for x, y in path.tolist()]
+                painter.setPen(QPen(QColor(colour), 3))
+                painter.setBrush(QColor(colour))
+                painter.drawPolyline(QPolygonF(points))
+                painter.drawEllipse(points[-1], 3, 3)
+
+
+class Panels(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.titles: list[str] = []
+        self.views: list[Any] = []
+        self.board = QFrame()
+        fill(expanding(styled(self, "stage")), self.board)
+
+    def show_frame(self, frame: frames.Frame) -> None:
+        if [panel.title for panel in frame.panels] != self.titles:
+            self._arrange(frame)
+        for view, panel in zip(self.views, frame.panels, strict=True):
+            match panel:
+                case frames.Picture():
+                    view.show_picture(panel)
+                case frames.Atoms():
+                    view.show_atoms(panel.atoms)
+                case frames.Gram():
+                    view.show_cosines(panel.cosines)
+                case frames.Curves():
+                    view.show_curves(panel.curves, panel.x)
+
+    def _arrange(self, frame: frames.Frame) -> None:
+        """Two to a row; an odd one out takes the whole of the last."""
+        kinds = {frames.Picture: PictureView, frames.Atoms: AtomGrid, frames.Gram: GramMatrix}
+        self.titles = [panel.title for panel in frame.panels]
+        self.views = [
+            Chart(*p.axes, p.log) if isinstance(p, frames.Curves) else kinds[type(p)]()
+            for p in frame.panels
+        ]
+        count = len(self.views)
+        cards = [
+            (
+                card(title, None, view),
+                index // 2,
+                index % 2,
+                1,
+                2 if index == count - 1 and count % 2 else 1,
+            )
+            for index, (title, view) in enumerate(zip(self.titles, self.views, strict=True))
+        ]
+        self.board.hide()
+        self.board.deleteLater()
+        self.board = board(QFrame(), *cards, rows=[1] * ((count + 1) // 2), columns=(1, 1))
+        self.layout().addWidget(self.board)  # type: ignore[union-attr]
