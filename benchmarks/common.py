@@ -15,7 +15,7 @@ from sparsestudio.engine.experiment import psnr
 
 
 def data():
-    return Path(sys.argv[1])
+    return Path(sys.argv[1]).resolve()
 
 
 def run(*parts):

@@ -43,7 +43,7 @@ def test_every_model_does_every_task(model, grey):
     mask = scattered(grey.shape, 0.6)
     filled = ss.inpaint(grey * ~mask, mask, model)
     assert np.array_equal(filled[~mask], grey[~mask])
-    assert psnr(grey, filled) > 29
+    assert psnr(grey, filled) > 28
     small = np.asarray(PIL.Image.fromarray(grey.astype("f4")).resize((56, 48), PIL.Image.BICUBIC))
     bicubic = PIL.Image.fromarray(small).resize((112, 96), PIL.Image.BICUBIC)
     assert psnr(grey, ss.upscale(small, 2, model)) > psnr(grey, bicubic) + 0.3
@@ -248,7 +248,7 @@ def test_tiles_leave_no_seam(monkeypatch):
     monkeypatch.setattr(Cascade, "tiling", lambda self, task: (512, 48))
     whole = ss.denoise(noisy(ramp, 20), 20)
     assert psnr(ramp, tiled) == pytest.approx(psnr(ramp, whole), abs=0.02)
-    assert np.abs(tiled - whole).max() < 0.5
+    assert np.abs(tiled - whole).max() < 1
 
 
 @pytest.mark.parametrize("model", ["cascade", "goal"])

@@ -86,7 +86,7 @@ class AnalysisOperator(Model):
         sigmas = np.maximum(np.hypot(sigmas, schedule.floor), 1e-7)
         units = np.hypot(sigmas, schedule.detail).tolist()
         return [
-            Signal(y / unit, unit, (unit / sigma) ** 2, problem.degradation)
+            Signal(y / unit, unit, (unit / sigma) ** 2, problem.degradation.spread())
             for y, unit, sigma in zip(problem.observed, units, sigmas.tolist(), strict=True)
         ]
 

@@ -25,6 +25,10 @@ class Degradation(ABC):
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
         """argmin over z of ‖z − x‖² + weight · ‖Az − y‖²."""
 
+    def spread(self) -> "Degradation":
+        """The same with no lone samples, which a sparse prior would pass by as spikes."""
+        return self
+
     def misfit(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self.apply(x) - y
 
@@ -195,7 +199,7 @@ class Blur(Degradation):
     rest, which is what keeps the borders from ringing.
     """
 
-    def __init__(self, psf: np.ndarray, shape: tuple[int, int], rounds: int = 4) -> None:
+    def __init__(self, psf: np.ndarray, shape: tuple[int, int], rounds: int = 8) -> None:
         self.psf, self.shape, self.rounds = psf.astype(np.float32), shape, rounds
         (height, width), (tall, wide) = shape, psf.shape
         self.padding = (((tall - 1) // 2, tall // 2), ((wide - 1) // 2, wide // 2))

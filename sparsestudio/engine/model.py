@@ -10,7 +10,7 @@ import numpy as np
 
 from . import diagnostics
 from .degradations import Degradation
-from .image import Plane
+from .image import EVERYTHING, Plane, Window
 from .noise import Noise
 from .tasks import TASKS, Task
 
@@ -24,6 +24,7 @@ class Problem:
     observed: np.ndarray
     noise: Noise | None  # None: the observation is clean
     with_cost: bool = False
+    wanted: Window = EVERYTHING  # the tile without its margin
     guide: np.ndarray | None = None  # three channels at the result's size
     guide_noise: Noise | None = None
     slab: np.ndarray | None = None  # with neighbouring slices, as (channel, slice, height, width)

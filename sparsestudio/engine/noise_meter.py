@@ -22,6 +22,11 @@ BLOCKS = 1024
 FINE_EDGES = (*BAND_EDGES, 18)  # the corner of the spectrum is where pictures are weakest
 QUIET = 1.2e-3  # noise at this share of the range is as good as none
 HEADS = 4
+# A camera's own noise reduction leaves flat areas, which the meter relies on, cleaner than the rest.
+# Such noise is known by how far its low frequencies exceed its highest, and by being visible at
+# all. It is raised by these shares, in brightness and in colour; they are set on real-noise/cc.
+PROCESSED_SLOPES, PROCESSED_LEVELS = (1.5, 3.0), (0.003, 0.01)
+PROCESSED_EXCESS = (0.6, 0.9, 0.9)
 
 
 def measure_noise(plane: Plane) -> Noise:
@@ -33,6 +38,11 @@ def measure_noise(plane: Plane) -> Noise:
         return _from_differences(plane)
     log_bands, log_gains = weigh(_weights(plane.channels), block_features(blocks), np)
     bands = np.maximum(np.exp(log_bands) - QUIET, 0).reshape(plane.channels, BANDS)
+    slope = (bands[0, :2].mean() + QUIET) / (bands[0, -1] + QUIET)
+    excess = np.interp(slope, PROCESSED_SLOPES, (0, 1)) * np.interp(
+        bands[0, 0], PROCESSED_LEVELS, (0, 1)
+    )
+    bands = bands * (1 + excess * np.array(PROCESSED_EXCESS)[: len(bands), None])
     return Noise(bands.astype(float), np.exp(log_gains).astype(float))
 
 

@@ -73,7 +73,7 @@ class Restoration:
         if isinstance(self.degradation, Blur):
             self.margin += -(-max(self.degradation.psf.shape) // 8) * 8
             side = max(side, 5 * self.margin)
-        is_worth_two_cores = len(image.planes) == 1 and self.shape[0] > 10 * self.margin
+        is_worth_two_cores = len(image.planes) == 1 and self.shape[0] >= max(160, 5 * self.margin)
         self.tiles = grid(self.shape, len(image.planes), side, 1 + is_worth_two_cores)
         self.planes = self._planes()
         self.adapted: dict[int, Model] = {}
@@ -178,7 +178,9 @@ class Restoration:
         observed = raw.clip(-OUTLIER, OUTLIER)
 
         problem = self._with_context(
-            Problem(task, degradation, observed, noise, self.with_cost), tile.plane, window
+            Problem(task, degradation, observed, noise, self.with_cost, tile.inside(window)),
+            tile.plane,
+            window,
         )
 
         def core(values: np.ndarray) -> np.ndarray:

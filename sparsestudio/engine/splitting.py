@@ -10,10 +10,11 @@ from .runs import last_of
 
 Denoiser = Callable[[np.ndarray, Noise], Iterator[np.ndarray]]
 
-ROUNDS = 8
-FIRST_SIGMA = 0.15  # as a share of the image's range
-LAST_SIGMA = 1.0  # times the noise
-LAM = 0.25
+# Chosen for deblurring, on the cases of recipes/fit_schedules.py.
+ROUNDS = 12
+FIRST_SIGMA = 0.35  # as a share of the image's range
+LAST_SIGMA = 1.5  # times the noise
+LAM = 0.22
 NOISE_FLOOR = 0.002  # no degradation is known so well that less noise could be assumed
 
 

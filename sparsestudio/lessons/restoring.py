@@ -250,7 +250,7 @@ def ladder(settings: Noisy) -> Frame:
 @dataclass(frozen=True, kw_only=True)
 class Stages(Settings):
     stage: int = setting(
-        5, "Stage", "How many of the cascade's stages have run.", span=(1, 15), whole=True
+        10, "Stage", "How many of the cascade's stages have run.", span=(1, 15), whole=True
     )
 
 

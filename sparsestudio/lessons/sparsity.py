@@ -61,7 +61,7 @@ def keep(settings: Keep) -> Frame:
 @dataclass(frozen=True, kw_only=True)
 class Shape(Settings):
     p: float = restated(GoalSettings, "p", 1.0)
-    nu: float = restated(GoalSettings, "nu", 1e-3, span=(1e-5, 10), limits=(1e-5, 10))
+    nu: float = restated(GoalSettings, "nu", 1e-4, span=(1e-5, 10), limits=(1e-5, 10))
 
 
 def shape(settings: Shape) -> Frame:
@@ -101,7 +101,7 @@ def _patches(**patches: np.ndarray) -> list[Picture]:
 
 @dataclass(frozen=True, kw_only=True)
 class Build(Settings):
-    atoms: int = setting(1, "Atoms", "How many atoms are added up.", span=(1, 24), whole=True)
+    atoms: int = setting(3, "Atoms", "How many atoms are added up.", span=(1, 24), whole=True)
 
 
 def build(settings: Build) -> Frame:
@@ -127,7 +127,7 @@ def build(settings: Build) -> Frame:
 @dataclass(frozen=True, kw_only=True)
 class Carve(Settings):
     atoms: int = setting(
-        1,
+        30,
         "Atoms set to zero",
         "How many atoms the patch is made orthogonal to.",
         span=(1, 62),
@@ -158,7 +158,7 @@ def carve(settings: Carve) -> Frame:
 
 
 GLOBE = 400  # pixels across
-START = normalise(np.array([[-0.72, -0.52, 0.3]]))
+START = normalise(np.array([[-0.6, 0.12, 0.8]]))
 
 
 def _valley(stretch: float) -> np.ndarray:
@@ -189,7 +189,7 @@ def _globe(matrix: np.ndarray, title: str, *paths: np.ndarray) -> Picture:
 
 @dataclass(frozen=True, kw_only=True)
 class Walk(Settings):
-    distance: float = setting(0.3, "Step length", "How far to go, in radians.", span=(0, 1.6))
+    distance: float = setting(0.6, "Step length", "How far to go, in radians.", span=(0, 1.6))
 
 
 def walk(settings: Walk) -> Frame:
@@ -215,7 +215,7 @@ def walk(settings: Walk) -> Frame:
     figures = {
         "Length after the straight step": float(np.linalg.norm(straight)),
         "Length on the geodesic": float(np.linalg.norm(points[-1])),
-        "Carried vector's part off the sphere": abs(float(np.vdot(carried, points[-1]))),
+        "Carried vector's part off the sphere": round(abs(float(np.vdot(carried, points[-1]))), 9),
     }
     return Frame(panels, figures)
 
@@ -223,7 +223,7 @@ def walk(settings: Walk) -> Frame:
 @dataclass(frozen=True, kw_only=True)
 class Race(Settings):
     stretch: float = setting(
-        4.0,
+        20.0,
         "Narrowness",
         "How much steeper the valley is across than along.",
         span=(2, 200),

@@ -131,6 +131,7 @@ class Session(QObject):
             stop()
             self.fail(message)
 
+        self.busy.emit(run, what, 0.0, stop)
         job = jobs.Job(run, advanced, failed, interval=0.05)
 
     def remember(self, key: str, splitter: QSplitter) -> None:
@@ -198,10 +199,7 @@ def _read(paths: Sequence[Path], sample: samples.Sample | None) -> tuple[list[Do
             document.mask.replace(np.array(read_mask(samples.FOLDER / sample.mask)))
         if sample and sample.guide:
             document.set_guide(read_picture(samples.FOLDER / sample.guide))
-    documents.sort(key=lambda each: len(documents) == 2 and not DEPTH.search(each.name))
-    if len(documents) == 2 and [bool(DEPTH.search(each.name)) for each in documents] == [
-        True,
-        False,
-    ]:
+    if len(documents) == 2 and sum(bool(DEPTH.search(each.name)) for each in documents) == 1:
+        documents.sort(key=lambda each: not DEPTH.search(each.name))
         documents[0].set_guide(documents[1].history.current)
     return documents, failures

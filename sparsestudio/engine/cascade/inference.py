@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..image import Window
 from ..patches import zero_mean_basis
 from ..pyramid import double, halve
 from .structure import Layout, modulation
@@ -64,8 +65,13 @@ class TrainedNetwork:
         gain: np.ndarray | None = None,
         known: np.ndarray | None = None,
         seen: Callable[[np.ndarray], np.ndarray] | None = None,
+        core: Window | None = None,
     ) -> Iterator[np.ndarray]:
-        """The picture after each stage. `seen` projects a change onto what is observed exactly."""
+        """The picture after each stage. `seen` projects a change onto what is observed exactly.
+
+        The coarse levels reach far and cost little; the finest can be held to a `core`, whose
+        edges are multiples of 8.
+        """
         from ..kernels.cascade import Level
 
         layout, (channels, height, width) = self.layout, start.shape
@@ -92,12 +98,17 @@ class TrainedNetwork:
         level, change = None, None
         for count, side_filters in zip(layout.levels, self.weights["side"], strict=True):
             data, gain, known = pyramid.pop()
-            level = Level(
-                data.shape, layout.patch, (layout.atoms, layout.context), halve(gain), level
+            change = np.zeros_like(data) if change is None else double(change, np) / 2
+            part = (not pyramid and core) or (slice(0, None), slice(0, None))
+            data, gain, known, change = (each[..., *part] for each in (data, gain, known, change))
+            previous, sizes, corner = (
+                change,
+                (layout.atoms, layout.context),
+                (part[0].start, part[1].start),
             )
+            level = Level(data.shape, layout.patch, sizes, halve(gain), level, corner)
             if (side := np.log(gain) + 1 - known).any():
                 level.inform(side, side_filters)
-            change = previous = np.zeros_like(data) if change is None else double(change, np) / 2
             for _ in range(count):
                 weights, pull, momentum = next(stages)
                 removed = level.stage(data + change, weights)
@@ -106,6 +117,10 @@ class TrainedNetwork:
                     change - removed - pull * misfit + momentum * (change - previous),
                     change,
                 )
-                yield start if pyramid else start + cropped(change) * unit
+                picture = start if pyramid else start.copy()
+                if not pyramid:
+                    changed = picture[:, *part]
+                    changed += change[:, : changed.shape[1], : changed.shape[2]] * unit
+                yield picture
         if seen and change is not None and not layout.guide_atoms:
             yield start + (cropped(change) - seen(cropped(change))) * unit

@@ -9,7 +9,7 @@ import numpy as np
 from ..degradations import Mask, Shrink
 from ..depth.sampling import Sampling
 from ..errors import InputError
-from ..image import OPPONENT
+from ..image import OPPONENT, Window
 from ..model import Estimate, Model, Problem, silenced
 from ..noise import Noise
 from ..runs import last_of
@@ -27,6 +27,7 @@ from .structure import (
 )
 
 EXACT = 1e9  # a weight on the data that leaves no misfit
+FINE_MARGIN = 16  # around a tile, for the finest level of a denoiser
 NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little more
 
 
@@ -80,7 +81,7 @@ class Cascade(Model):
             factor = task.values()["factor"]
             margin = 8 * int(1 + factor * (2 if task.is_noisy else 0.5))
             return max(256, 6 * margin), margin
-        return 256, task.margin(48 if task.name == "inpaint" else 16)
+        return 256, task.margin({"inpaint": 48, "denoise": 40}.get(task.name, 16))
 
     def network(self, name: str) -> TrainedNetwork:
         if name not in self.networks:
@@ -117,7 +118,11 @@ class Cascade(Model):
         elif problem.task.name == "deblur":
             yield from split(self._denoised, degradation.start(y), y, degradation, noise)
         else:
-            yield from self._denoised(y, noise) if noise else [y]
+            rows, columns = (
+                slice(max(first - FINE_MARGIN, 0), -(-last // 8) * 8 + FINE_MARGIN)
+                for first, last, _ in map(slice.indices, problem.wanted, y.shape[1:])
+            )
+            yield from self._denoised(y, noise, (rows, columns)) if noise else [y]
 
     def _guided(self, problem: Problem, sampling: Sampling) -> Iterator[np.ndarray]:
         assert problem.guide is not None
@@ -146,7 +151,9 @@ class Cascade(Model):
         )
         yield from (picture[:1] for picture in pictures)
 
-    def _denoised(self, noisy: np.ndarray, noise: Noise) -> Iterator[np.ndarray]:
+    def _denoised(
+        self, noisy: np.ndarray, noise: Noise, core: Window | None = None
+    ) -> Iterator[np.ndarray]:
         unit, conditions = noise_conditions(noise.bands, np)
         network = self.network("grey" if len(noisy) == 1 else "colour")
-        return network.run(noisy, unit.item(), conditions, noise.gain_map(noisy[0]))
+        return network.run(noisy, unit.item(), conditions, noise.gain_map(noisy[0]), core=core)

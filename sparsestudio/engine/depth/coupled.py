@@ -22,6 +22,7 @@ from ..tasks import Task
 from .selection import select_patches
 
 EXACT = 1e9
+GUIDE_TRUST = 0.25  # the λ that suits depth is a quarter of what denoises a picture
 
 
 class CoupledOperators(AnalysisOperator):
@@ -61,7 +62,11 @@ class CoupledOperators(AnalysisOperator):
         """Equation 6.11 with a clean guide, which stays as it is, and 6.10 with a noisy one."""
         assert problem.guide is not None
         unit, noise = 1 / schedule.guide, problem.guide_noise
-        trusts = (unit / np.maximum(noise.channel_levels, 1e-6)) ** 2 if noise else [EXACT] * 3
+        trusts = (
+            GUIDE_TRUST * (unit / np.maximum(noise.channel_levels, 1e-6)) ** 2
+            if noise
+            else [EXACT] * 3
+        )
         guides = [
             Signal(channel / unit, unit, float(trust), Identity())
             for channel, trust in zip(problem.guide, trusts, strict=False)

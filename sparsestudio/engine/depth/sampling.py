@@ -30,6 +30,11 @@ class AxisSampling:
         down = down / down.sum(axis=1, keepdims=True)
         up = np.column_stack([np.interp(pixels, centres, sample) for sample in np.eye(count)])
         self.down, self.up = down.astype(np.float32), up.astype(np.float32)
+        self.planar = self.up.copy()  # like `up`, but a slope goes on beyond the outer samples
+        if count > 1:
+            for end, inner in ((0, 1), (-1, -2)):
+                beyond = ((pixels - centres[end]) / (centres[end] - centres[inner])).clip(0)
+                self.planar[:, [end, inner]] += np.outer(beyond, [1, -1])
         self.overlaps = self.down @ self.down.T
         lift = up @ np.linalg.inv(down @ up)  # smooth, and down · lift = I
         self.lift = np.where(abs(lift) > 1e-9, lift, 0).astype(np.float32)  # denormals are slow
@@ -70,6 +75,9 @@ class Sampling(Decimation):
     def lifted(self, y: np.ndarray) -> np.ndarray:
         """A smooth picture whose samples are y."""
         return self.axes[0].lift @ y @ self.axes[1].lift.T
+
+    def spread(self) -> "Sampling":
+        return Sampling(self.large, self.all_known, False, self.window)
 
     def through(self, y: np.ndarray) -> np.ndarray:
         """A smooth picture that agrees with the known samples."""

@@ -1,5 +1,7 @@
 """Keeping surfaces apart. A blurred depth edge is a sheet of points where nothing is."""
 
+from typing import Any
+
 import numpy as np
 
 from .sampling import Sampling
@@ -10,8 +12,8 @@ REACH = 2
 PASSES = 4
 
 
-def _neighbours(values: np.ndarray, reach: int) -> list[np.ndarray]:
-    padded, (height, width) = np.pad(values, reach, "edge"), values.shape
+def _neighbours(values: np.ndarray, reach: int, **padding: Any) -> list[np.ndarray]:
+    padded, (height, width) = np.pad(values, reach, **(padding or {"mode": "edge"})), values.shape
     return [
         padded[row : row + height, column : column + width]
         for row, column in np.ndindex(2 * reach + 1, 2 * reach + 1)
@@ -23,10 +25,10 @@ def bounded(depth: np.ndarray, samples: np.ndarray, sampling: Sampling) -> np.nd
 
     So where the samples show a flat wall, no texture of the guide can be embossed into it.
     """
-    around = np.array(_neighbours(samples, 1))
+    around = np.array(_neighbours(samples, 1, mode="reflect", reflect_type="odd"))
     bends = np.abs(around + around[::-1] - 2 * samples).max(axis=0) + 10 * (1 - sampling.known)
     smooth, room = (
-        sampling.through(samples),
+        sampling.axes[0].planar @ samples @ sampling.axes[1].planar.T,
         FREEDOM * sampling.start(np.max(_neighbours(bends, 1), axis=0)),
     )
     return depth.clip(smooth - room, smooth + room)

@@ -65,7 +65,7 @@ def is_point_sampled(plane: Plane) -> bool:
         is_edge = abs(jump) >= np.maximum(np.maximum(abs(before), abs(after)), least)
         shares.append(np.maximum(before[is_edge] / jump[is_edge], after[is_edge] / jump[is_edge]))
     beside = np.concatenate(shares)
-    return bool(beside.size == 0 or np.median(beside) < 0.12)
+    return bool(beside.size and np.median(beside) < 0.12)
 
 
 def large_holes(known: np.ndarray, width: float) -> np.ndarray:

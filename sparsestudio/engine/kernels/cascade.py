@@ -99,15 +99,17 @@ def sweep(
 
 
 @kernel
-def inherit(context: np.ndarray, pitch: int, coarse: np.ndarray, coarse_pitch: int) -> None:
-    """Each position starts with the context of the coarser position that covers it."""
+def inherit(
+    context: np.ndarray, pitch: int, coarse: np.ndarray, coarse_pitch: int, first: int
+) -> None:
+    """Each position starts with the context of the coarser position that covers it, from `first` on."""
     last = len(coarse) * LANES - 1
     sources = np.empty(LANES, np.uintp)
     flat = coarse.ravel()
     for block in range(len(context)):
         for lane in range(LANES):
             row, column = divmod(block * LANES + lane, pitch)
-            at = min(row // 2 * coarse_pitch + column // 2, last)
+            at = min(first + row // 2 * coarse_pitch + column // 2, last)
             sources[lane] = at // LANES * LANES * context.shape[1] + at % LANES
         for feature in range(context.shape[1]):
             for lane in range(LANES):
@@ -153,9 +155,10 @@ class Level:
         sizes: tuple[int, int],
         gain: np.ndarray,
         coarser: "Level | None",
+        corner: tuple[int, int] = (0, 0),
     ) -> None:
         """`shape` is (channels, height, width), `sizes` is (atoms, context features), and `gain`
-        is given for each patch.
+        is given for each patch. `corner` is where this level begins, if it is only a part.
         """
         atoms, features = sizes
         self.mirror = Mirror(shape[1:], (patch // 2 - 1,) * 2)
@@ -174,7 +177,13 @@ class Level:
         self.scratch = aligned_zeros(features, LANES)
         self.context = aligned_zeros(positions // LANES, features, LANES)
         if coarser:
-            inherit(self.context, self.pitch, coarser.context, coarser.pitch)
+            inherit(
+                self.context,
+                self.pitch,
+                coarser.context,
+                coarser.pitch,
+                corner[0] // 4 * coarser.pitch + corner[1] // 4,
+            )
 
     def _offsets(self, channels: int, patch: int) -> np.ndarray:
         channel, row, column = np.indices((channels, patch, patch)).reshape(3, -1)

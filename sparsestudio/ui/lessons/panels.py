@@ -92,7 +92,7 @@ class Panels(QFrame):
                     view.show_curves(panel.curves, panel.x)
 
     def _arrange(self, frame: frames.Frame) -> None:
-        """Two to a row; an odd one out takes the whole of the last."""
+        """Two to a row, and an odd one out takes the whole of the last; but three pictures share one."""
         kinds = {frames.Picture: PictureView, frames.Atoms: AtomGrid, frames.Gram: GramMatrix}
         self.titles = [panel.title for panel in frame.panels]
         self.views = [
@@ -100,17 +100,20 @@ class Panels(QFrame):
             for p in frame.panels
         ]
         count = len(self.views)
+        is_one_row = count == 3 and all(isinstance(panel, frames.Picture) for panel in frame.panels)
+        across, rows = (
+            (3, [1]) if is_one_row else (2, [3, 2] if count == 3 else [1] * ((count + 1) // 2))
+        )
         cards = [
             (
                 card(title, None, view),
-                index // 2,
-                index % 2,
+                *divmod(index, across),
                 1,
-                2 if index == count - 1 and count % 2 else 1,
+                1 + (index == count - 1) * (count % across),
             )
             for index, (title, view) in enumerate(zip(self.titles, self.views, strict=True))
         ]
         self.board.hide()
         self.board.deleteLater()
-        self.board = board(QFrame(), *cards, rows=[1] * ((count + 1) // 2), columns=(1, 1))
+        self.board = board(QFrame(), *cards, rows=rows, columns=[1] * across)
         self.layout().addWidget(self.board)  # type: ignore[union-attr]

@@ -76,6 +76,7 @@ class Output:
         if not self.preview.is_active:
             self.workspace.refresh()
         self._set_doing(doing)
+        self.show_progress(0.0)
         self.preview.finish(finished)
 
     def apply(self) -> None:

@@ -135,6 +135,15 @@ class Preview(QObject):
             is_current and self.current and len(self.done) == len(self.current.restoration.tiles)
         )
 
+    @property
+    def is_at_rest(self) -> bool:
+        """All that is in view is up to date."""
+        return bool(
+            self.current
+            and not self._waiting
+            and set(tiles_in(self.view, self.current.restoration)) <= self.done.keys()
+        )
+
     def request(self, request: Request) -> None:
         self._waiting = request
         if not self._pace.isActive():

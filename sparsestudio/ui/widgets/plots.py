@@ -61,7 +61,7 @@ class Chart(QFrame):
 
     def _restyle(self) -> None:
         self.plot.setBackground(colours().panel)
-        self.plot.getAxis("left").setWidth(3.6 * self.fontMetrics().height())
+        self.plot.getAxis("left").setWidth(4.2 * self.fontMetrics().height())
         for side, title in self.titles.items():
             axis = self.plot.getAxis(side)
             axis.setPen(colours().line)
@@ -121,7 +121,14 @@ class Chart(QFrame):
             shown.append(values[np.isfinite(values)])
         if (values := np.concatenate(shown)).size and len(places):
             low = max(values.min(), values.max() - 5) if self.log else values.min()
-            self._hold(min(places.min(), 0), places.max(), low, values.max(), grows, floor)
+            self._hold(
+                float(min(places.min(), 0)),
+                float(places.max()),
+                float(low),
+                float(values.max()),
+                grows,
+                floor,
+            )
 
     def _placed(self, values: np.ndarray) -> np.ndarray:
         return np.log10(np.where(values > 0, values, np.nan)) if self.log else values

@@ -1,0 +1,107 @@
+"""Works the window with clicks and keys, and answers its dialogs."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QInputDialog
+
+from sparsestudio.ui import dialogs
+from sparsestudio.ui.window import Window
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+class Driver:
+    def __init__(self, qtbot, monkeypatch):
+        self.qtbot, self.answer, self.agrees = qtbot, "", True
+        self.failures, self.questions = [], []
+        monkeypatch.setattr(
+            QFileDialog, "getSaveFileName", lambda *given: (str(self.answer), given[-1])
+        )
+        monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(self.answer)], ""))
+        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(self.answer))
+        monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: (str(self.answer), True))
+        monkeypatch.setattr(
+            dialogs,
+            "confirm",
+            lambda _, question, __: self.questions.append(question) or self.agrees,
+        )
+        self.window = window = Window()
+        self.session, self.restore, self.panel = (
+            window.session,
+            window.restore,
+            window.restore.panel,
+        )
+        self.session.told.connect(
+            lambda message, is_failure: is_failure and self.failures.append(message)
+        )
+        window.resize(1366, 740)
+        window.show()
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=15_000)
+
+    def settle(self):
+        preview = self.restore.preview
+        self.until(
+            lambda: (
+                not self.window.statusBar().work and (preview.is_at_rest or not preview.is_active)
+            )
+        )
+
+    def click(self, text, answer=None, within=None):
+        self.answer = answer or self.answer
+        (button,) = [
+            each
+            for each in (within or self.window).findChildren(QAbstractButton)
+            if each.isVisible() and text in (each.text(), each.toolTip())
+        ]
+        assert button.isEnabled()
+        QTest.mouseClick(button, LEFT)
+
+    def press(self, keys, answer=None):
+        self.answer = answer or self.answer
+        QTest.keySequence(self.window, keys)
+
+    def type(self, control, text):
+        control.entry.selectAll()
+        QTest.keyClicks(control.entry, str(text))
+        QTest.keyClick(control.entry, Qt.Key.Key_Return)
+
+    def choose(self, box, key):
+        box.setCurrentIndex(box.findData(key))
+        box.activated.emit(box.currentIndex())
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(Path(path).absolute())) for path in paths])
+        self.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+        self.settle()
+
+    def drag(self, widget, start, end):
+        start, end = (
+            each.toPoint() if isinstance(each, QPointF) else QPoint(*each) for each in (start, end)
+        )
+        QTest.mousePress(widget, LEFT, PLAIN, start)
+        QTest.mouseMove(widget, end)
+        QTest.mouseRelease(widget, LEFT, PLAIN, end)
+
+    def export(self, name):
+        self.press("Ctrl+S", name)
+        self.until(Path(name).exists)
+        self.settle()
+        return Path(name)
+
+    def on_screen(self, x, y):
+        """The colour that the canvas shows at the middle of a pixel of the picture."""
+        canvas = self.restore.stage.canvas
+        canvas.grab()  # the first frame may be a glimpse
+        image = canvas.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+        return np.array(
+            image.pixelColor(canvas.point(QPointF(x + 0.5, y + 0.5)).toPoint()).getRgb()[:3]
+        )
