@@ -136,8 +136,11 @@ def real_captures():
             floating(np.log(each, dtype=float), 0.05).mean() for each in (result, filled(depth))
         ]
         figures = f"{100 * (1 - ours / nearest):.0f} % lower"
-        report(f"{folder.name}, {side}×{side} blocks: mean error", figures,
-               f"{np.sum(result == 0)} holes; floating {loose[0]:.2%} (nearest fill of the capture: {loose[1]:.2%})")  # fmt: skip
+        report(
+            f"{folder.name}, {side}×{side} blocks: mean error",
+            figures,
+            f"{np.sum(result == 0)} holes; floating {loose[0]:.2%}, by nearest {loose[1]:.2%}",
+        )
 
 
 def speed():

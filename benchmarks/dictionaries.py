@@ -84,7 +84,8 @@ def transform_cost():
             seconds(by_ksvd, 2),
             seconds(lambda shot=shot: ss.denoise(shot, 20, "transform"), 3),
         )
-        scores = f"{psnr(clean, ss.denoise(shot, 20, 'transform')):.2f} and {psnr(clean, found['ksvd']):.2f} dB"
+        own = psnr(clean, ss.denoise(shot, 20, "transform"))
+        scores = f"{own:.2f} and {psnr(clean, found['ksvd']):.2f} dB"
         report(
             f"{name}: transform and K-SVD, learning included",
             f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}×",

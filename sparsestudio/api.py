@@ -192,4 +192,5 @@ def _restore(
     with progress_bar(task.describe(), progress) as watch:
         result = finish(apply_steps(_picture(image, axes), [step]), watch).picture
     assert result
-    return result if isinstance(image, Picture) else result.image.pixels
+    restored: Any = result if isinstance(image, Picture) else result.image.pixels
+    return restored

@@ -97,7 +97,7 @@ def parser() -> Parser:
         _add_files(command, "MODEL", "the model file to write (.npz)")
         command.add_argument(
             "--start", metavar="MODEL",
-            help=f"a model or checkpoint to continue from, or random (default: {method.usual_start or 'random'})",
+            help=f"a model to continue from, or random (default: {method.usual_start or 'random'})",
         )  # fmt: skip
         _add_settings(command, method.settings)
         command.set_defaults(act=_train, method=method)

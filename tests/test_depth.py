@@ -4,11 +4,17 @@ import numpy as np
 import pytest
 from helpers import load, noisy, photo, save, step_scene
 from scipy.ndimage import gaussian_filter
+from skimage import data
 
 import sparsestudio as ss
 from sparsestudio.cli import main
 from sparsestudio.engine.depth.selection import select_patches
-from sparsestudio.engine.depth.survey import depth_plane, depth_sigma, is_point_sampled
+from sparsestudio.engine.depth.survey import (
+    depth_plane,
+    depth_sigma,
+    is_point_sampled,
+    nearest_known,
+)
 from sparsestudio.engine.image import Image
 from sparsestudio.files.pairs import find_groups
 
@@ -63,17 +69,18 @@ def test_texture_is_not_embossed_into_a_wall(model):
 
 @guided
 def test_a_noisy_guide_is_restored_along_the_way(model):
-    guide, _, truth = step_scene(lobes=5)
-    errors = [
+    guide, _, disparity = (part[120:312, 330:522] for part in data.stereo_motorcycle())
+    truth = disparity[nearest_known(np.isfinite(disparity))]
+    restored, as_it_is = (
         np.mean(
             abs(
-                ss.upsample_depth(averaged(truth, 8), noisy(guide, 40), model, guide_sigma=sigma)
+                ss.upsample_depth(averaged(truth, 8), noisy(guide, 50), model, guide_sigma=sigma)
                 - truth
             )
         )
         for sigma in (None, 0)
-    ]
-    assert errors[0] < errors[1]
+    )
+    assert restored < as_it_is
 
 
 def test_a_ratio_that_is_not_whole_with_noise_and_holes(rng):

@@ -83,7 +83,8 @@ def test_all_sixteen_bits_come_in_and_go_out(shape, suffix, rng):
     ("mode", "name", "options"),
     [
         ("CMYK", "in.jpg", {}), ("CMYK", "in.tif", {}), ("P", "in.png", {}), ("P", "in.tif", {}),
-        ("P", "in.png", {"transparency": 3}), ("1", "in.png", {}), ("1", "in.tif", {}), ("RGB", "in.webp", {}),
+        ("P", "in.png", {"transparency": 3}), ("1", "in.png", {}), ("1", "in.tif", {}),
+        ("RGB", "in.webp", {}),
         ("RGB", "in.bmp", {}), ("P", "in.gif", {}), ("L", "in.pgm", {}), ("RGB", "in.ppm", {}),
         ("RGB", "in.tif", {"compression": "tiff_lzw"}), ("RGB", "png named.jpg", {"format": "PNG"}),
     ],

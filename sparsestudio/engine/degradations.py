@@ -48,7 +48,8 @@ class Identity(Degradation):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return x
 
-    adjoint = apply
+    def adjoint(self, y: np.ndarray) -> np.ndarray:
+        return self.apply(y)
 
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
         return x + (y - x) * (weight / (1 + weight))
@@ -67,7 +68,8 @@ class Mask(Degradation):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return x * self.known
 
-    adjoint = apply
+    def adjoint(self, y: np.ndarray) -> np.ndarray:
+        return self.apply(y)
 
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
         return x + (y - x) * (self.known * (weight / (1 + weight)))
@@ -98,7 +100,8 @@ class FourierSamples(Degradation):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.fft.ifft2(np.fft.fft2(x) * self.kept).real
 
-    adjoint = apply
+    def adjoint(self, y: np.ndarray) -> np.ndarray:
+        return self.apply(y)
 
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
         return x + self.apply(y - x) * (weight / (1 + weight))

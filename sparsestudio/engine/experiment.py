@@ -29,7 +29,8 @@ class Damage(Settings):
         0.0, "Holes, %", "The share of depth samples that is removed at random.", span=(0, 80)
     )
     bad: float | None = setting(
-        None, "Bad above", "A larger error makes a bad pixel. In the map's units; unless set, 2 % of its range.",
+        None, "Bad above",
+        "A larger error makes a bad pixel. In the map's units; unless set, 2 % of its range.",
         span=(0.01, 1000), limits=(0, np.inf), log=True,
     )  # fmt: skip
 
@@ -123,7 +124,7 @@ def scores(trial: Trial, restored: np.ndarray) -> str:
         start = interpolated(trial.damaged.planes[0], trial.clean.shape, "bicubic")
         before, after = (np.abs(each - clean)[np.isfinite(clean)] for each in (start, restored))
         return (
-            f"Bad pixels  {100 * np.mean(before > trial.bad):.2f} → {100 * np.mean(after > trial.bad):.2f} %\n"
+            f"Bad pixels  {np.mean(before > trial.bad):.2%} → {np.mean(after > trial.bad):.2%}\n"
             f"RMSE  {np.sqrt(np.mean(before**2)):.3g} → {np.sqrt(np.mean(after**2)):.3g}"
         )
     if degraded.shape != clean.shape:

@@ -1,11 +1,16 @@
 """Padding by reflection on the last two axes, with its true adjoint."""
 
+from typing import Any
+
 import numpy as np
 
 
 class Mirror:
     def __init__(self, shape: tuple[int, ...], widths: tuple[int, int]) -> None:
-        self.inner = tuple(slice(w, w + side) for side, w in zip(shape, widths, strict=True))
+        self.inner: Any = (
+            ...,
+            *(slice(w, w + side) for side, w in zip(shape, widths, strict=True)),
+        )
         self.padded_shape = tuple(side + 2 * w for side, w in zip(shape, widths, strict=True))
         # For each axis, the (outer, inner) pairs of lines that hold the same pixels.
         self.rows, self.columns = (
@@ -17,7 +22,7 @@ class Mirror:
         )
 
     def apply(self, image: np.ndarray, out: np.ndarray) -> np.ndarray:
-        out[..., *self.inner] = image
+        out[self.inner] = image
         for line, source in self.columns:
             out[..., line] = out[..., source]
         for line, source in self.rows:
@@ -30,4 +35,4 @@ class Mirror:
             padded[..., source, :] += padded[..., line, :]
         for line, source in self.columns:
             padded[..., source] += padded[..., line]
-        return padded[..., *self.inner]
+        return padded[self.inner]

@@ -52,6 +52,6 @@ class Noise:
         if np.ptp(self.gains) == 0:
             return np.full(brightness.shape, self.gains[0], np.float32)
         padded = np.pad(brightness, 2, "symmetric")
-        rows = sum(padded[shift : shift + len(brightness)] for shift in range(5))
+        rows = np.sum([padded[shift : shift + len(brightness)] for shift in range(5)], axis=0)
         boxes = sum(rows[:, shift : shift + brightness.shape[1]] for shift in range(5))
         return np.interp(boxes / 25, KNOTS, self.gains).astype(np.float32)

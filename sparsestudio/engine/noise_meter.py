@@ -27,6 +27,10 @@ HEADS = 4
 # all. It is raised by these shares, in brightness and in colour; they are set on real-noise/cc.
 PROCESSED_SLOPES, PROCESSED_LEVELS = (1.5, 3.0), (0.003, 0.01)
 PROCESSED_EXCESS = (0.6, 0.9, 0.9)
+PHOTON_RISE, PHOTON_LEVEL = (
+    1.8,
+    0.015,
+)  # white noise that rises so, and is so strong, counts photons
 
 
 def measure_noise(plane: Plane) -> Noise:
@@ -43,7 +47,26 @@ def measure_noise(plane: Plane) -> Noise:
         bands[0, 0], PROCESSED_LEVELS, (0, 1)
     )
     bands = bands * (1 + excess * np.array(PROCESSED_EXCESS)[: len(bands), None])
-    return Noise(bands.astype(float), np.exp(log_gains).astype(float))
+    gains = np.exp(log_gains).astype(float)
+    if excess < 0.5 and gains[2] > PHOTON_RISE * gains[0] and bands[0, -1] > PHOTON_LEVEL:
+        gains = np.maximum(gains, _finest_deviations(blocks[:, 0]) / bands[0, -1])
+    return Noise(bands.astype(float), gains)
+
+
+def _finest_deviations(blocks: np.ndarray) -> np.ndarray:
+    """At the KNOTS, from second differences along both axes. Where photons are few, small bright
+    things fill no block, so the meter cannot see their noise; but it drowns their finest detail.
+    """
+    finest = np.abs(np.diff(np.diff(blocks, 2, axis=1), 2, axis=2))[:, 1:-1, 1:-1].ravel() / 6
+    brightness = sliding_window_view(blocks, (5, 5), axis=(1, 2)).mean(axis=(3, 4)).reshape(-1, 1)
+    nearness = knot_weights(brightness.clip(0, 1), KNOTS)
+    counts = nearness.sum(axis=0)
+    deviations = np.sqrt(np.pi / 2) * (finest @ nearness) / np.maximum(counts, 1)
+    return (
+        np.interp(KNOTS, KNOTS[counts > 50], deviations[counts > 50])
+        if counts.max() > 50
+        else 0 * KNOTS
+    )
 
 
 def measured_sigma(plane: Plane) -> float:

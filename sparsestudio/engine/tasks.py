@@ -105,7 +105,7 @@ def as_mask(picture: Any) -> np.ndarray:
     if picture.dtype.kind not in "buif" or picture.ndim not in (2, 3):
         raise InputError("Inpainting needs a mask: a picture that is non-zero where to fill.")
     plane = Plane(np.atleast_3d(picture))
-    marked = plane.colours.any(axis=2)
+    marked = np.asarray(plane.colours.any(axis=2))
     if plane.alpha is None or plane.alpha.all():
         return marked
     visible = plane.alpha != 0

@@ -154,14 +154,15 @@ def first_transform(size: int, count: int) -> np.ndarray:
 
 
 def learn_transform(
-    images: Sequence[Image],
+    images: Sequence[Image | Plane],
     settings: TransformSettings,
     start: Model | None = None,
     unit: float | None = None,
 ) -> Run[Learned]:
     """The images may be noisy: `unit` is σ as a share of their range, and is measured if not given."""
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
-    unit = unit or max(images[0].planes[0].measured(measure_noise).channel_levels[0], LEAST_UNIT)
+    plane = images[0].planes[0] if isinstance(images[0], Image) else images[0]
+    unit = unit or max(plane.measured(measure_noise).channel_levels[0], LEAST_UNIT)
     problem = TransformProblem(
         sample_patches(images, size, settings.patches, rng, unit_length=False) / unit
     )

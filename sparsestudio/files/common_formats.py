@@ -27,7 +27,7 @@ def read(file: BinaryIO, name: str) -> Picture:
         # The further frames of a JPEG are previews and gain maps, not planes.
         frames = 1 if source.format == "MPO" else getattr(source, "n_frames", 1)
         check_size(name, (frames, source.height, source.width), "TYX", np.uint32)
-        animation, chunks = {}, {}
+        animation, chunks = {}, dict[bytes, bytes]()
         if frames > 1:
             stack, durations = [], []
             for frame in ImageSequence.Iterator(source):
@@ -47,7 +47,9 @@ def read(file: BinaryIO, name: str) -> Picture:
         metadata = Metadata(
             icc=None if source.mode == "CMYK" else info.get("icc_profile"),
             xmp=info.get("xmp"),
-            resolution=tuple(map(float, info["dpi"])) if min(info.get("dpi", [0])) > 0 else None,
+            resolution=(float(info["dpi"][0]), float(info["dpi"][1]))
+            if min(info.get("dpi", [0])) > 0
+            else None,
             text=_texts(text, source.format),
             png_chunks=chunks,
             animation=animation,

@@ -30,7 +30,7 @@ def upright(image: Image, orientation: int) -> Image:
     y, x = image.axes.index("Y"), image.axes.index("X")
     pixels = image.pixels.swapaxes(y, x) if orientation > 4 else image.pixels
     flips = {2: [x], 3: [y, x], 4: [y], 5: [], 6: [x], 7: [y, x], 8: [y]}[orientation]
-    return Image(np.ascontiguousarray(np.flip(pixels, flips)), image.axes)
+    return Image(np.ascontiguousarray(np.flip(pixels, tuple(flips))), image.axes)
 
 
 def with_exif(picture: Picture, source: Exif) -> Picture:

@@ -109,7 +109,8 @@ def _model(path: Path, reading: Reading) -> Model:
         or not 0 < matrix.size <= MAX_ENTRIES
     ):
         raise InputError(
-            f"it holds {matrix.dtype} of shape {matrix.shape}, not a real matrix of up to {MAX_ENTRIES} entries."
+            f"it holds {matrix.dtype} of shape {matrix.shape}, not a real matrix "
+            f"of up to {MAX_ENTRIES} entries."
         )
     if not np.isfinite(matrix).all():
         raise InputError("it holds values that are not finite numbers.")
@@ -123,7 +124,9 @@ def _model(path: Path, reading: Reading) -> Model:
         height = reading.height or math.isqrt(pixels)
         if pixels % height or not (reading.height or height**2 == pixels):
             raise InputError(
-                f"its {atoms_in} of {pixels} values make no {f'patches {height} high' if reading.height else 'square patches'}; set the patch height, or the other axis."
+                f"its {atoms_in} of {pixels} values make no "
+                f"{f'patches {height} high' if reading.height else 'square patches'}; "
+                "set the patch height, or the other axis."
             )
         atoms = atoms.reshape(len(atoms), height, -1, order="F" if order == "columns" else "C")
     lengths = np.linalg.norm(atoms, axis=(1, 2))

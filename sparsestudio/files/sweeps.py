@@ -68,7 +68,7 @@ def _score(model: Model, image: Image) -> float:
 
 def sweep(sources: Sequence[Path | Picture], settings: SweepSettings, folder: Path) -> Run[Swept]:
     """The last image, if there are several, is kept out of training to score the operators on."""
-    images, points = read_images(sources), []
+    images, points = read_images(sources), list[Point]()
     data = hashlib.sha256(f"{settings.patches} {settings.iterations}".encode())
     for image in images:
         data.update(np.ascontiguousarray(image.pixels).data)

@@ -20,7 +20,7 @@ from ..engine.settings import Settings, restated, setting
 from ..engine.spheres import normalise
 from ..files import samples
 from ..files.training import read_images
-from .frames import Atoms, Curves, Demo, Frame, Gram, Opening, bending, restarting
+from .frames import Atoms, Curves, Demo, Frame, Gram, Opening, Panel, bending, restarting
 
 SIGNALS = 10_000
 
@@ -45,7 +45,7 @@ def barriers(settings: Barriers) -> Run[Frame]:
     def framed(learned: Learned) -> Frame:
         atoms = learned.model.atoms
         cosines, values = diagnostics.gram(atoms), diagnostics.singular_values(atoms)
-        panels = [
+        panels: list[Panel] = [
             Atoms("Atoms", atoms),
             Gram("Gram matrix", cosines),
             Curves("Singular values", ("Index", "Value"), {"value": values}),
@@ -93,7 +93,7 @@ def squaring(settings: Power) -> Iterator[Frame]:
     ):
         each = sparsities(iterate.point)
         counts, edges = np.histogram(each, 50, (0, 130))
-        panels = [
+        panels: list[Panel] = [
             Atoms("Atoms", (iterate.point @ basis).reshape(-1, 5, 5)),
             Curves(
                 "How sparse each patch is",
@@ -141,7 +141,7 @@ def hidden(settings: Hidden) -> Iterator[Frame]:
             scores[name].append(synthetic.recovery(operator, truth))
         own, partners, signs = diagnostics.matching(truth, latest["GOAL"])
         found = (signs[:, None] * latest["GOAL"][partners])[np.argsort(own)]
-        panels = [
+        panels: list[Panel] = [
             Atoms("The hidden operator", truth.reshape(-1, 5, 5)),
             Atoms("What GOAL has found", found.reshape(-1, 5, 5)),
             *_score_charts(scores, "Round"),
@@ -206,7 +206,9 @@ def factors(settings: Factors) -> Iterator[Frame]:
     for learned in learn_separable_sedil(_images(), settings.sedil()):
         model = learned.model
         stored, expanded = model.arrays["rows"].size * 2, model.arrays["rows"].size ** 2
-        panels = [Atoms(name, model.parts()[name]) for name in ("Down", "Across", "Products")]
+        panels: list[Panel] = [
+            Atoms(name, model.parts()[name]) for name in ("Down", "Across", "Products")
+        ]
         yield Frame(
             panels,
             {"Numbers in the factors": stored, "Numbers in the products": expanded},

@@ -27,6 +27,7 @@ from .frames import (
     Demo,
     Frame,
     Opening,
+    Panel,
     Picture,
     noisy,
     portrait,
@@ -104,7 +105,7 @@ def inverse(settings: Inverse) -> Iterator[Frame]:
     for estimate in estimates:
         result = estimate.values[0][degradation.overhang]
         scores.append(psnr(clean, result, (0, 1)))
-        panels = [
+        panels: list[Panel] = [
             Picture("Measured", shown, (0, 1)),
             Picture("Restored by GOAL", result, (0, 1)),
             Curves("Closer to the truth", ("Iteration", "PSNR, dB"), {"PSNR": list(scores)}),
@@ -129,7 +130,7 @@ def face(settings: Block) -> Frame:
         "Cosines": Dictionary({"rows": cosines, "columns": cosines}, {}),
     }
     results = {name: _restored(clean, Inpaint(mask=mask), model) for name, model in models.items()}
-    panels = [
+    panels: list[Panel] = [
         Picture("The face", clean),
         Picture("With a block missing", clean * ~mask),
         *map(Picture, results, results.values()),
@@ -172,7 +173,7 @@ def together(settings: Shift) -> Frame:
         for each, share in zip(activity, (0.75, 0.96), strict=True)
     )
     maps = [np.sqrt(each.mean(axis=0)) for each in (seen, felt)]
-    panels = [
+    panels: list[Panel] = [
         Picture("Intensity", guide),
         Picture("Depth", depth, (depth.min(), depth.max()), "viridis"),
         Picture(
@@ -243,7 +244,7 @@ def ladder(settings: Noisy) -> Frame:
     results = {
         title: _restored(shot, Denoise(sigma=settings.sigma), name) for title, name in names.items()
     }
-    panels = [Picture("Noisy", shot), *map(Picture, results, results.values())]
+    panels: list[Panel] = [Picture("Noisy", shot), *map(Picture, results, results.values())]
     return Frame(panels, {f"{title}, dB": psnr(clean, result) for title, result in results.items()})
 
 
@@ -261,7 +262,7 @@ def stages(settings: Stages) -> Frame:
     )
     results = [estimate.values[0] for estimate in islice(estimates, settings.stage)]
     scores = [psnr(clean, each, (0, 1)) for each in results]
-    panels = [
+    panels: list[Panel] = [
         Picture("After this stage", results[-1], (0, 1)),
         Atoms("Its atoms", model.stages[len(results) - 1]),
         Curves("Stage by stage", ("Stage", "PSNR, dB"), {"PSNR": scores}),

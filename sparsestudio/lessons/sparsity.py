@@ -14,7 +14,7 @@ from ..engine.penalty import penalty, penalty_slope
 from ..engine.settings import Settings, restated, setting
 from ..engine.spheres import Geodesic, normalise, project
 from ..files import library
-from .frames import Atoms, Curves, Demo, Frame, Opening, Picture, noisy, portrait, restarting
+from .frames import Atoms, Curves, Demo, Frame, Opening, Panel, Picture, noisy, portrait, restarting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ def keep(settings: Keep) -> Frame:
     result = basis.T @ (coefficients * kept) @ basis + clean.mean()
     sizes = np.sort(np.abs(coefficients).ravel())[::-1] + 1e-2
     curves = {"dropped": sizes, "kept": sizes[: kept.sum()]}
-    panels = [
+    panels: list[Panel] = [
         Picture("The picture", clean),
         Picture("From the kept coefficients", result),
         Picture("Which are kept", kept, (0, 1)),
@@ -68,7 +68,7 @@ def shape(settings: Shape) -> Frame:
     p, nu, v = settings.p, settings.nu, np.linspace(-1, 1, 399)
     scale, count = penalty(np.array(1.0), p, nu), np.arange(1, 33)
     spread = count * penalty(1 / count, p, nu) / scale
-    panels = [
+    panels: list[Panel] = [
         Curves(
             "The penalty",
             ("Coefficient v", "φ(v) / φ(1)"),
@@ -111,7 +111,7 @@ def build(settings: Build) -> Frame:
     sums = [coder.rebuilt(*code)[0] for code in codes]
     errors = [100 * float(np.linalg.norm(each - patch) / np.linalg.norm(patch)) for each in sums]
     (atoms,), (values,) = codes[-1]
-    panels = [
+    panels: list[Panel] = [
         *_patches(the_patch=patch, the_sum=sums[-1]),
         Atoms("The atoms that are added", dictionary[atoms] * np.sign(values)[:, None, None]),
         Curves(
@@ -144,7 +144,7 @@ def carve(settings: Carve) -> Frame:
     directions = np.linalg.qr(rows[order].T)[0].T
     carved = shot - np.cumsum(directions * (directions @ shot)[:, None], axis=0)
     errors = 100 * np.linalg.norm([shot, *carved] - clean, axis=1) / np.linalg.norm(clean)
-    panels = [
+    panels: list[Panel] = [
         *_patches(the_noisy_patch=shot, what_is_left=carved[-1]),
         Atoms("The atoms that must answer zero", operator[order]),
         Curves(
@@ -203,7 +203,7 @@ def walk(settings: Walk) -> Frame:
     )
     arrows = [np.vstack([START, straight]), np.vstack([points[-1], points[-1] + 0.3 * carried])]
     costs = np.sum(points @ matrix * points, axis=1)
-    panels = [
+    panels: list[Panel] = [
         _globe(matrix, "Blue: geodesic. Orange: straight. Green: carried", points, *arrows),
         Curves(
             "The cost along the geodesic",
@@ -243,7 +243,7 @@ def race(settings: Race) -> Frame:
         excess = np.array([each.evaluation.value for each in iterates]) * settings.stretch - 1
         curves[name] = excess[: np.sum(excess > 1e-5) + 1].clip(1e-5)
         paths.append(np.concatenate([each.point for each in iterates[: len(curves[name])]]))
-    panels = [
+    panels: list[Panel] = [
         _globe(matrix, "Both ways down", *paths),
         Curves("Above the minimum", ("Step", "Cost"), curves, log=True),
     ]

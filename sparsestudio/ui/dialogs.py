@@ -5,8 +5,14 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-PICTURES = "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.webp *.bmp *.gif *.pgm *.ppm *.pfm *.npy);;All files (*)"
-EXPORTS = "PNG (*.png);;TIFF (*.tif *.tiff);;JPEG (*.jpg *.jpeg);;WebP (*.webp);;Other (*.bmp *.pgm *.ppm *.pfm *.npy)"
+PICTURES = (
+    "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.webp *.bmp *.gif *.pgm *.ppm *.pfm *.npy);;"
+    "All files (*)"
+)
+EXPORTS = (
+    "PNG (*.png);;TIFF (*.tif *.tiff);;JPEG (*.jpg *.jpeg);;WebP (*.webp);;"
+    "Other (*.bmp *.pgm *.ppm *.pfm *.npy)"
+)
 MASKS = "PNG (*.png);;TIFF (*.tif *.tiff)"
 MODELS = "Models and matrices (*.npz *.npy *.mat);;All files (*)"
 MODEL_EXPORTS = "Model (*.npz);;NumPy matrix (*.npy);;MATLAB matrix (*.mat)"

@@ -7,8 +7,14 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..engine.errors import InputError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+    from .window import Window
 
 # What Qt's wheels expect of a Linux system, and the Debian package that has each.
 LIBRARIES = {
@@ -57,7 +63,7 @@ def _loads(library: str) -> bool:
     return True
 
 
-def launch(paths: Sequence[Path]) -> int:
+def prepare() -> tuple["QApplication", "Window"]:
     check_system()
     gc.disable()  # a collection on an engine thread could destroy widgets; see `_collect`
     from PySide6.QtCore import QTimer
@@ -68,15 +74,22 @@ def launch(paths: Sequence[Path]) -> int:
     sys.setswitchinterval(0.0005)  # compiling holds the GIL, and the window needs it often
     application = QApplication(["SparseStudio"])
     window = Window()
-    sys.excepthook = window.report_fault
-    signal.signal(signal.SIGINT, lambda *_: window.close())
-    window.show()
-    window.session.open(paths)
-    QTimer.singleShot(0, window.warm_up)
     collector = QTimer(application, interval=100)
     collector.timeout.connect(_collect)
     collector.start()
     gc.freeze()
+    return application, window
+
+
+def launch(paths: Sequence[Path]) -> int:
+    application, window = prepare()
+    sys.excepthook = window.report_fault
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    window.show()
+    application.processEvents()  # the first frame, before the threads want the interpreter
+    window.warm_up()
+    if paths:
+        window.open(paths)
     return application.exec()
 
 

@@ -1,6 +1,7 @@
 """The main window: workspaces, menus, and what is dropped, pasted or left unsaved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -115,7 +116,7 @@ class Window(QMainWindow):
         self.recent.aboutToShow.connect(self._list_recent)
         included = file.addMenu("Open sa&mple")
         for sample in samples.samples():
-            add(included, sample.title, lambda s=sample: self.session.open_sample(s))  # type: ignore[misc]
+            add(included, sample.title, partial(self.session.open_sample, sample))
         add(file, "&Export…", self.export, [QKeySequence("Ctrl+S"), QKeySequence("Ctrl+E")])
         add_for_picture(file, "&Close", restore.close_document, "Ctrl+W")
         file.addSeparator()
@@ -141,7 +142,7 @@ class Window(QMainWindow):
         add_for_picture(edit, "Copy steps as P&ython", output.copy_python)
 
         for number, (name, (title, _, _)) in enumerate(WORKSPACES.items(), 1):
-            add(view, title, lambda name=name: self.tabs.choose(name), f"Alt+{number}")  # type: ignore[misc]
+            add(view, title, partial(self.tabs.choose, name), f"Alt+{number}")
         view.addSeparator()
         add_for_picture(
             view,
@@ -155,9 +156,7 @@ class Window(QMainWindow):
         view.addSeparator()
         themes, group = view.addMenu("&Theme"), QActionGroup(self)
         for name in ("system", *theme.THEMES):
-            action = group.addAction(
-                add(themes, name.capitalize(), lambda n=name: self.set_theme(n))
-            )  # type: ignore[misc]
+            action = group.addAction(add(themes, name.capitalize(), partial(self.set_theme, name)))
             action.setCheckable(True)
             action.setChecked(name == self.session.settings.value("theme", "system"))
         add(about, "&About SparseStudio", self._show_about)
@@ -176,9 +175,7 @@ class Window(QMainWindow):
     def _list_recent(self) -> None:
         self.recent.clear()
         for path in self.session.recent():
-            self.recent.addAction(
-                path.name.replace("&", "&&"), lambda p=path: self.session.open([p])
-            )
+            self.recent.addAction(path.name.replace("&", "&&"), partial(self.session.open, [path]))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
 
@@ -191,6 +188,9 @@ class Window(QMainWindow):
         for action in self.picture_actions:
             action.setEnabled(document is not None and self.tabs.current == "restore")
 
+    def open(self, paths: Sequence[Path]) -> None:
+        self.workspace(self.tabs.current).receive(paths)
+
     def choose_pictures(self) -> None:
         self.session.open(dialogs.choose_files(self, self.session.settings, "Open"))
 
@@ -199,7 +199,7 @@ class Window(QMainWindow):
         if data and (
             paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
         ):
-            self.workspace(self.tabs.current).receive(paths)
+            self.open(paths)
         elif data and data.hasImage():
             self.session.add(
                 [Document.of(Picture("Pasted.png", [_image_of(QImage(data.imageData()))]))]
@@ -236,5 +236,5 @@ def _image_of(pasted: QImage) -> Image:
     pixels = np.frombuffer(rgba.constBits(), np.uint16 if is_deep else np.uint8).reshape(
         rgba.height(), -1, 4
     )
-    is_opaque = (pixels[..., 3] == np.iinfo(pixels.dtype).max).all()
+    is_opaque = np.all(pixels[..., 3] == (65535 if is_deep else 255))
     return Image(pixels[..., : 3 if is_opaque else 4].copy())

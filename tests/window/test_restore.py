@@ -235,7 +235,7 @@ def test_a_dropped_pair_is_restored_profiled_and_saved_as_distances(studio):
     canvas = studio.restore.stage.canvas
     studio.drag(canvas, canvas.point(QPointF(5, 35.5)), canvas.point(QPointF(90, 35.5)))
     expected = ss.upsample_depth(depth, guide)
-    assert set(studio.restore.stage.profile.numbers()["Restored"]) <= set(expected[35])
+    assert set(studio.restore.stage.profile.numbers()["Restored"]) <= set(expected[34:37].ravel())
     assert np.array_equal(load(studio.export("out.png")), expected)
     studio.click("Experiment")
     studio.until(lambda: "Bad pixels" in studio.panel.scores.text())

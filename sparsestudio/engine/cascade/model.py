@@ -138,7 +138,7 @@ class Cascade(Model):
         span = max(1.0, sigma / NOISIEST_DEPTH)  # a bare wall's range is its noise
         unit = DEPTH_UNIT * span
         conditions = depth_conditions(
-            *np.array([sampling.factor, sampling.is_point, sigma / span]), np
+            sampling.factor, sampling.is_point, np.array(sigma / span), np
         )
         stacked = np.concatenate([start, guide * (unit / CLEAN_UNIT)])
         pictures = self.network("depth").run(

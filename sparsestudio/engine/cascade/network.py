@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -128,7 +129,7 @@ class Network:
             self.looks * (torch.arange(layout.atoms) < layout.atoms - layout.guide_atoms)[:, None]
         )
         # PyTorch 2.11's coalescing analysis fails on the mirrored indices.
-        options = {"triton.coalesce_tiling_analysis": False}
+        options: dict[str, Any] = {"triton.coalesce_tiling_analysis": False}
         self.stage = torch.compile(stage, dynamic=False, options=options) if compiled else stage
 
     def _filters(self, coefficients: Tensor) -> Tensor:

@@ -38,6 +38,7 @@ def depth_errors(batch: Batch, restored: Tensor) -> Tensor:
 
     It is squared for each crop, to stand in for the squared error.
     """
+    assert batch.scored is not None
     misses = ((restored - batch.clean)[:, :1].square() + 1e-3**2).sqrt() - 1e-3
     return (misses * batch.scored).mean(dim=(2, 3), keepdim=True).square()
 

@@ -18,11 +18,11 @@ from ..patches import zero_mean_basis
 from ..penalty import penalty, penalty_slope
 from ..runs import Run
 from ..settings import restated
-from ..tasks import Task
+from ..tasks import Denoise, Task
 from .selection import select_patches
 
 EXACT = 1e9
-GUIDE_TRUST = 0.25  # the λ that suits depth is a quarter of what denoises a picture
+NOISE_LEFT = 0.3  # the share of a guide's noise that denoising it alone is taken to leave
 
 
 class CoupledOperators(AnalysisOperator):
@@ -61,15 +61,20 @@ class CoupledOperators(AnalysisOperator):
     def signals(self, problem: Problem, schedule: Schedule) -> list[Signal]:
         """Equation 6.11 with a clean guide, which stays as it is, and 6.10 with a noisy one."""
         assert problem.guide is not None
-        unit, noise = 1 / schedule.guide, problem.guide_noise
-        trusts = (
-            GUIDE_TRUST * (unit / np.maximum(noise.channel_levels, 1e-6)) ** 2
-            if noise
-            else [EXACT] * 3
-        )
+        guide, unit, trusts = problem.guide, 1 / schedule.guide, np.full(3, EXACT)
+        if noise := problem.guide_noise:
+            # Noise would pass for edges everywhere, so most of it goes before the two are coupled.
+            alone = AnalysisOperator({"atoms": self.arrays["operators"][0]}, {})
+            *_, cleaned = alone.estimates(
+                Problem(Denoise(), Identity(), guide[: len(noise.bands)], noise)
+            )
+            guide, trusts = (
+                cleaned.values,
+                (unit / np.maximum(NOISE_LEFT * noise.channel_levels, 1e-6)) ** 2,
+            )
         guides = [
             Signal(channel / unit, unit, float(trust), Identity())
-            for channel, trust in zip(problem.guide, trusts, strict=False)
+            for channel, trust in zip(guide, trusts, strict=False)
             if channel.any()
         ]
         return [*super().signals(problem, schedule), *guides]

@@ -26,11 +26,12 @@ def guide_channels(guide: Plane, window: Window = EVERYTHING) -> np.ndarray:
     return np.pad(guide.read(window).clip(-4, 4), ((0, 3 - guide.channels), (0, 0), (0, 0)))
 
 
-def nearest_known(known: np.ndarray) -> tuple[np.ndarray, ...]:
+def nearest_known(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each pixel, the row and column of the nearest one that is known."""
     from scipy.ndimage import distance_transform_edt
 
-    return tuple(distance_transform_edt(~known, return_distances=False, return_indices=True))
+    rows, columns = distance_transform_edt(~known, return_distances=False, return_indices=True)
+    return rows, columns
 
 
 def nearest_fill(plane: Plane) -> np.ndarray:

@@ -165,9 +165,9 @@ class Dictionary(Model):
             scatter(np.ascontiguousarray(restored), means, weights, some, offsets, sums)
             if first // chunk % 8 == 7:
                 yield volume
-        averaged = np.divide(*sums.T, out=padded.flatten(), where=sums[:, 1] > 0).reshape(
-            padded.shape
-        )
+        averaged = np.divide(
+            sums[:, 0], sums[:, 1], out=padded.flatten(), where=sums[:, 1] > 0
+        ).reshape(padded.shape)
         yield averaged[:, : volume.shape[1], : volume.shape[2]]
 
     def _laid_out(self, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -177,9 +177,8 @@ class Dictionary(Model):
             for side, size in zip(volume.shape, (1, *self.shape), strict=True)
         ]
         padded = np.ascontiguousarray(np.pad(volume, widths, "symmetric"), np.float32)
-        return padded, np.ravel_multi_index(
-            np.indices((len(volume), *self.shape)).reshape(3, -1), padded.shape
-        )  # type: ignore[call-overload]
+        places = np.indices((len(volume), *self.shape)).reshape(3, -1)
+        return padded, np.array(padded.strides) // padded.itemsize @ places
 
     def _denoised(
         self, volume: np.ndarray, sigma: float, tuned: Mapping[str, Any], coarse: bool

@@ -77,7 +77,7 @@ class SedilProblem:
         self.count, atoms = signals.shape[1], int(np.prod([len(factor) for factor in factors]))
         if self.count * atoms > MAX_CODES:
             raise InputError(
-                f"With {atoms} atoms, SeDiL can hold the codes of {MAX_CODES // atoms} patches, not {self.count}."
+                f"With {atoms} atoms, the limit is {MAX_CODES // atoms} patches, not {self.count}."
             )
         self.space = FlatAndSpheres((self.count, atoms), [factor.shape for factor in factors])
         self.scale = float(np.sqrt(self.count / max(map(len, factors))) * 0.6)
@@ -171,7 +171,7 @@ def learn_separable_sedil(
         factors |= {
             name: start.arrays[name]
             for name in shapes
-            if np.shape(start.arrays.get(name)) == shapes[name]
+            if name in start.arrays and start.arrays[name].shape == shapes[name]
         }
     problem = SedilProblem(
         sample_patches(images, size, settings.patches, rng, slices).T, list(factors.values())

@@ -263,8 +263,9 @@ class SeparableSparsity(ImageSparsity):
             filter_rows(self.filters, image, self.shifts, self.filtered, self.slopes_filtered)
             for index in range(len(self.across)):
                 cost += image_sparsity(
-                    self.filtered[index], self.is_patch, self.offsets, operator if index else without_constant,
-                    transposed, p, cost_scale, self.slopes, self.slopes_filtered[index],
+                    self.filtered[index], self.is_patch, self.offsets,
+                    operator if index else without_constant, transposed, p, cost_scale,
+                    self.slopes, self.slopes_filtered[index],
                 )  # fmt: skip
             unfilter_rows(self.across, self.slopes_filtered, gradient)
         return cost

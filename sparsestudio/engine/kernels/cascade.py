@@ -61,7 +61,7 @@ def sweep(
                 sums = product(weights.analysis, row, phases, offsets, start)
                 for i in range(ROWS):
                     store(responses, (row + i) * LANES, sums[i] * load(is_patch, start))
-            for at in atom_rows:
+            for at in range(0, atoms * LANES, LANES):
                 v = load(responses, at) * load(precision, start)
                 store(activity, at, log2(v * v + 1.0))
             for row in range(0, features, ROWS):

@@ -145,7 +145,8 @@ class Inspector(QFrame):
             self.spectrum.show_atoms(2 * spectrum / max(spectrum.max(), 1e-9) - 1)
             self.partners.show_atoms(subject.atoms[partners])
             self.figures["atom"].setText(
-                f"{subject.order[index] + 1} · {subject.frequencies[index]:.2f} cycles/px · {subject.orientations[index]:.0f}°"
+                f"{subject.order[index] + 1} · {subject.frequencies[index]:.2f} cycles/px · "
+                f"{subject.orientations[index]:.0f}°"
             )
             self.cosines.setText(
                 "Partners' cosines: "

@@ -72,11 +72,15 @@ class Sweep(QFrame):
         self.job = jobs.Job(
             run,
             self._receive,
-            lambda message: (self._end("Start"), self.session.fail(message)),
+            self._fail,
             interval=0.1,
         )
         self.toggle.setText("Stop")
         self.form.setEnabled(False)
+
+    def _fail(self, message: str) -> None:
+        self._end("Start")
+        self.session.fail(message)
 
     def _end(self, next_action: str) -> None:
         if self.job:

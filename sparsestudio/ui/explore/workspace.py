@@ -108,7 +108,7 @@ class ExploreWorkspace(QFrame):
     @property
     def image(self) -> Image | None:
         document = self.session.current
-        return document and Image(document.image.planes[document.plane].samples, "YXS")
+        return Image(document.image.planes[document.plane].samples, "YXS") if document else None
 
     def load(self) -> None:
         self.assumptions.follow(self.picker.name)

@@ -22,7 +22,7 @@ from ..widgets.sliders import Form, short
 from .panels import Panels
 
 WIDTH = 380
-PRESENTING_POINTS = 15
+PRESENTING = "* { font-size: 15pt; } [role=question] { font-size: 21pt; }"
 
 
 def _prose() -> QLabel:
@@ -86,7 +86,7 @@ class LessonsWorkspace(QFrame):
             ("F5", self.toggle_presenting),
             ("Esc", self._leave),
         ):
-            QShortcut(keys, self.screen_, action)  # type: ignore[call-overload]
+            QShortcut(keys, self.screen_, action)
         session.closing.connect(self._leave)
         if failures:
             session.fail(" ".join(failures[:3]))
@@ -160,7 +160,7 @@ class LessonsWorkspace(QFrame):
         self.form.set_values(step.start.values())
         self.controls.layout().addWidget(self.form)  # type: ignore[union-attr]
         self.form.show()
-        self.form.changed.connect(lambda: self.job and self.job.send(self.settings))
+        self.form.changed.connect(lambda: self.job.send(self.settings) if self.job else None)
         self.form.refused.connect(self.session.fail)
 
         def run() -> Run[Frame]:
@@ -184,8 +184,7 @@ class LessonsWorkspace(QFrame):
         """The same widgets, as a full-screen window of their own with large type."""
         is_starting = not self.screen_.isWindow()
         self.screen_.setWindowFlag(Qt.WindowType.Window, is_starting)
-        sheet = f"* {{ font-size: {PRESENTING_POINTS}pt; }} [role=question] {{ font-size: {PRESENTING_POINTS + 6}pt; }}"
-        self.screen_.setStyleSheet(sheet * is_starting)
+        self.screen_.setStyleSheet(PRESENTING * is_starting)
         self.side.setFixedWidth(
             max(self.screen().size().width() // 3, 540) if is_starting else WIDTH
         )

@@ -94,7 +94,7 @@ class DepthTools(Tools):
 
     @property
     def guide(self) -> Picture | None:
-        return self.session.current and self.session.current.guide
+        return self.session.current.guide if self.session.current else None
 
     def values(self) -> dict[str, Any]:
         return {"guide": self.guide and self.guide.image, **self.form.values()}

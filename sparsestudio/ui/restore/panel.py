@@ -88,9 +88,11 @@ class Panel(QFrame):
         self._sigmas: dict[str, float | None] = {}
         self._damages = {"denoise": 25.0, "deblur": 2.55}
         self._shown = ""
-        for source in (self.picker, self.noise, self.tuning, self.damage, *self.tools.values()):
-            source.changed.connect(self.changed)
+        self.picker.changed.connect(self.changed)
+        for tools in self.tools.values():
+            tools.changed.connect(self.changed)
         for form in (self.noise, self.tuning, self.damage):
+            form.changed.connect(self.changed)
             form.refused.connect(session.fail)
         self.picker.changed.connect(self._forget_tuning)
         self.advanced.toggled.connect(self.changed)

@@ -42,14 +42,14 @@ class PlaneSliders(QFrame):
             widget.hide()
             widget.deleteLater()
         axes = document.image.stack_axes
-        places = np.unravel_index(document.plane, tuple(axes.values())) if axes else ()
+        places = [*map(int, np.unravel_index(document.plane, tuple(axes.values())))] if axes else []
         sizes = {"Page": len(document.history.current.pages), **axes}
         for (axis, size), place in zip(sizes.items(), (document.page, *places), strict=True):
             if size > 1:
                 name = AXIS_NAMES.get(axis, axis if axis == "Page" else "Plane")
                 self.sliders[axis] = slider = Slider()
                 slider.setRange(1, size)
-                slider.setValue(int(place) + 1)
+                slider.setValue(place + 1)
                 slider.setAccessibleName(name)
                 number = label(f"{place + 1} / {size}", "muted")
                 slider.valueChanged.connect(

@@ -62,7 +62,7 @@ class RestoreWorkspace(QStackedWidget):
             (self.mask_tools.brush_changed, self._show_brush),
             (canvas.view_changed, self._look),
             (canvas.stroked, self._paint),
-            (canvas.stroke_ended, lambda: self.is_painting and self.refresh()),
+            (canvas.stroke_ended, lambda: self.refresh() if self.is_painting else None),
             (self.depth_tools.look_changed, self._show_scene),
             (self.panel.keep_wanted, self._keep_adapted),
             (self.preview.prepared, self._show_prepared),

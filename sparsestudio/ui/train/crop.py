@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject
@@ -51,7 +52,7 @@ def _images(subject: Subject, number: int) -> tuple[list[Image], int]:
         groups = find_groups(subject.sources or samples.training(paired=True))
         return read_group(groups[min(number, len(groups) - 1)]), len(groups)
     last = subject.sources[-1] if subject.sources else samples.TEST_CROP
-    return read_group([last if hasattr(last, "pages") else [*find_pictures([last])][-1]]), 0  # type: ignore[list-item]
+    return read_group([[*find_pictures([last])][-1] if isinstance(last, Path) else last]), 0
 
 
 @lru_cache(2)

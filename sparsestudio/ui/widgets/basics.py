@@ -186,12 +186,13 @@ class Fold(QWidget):
 
     def __init__(self, title: str, *children: QWidget) -> None:
         super().__init__()
+        self.is_open: bool = True
         self.header = styled(QToolButton(), "fold")
         self.header.setText(title)
         self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.header.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.header.clicked.connect(lambda: self.set_open(not self.is_open))
-        self.body, self.is_open = column(*children), True
+        self.body = column(*children)
         fill(self, self.header, self.body, gap=4)
         self.set_open(False)
 

@@ -86,7 +86,7 @@ class Canvas(QWidget):
         self.update()
 
     def numbers(self) -> np.ndarray:
-        values = self.scene and (self.scene.after or self.scene.before).values
+        values = (self.scene.after or self.scene.before).values if self.scene else None
         return np.zeros(0) if values is None else values
 
     def set_mode(self, mode: str) -> None:

@@ -83,7 +83,7 @@ class Display:
         return image
 
     def _surface(self, pixels: np.ndarray, depth: np.ndarray, width: float) -> np.ndarray:
-        """Holes are black. Relief is lit from the top left, as if the range were as deep as the map is wide."""
+        """Holes are black. Relief is lit from the top left."""
         is_hole = ~np.isfinite(depth) | (depth == 0)
         if self.relief and min(depth.shape) > 1:
             heights = np.where(is_hole, np.nan, depth) * (0.6 * width / (self.high - self.low))

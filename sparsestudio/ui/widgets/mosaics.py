@@ -32,9 +32,8 @@ def _diverging(is_dark: bool) -> list[int]:
 def signed_image(values: np.ndarray) -> QImage:
     """From −1…1, in the diverging colours that suit the theme."""
     indices = np.ascontiguousarray((values.clip(-1, 1) * 127 + 127.5).astype(np.uint8))
-    image = QImage(
-        indices.data, *indices.shape[::-1], indices.shape[1], QImage.Format.Format_Indexed8
-    ).copy()
+    height, width = indices.shape
+    image = QImage(indices.data, width, height, width, QImage.Format.Format_Indexed8).copy()
     image.setColorTable(_diverging(QColor(colours().panel).lightness() < 128))
     return image
 

@@ -1,0 +1,176 @@
+"""Real files, large files and folders, through the command line."""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import PIL.Image
+import tifffile
+from common import data, noisy, read, report, run, seconds
+from PIL import ImageOps
+
+import sparsestudio as ss
+
+WORK = tempfile.TemporaryDirectory()
+HERE = Path(WORK.name)
+
+
+def command(*words, **options):
+    """Seconds, peak bytes and exit status of a whole process."""
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "sparsestudio", *map(str, words)], **options)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return time.perf_counter() - started, usage.ru_maxrss * 1024, process.returncode
+
+
+def _as_a_reference_sees_it(path):
+    with warnings.catch_warnings(action="ignore"):
+        if path.suffix.lower() in (".tif", ".tiff"):
+            with tifffile.TiffFile(path) as tiff:
+                page = tiff.pages.first
+                if (
+                    page.photometric in (1, 2)
+                    and page.bitspersample >= 8
+                    and 1 not in page.extrasamples
+                ):
+                    pixels = tiff.asarray()
+                    return (
+                        np.moveaxis(pixels, -3, -1)
+                        if page.planarconfig == 2 and page.photometric == 2
+                        else pixels
+                    )
+        with PIL.Image.open(path) as source:
+            if source.format == "PNG" and path.read_bytes()[24] == 16:
+                return imagecodecs.png_decode(path.read_bytes())
+            viewed = ImageOps.exif_transpose(source)
+            return (
+                viewed.convert("RGBA")
+                if viewed.mode not in ("F", "I", "I;16")
+                else np.asarray(viewed)
+            )
+
+
+def formats():
+    refused, differing, lost, paths = [], [], [], sorted(data().glob("formats/*/*.*"))
+    for number, path in enumerate(paths):
+        try:
+            picture = ss.read(path)
+        except ss.InputError:
+            refused.append(path.name)
+            continue
+        pixels = picture.image.pixels
+        try:
+            reference = _as_a_reference_sees_it(path)
+        except OSError:
+            reference = pixels
+        viewed = (
+            PIL.Image.fromarray(
+                picture.image.planes[0].samples.squeeze(2)
+                if pixels.ndim == 2
+                else picture.image.planes[0].samples
+            ).convert("RGBA")
+            if isinstance(reference, PIL.Image.Image) and pixels.dtype == np.uint8
+            else pixels
+        )
+        if not np.array_equal(np.squeeze(viewed), np.squeeze(reference), equal_nan=True):
+            differing.append(path.name)
+        ss.write(result := ss.denoise(picture, model="tv"), target := HERE / f"{number}.tif")
+        again = ss.read(target)
+        is_kept = (
+            again.metadata.icc == picture.metadata.icc and again.image.pixels.dtype == pixels.dtype
+        )
+        if not (
+            is_kept
+            and all(
+                np.array_equal(a.samples, b.samples, equal_nan=True)
+                for a, b in zip(again.image.planes, result.image.planes, strict=True)
+            )
+        ):
+            lost.append(path.name)
+    for what, names in (
+        ("refused", refused),
+        ("read otherwise than by the reference", differing),
+        ("changed by saving", lost),
+    ):
+        report(f"of {len(paths)} files, {what}", str(len(names)), " ".join(names))
+
+
+def _photo(height, width):
+    tile = noisy(read("set5/baby.png"), 12).clip(0, 255).astype(np.uint8)
+    return np.tile(tile, (height // 512 + 1, width // 512 + 1, 1))[:height, :width]
+
+
+def large():
+    found = []
+    for shape in ((1000, 1500), (1000, 1500), (4000, 6000)):
+        ss.write(_photo(*shape), HERE / "in.jpg", overwrite=True)
+        spent, peak, _ = command("denoise", HERE / "in.jpg", "-o", HERE / "out.jpg", "--overwrite")
+        found.append((spent, spent / np.prod(shape), peak))
+    report(
+        "24 megapixels: whole process", f"{found[2][0]:.0f} s, {found[2][2] / 1e9:.2f} GB", "1.5 GB"
+    )
+    report("  time a pixel, against 1.5 megapixels", f"{found[2][1] / found[1][1]:.2f}×", "1.2×")
+
+
+def many():
+    arrays = [noisy(_photo(256, 256), 5, seed).clip(0, 255).astype(np.uint8) for seed in range(200)]
+    for number, array in enumerate(arrays):
+        ss.write(array, HERE / "many" / f"{number}.png")
+    in_memory = seconds(lambda: [ss.denoise(array) for array in arrays[:50]], 1) * 4
+    spent = command("denoise", HERE / "many", "-o", HERE / "done")[0]
+    report(
+        "200 files of 256×256: whole process, in memory",
+        f"{spent:.1f} s, {in_memory:.1f} s: {spent / in_memory:.2f}×",
+        "1.15×",
+    )
+
+
+def kills():
+    """A child saves two pictures in turn over one file, and is killed at a random moment."""
+    pictures, target, rng, whole = (
+        [_photo(400, 400), 255 - _photo(400, 400)],
+        HERE / "killed.png",
+        np.random.default_rng(0),
+        0,
+    )
+    ss.write(pictures[0], target)
+    for _ in range(100):
+        if (child := os.fork()) == 0:
+            while True:
+                for picture in pictures:
+                    ss.write(picture, target, overwrite=True)
+        time.sleep(rng.uniform(0.005, 0.06))
+        os.kill(child, 9)
+        os.waitpid(child, 0)
+        whole += any(np.array_equal(ss.read(target).image.pixels, picture) for picture in pictures)
+    report("saves killed at random: whole files", f"{whole} of 100", "100")
+
+
+def refusals():
+    ss.write(_photo(2000, 2000), HERE / "good.png")
+    (HERE / "cut.png").write_bytes((HERE / "good.png").read_bytes()[:-5000])
+    (HERE / "huge.pgm").write_bytes(b"P5 100000 100000 255\n")
+    (HERE / "cut.npz").write_bytes(b"PK\x03\x04" + bytes(99))
+    out, cap = ("-o", HERE / "refused.png"), (2 * 10**9,) * 2
+    for words in (
+        ("denoise", HERE / "cut.png", *out),
+        ("denoise", HERE / "huge.pgm", *out),
+        ("denoise", HERE / "good.png", *out, "--model", HERE / "cut.npz"),
+        ("run", HERE / "good.png", HERE / "good.png", *out),
+    ):
+        spent, _, status = command(
+            *words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, cap)
+        )
+        report("  that refusal, under a cap of 2 GB", f"{spent:.2f} s, status {status}", "1 s")
+
+
+if __name__ == "__main__":
+    run(formats, large, many, kills, refusals)
