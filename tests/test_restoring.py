@@ -245,7 +245,7 @@ def test_what_lies_under_a_mask_has_no_influence(grey):
 def test_tiles_leave_no_seam(monkeypatch):
     ramp = np.add.outer(np.linspace(20, 120, 400), np.linspace(0, 100, 400))
     tiled = ss.denoise(noisy(ramp, 20), 20)
-    monkeypatch.setattr(Cascade, "tiling", lambda self, task: (512, 48))
+    monkeypatch.setattr(Cascade, "tiling", lambda *_: (512, 88))
     whole = ss.denoise(noisy(ramp, 20), 20)
     assert psnr(ramp, tiled) == pytest.approx(psnr(ramp, whole), abs=0.02)
     assert np.abs(tiled - whole).max() < 1

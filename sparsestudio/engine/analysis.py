@@ -47,7 +47,7 @@ class AnalysisOperator(Model):
     family = "analysis"
     # Fitted on training images, not the operator's own, by recipes/fit_schedules.py.
     usual_schedules: ClassVar[Mapping[str, Schedule]] = {
-        "denoise": Schedule(0.82, 0.0, 0.0217, 0.165, 16, 1.57, 0.637),
+        "denoise": Schedule(0.704, 0.0, 0.0215, 0.233, 10, 1.63, 0.828),
         "inpaint": Schedule(0.8, 0.0, 0.00826, 156.0, 80, 0.454, 0.914, 0.06, 0.0001),
         "upscale": Schedule(0.535, 0.0, 0.411, 11.0, 24, 1.11, 0.952, 0.00791, 0.001),
         "deblur": Schedule(0.457, 0.0, 0.0214, 1.68, 30, 2.87, 0.627, 0.0857, 0.002),
@@ -74,8 +74,10 @@ class AnalysisOperator(Model):
         spectra = np.fft.rfft2(self.atoms - self.atoms.mean(axis=(1, 2), keepdims=True), (32, 32))
         return float(np.mean(np.abs(spectra) ** 2, axis=0).max()) + 1e-9
 
-    def tiling(self, task: Task) -> tuple[int, int]:
-        return 256, task.margin({"denoise": 8, "inpaint": 24}.get(task.name, 16))
+    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
+        if task.name == "denoise":
+            return 256 if channels == 1 else 136, 8
+        return 256, task.margin(24 if task.name == "inpaint" else 16)
 
     def tuning(self, task: Task) -> Mapping[str, float]:
         return {name: getattr(self.schedules[task.name], name) for name in ("lam", "p", "nu")}

@@ -35,10 +35,11 @@ def frequencies_and_orientations(atoms: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def response(atom: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """To the patch around each pixel, without that patch's mean."""
-    from scipy.signal import fftconvolve
-
     padded = np.pad(picture, [(side // 2, (side - 1) // 2) for side in atom.shape], "symmetric")
-    return fftconvolve(padded, (atom - atom.mean())[::-1, ::-1].astype(np.float32), "valid")
+    product = np.fft.rfft2(padded) * np.fft.rfft2(atom - atom.mean(), padded.shape).conj()
+    return np.fft.irfft2(product, padded.shape)[: len(picture), : picture.shape[1]].astype(
+        np.float32
+    )
 
 
 def patch_at(picture: np.ndarray, row: int, column: int, shape: tuple[int, ...]) -> np.ndarray:

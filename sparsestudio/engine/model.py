@@ -81,8 +81,11 @@ class Model(ABC):
         return {"": self.stages[stage]}
 
     @abstractmethod
-    def tiling(self, task: Task) -> tuple[int, int]:
-        """The side of a tile, and the margin that hides its edge: both multiples of 8."""
+    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
+        """The side of a tile, and the margin that hides its edge: both multiples of 8.
+
+        A denoised tile should take about a tenth of a second, so that the preview follows a slider.
+        """
 
     @abstractmethod
     def estimates(self, problem: Problem) -> Iterator[Estimate]:

@@ -61,7 +61,8 @@ def _finest_deviations(blocks: np.ndarray) -> np.ndarray:
     brightness = sliding_window_view(blocks, (5, 5), axis=(1, 2)).mean(axis=(3, 4)).reshape(-1, 1)
     nearness = knot_weights(brightness.clip(0, 1), KNOTS)
     counts = nearness.sum(axis=0)
-    deviations = np.sqrt(np.pi / 2) * (finest @ nearness) / np.maximum(counts, 1)
+    # 1.25 for Gaussian noise; a detector's is a fifth weaker at this frequency than overall.
+    deviations = 1.5 * (finest @ nearness) / np.maximum(counts, 1)
     return (
         np.interp(KNOTS, KNOTS[counts > 50], deviations[counts > 50])
         if counts.max() > 50

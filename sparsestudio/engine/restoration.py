@@ -69,7 +69,7 @@ class Restoration:
         self.degradation = task.degradation(image.shape)
         self.shape = self.degradation.result_shape(image.shape)
         image.check_resized(self.shape)
-        side, self.margin = model.tiling(task)
+        side, self.margin = model.tiling(task, image.planes[0].colours.shape[2])
         if isinstance(self.degradation, Blur):
             self.margin += -(-max(self.degradation.psf.shape) // 8) * 8
             side = max(side, 5 * self.margin)

@@ -197,7 +197,7 @@ class Transform(Model):
     def atoms(self) -> np.ndarray:
         return self.arrays["atoms"]
 
-    def tiling(self, task: Task) -> tuple[int, int]:
+    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
         return 256, 16
 
     def tuning(self, task: Task) -> Mapping[str, Any]:

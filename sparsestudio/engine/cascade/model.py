@@ -76,12 +76,14 @@ class Cascade(Model):
             arrays[key][stage] = silenced(arrays[key][stage], off)
         return Cascade(arrays, self.record)
 
-    def tiling(self, task: Task) -> tuple[int, int]:
+    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
         if task.name == "upscale":
             factor = task.values()["factor"]
             margin = 8 * int(1 + factor * (2 if task.is_noisy else 0.5))
             return max(256, 6 * margin), margin
-        return 256, task.margin({"inpaint": 48, "denoise": 40}.get(task.name, 16))
+        if task.name == "denoise":
+            return 256 if channels == 1 else 208, 40
+        return 256, task.margin(48 if task.name == "inpaint" else 16)
 
     def network(self, name: str) -> TrainedNetwork:
         if name not in self.networks:

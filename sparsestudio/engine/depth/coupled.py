@@ -55,7 +55,7 @@ class CoupledOperators(AnalysisOperator):
             self.record,
         )
 
-    def tiling(self, task: Task) -> tuple[int, int]:
+    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
         return 256, task.margin(16)
 
     def signals(self, problem: Problem, schedule: Schedule) -> list[Signal]:

@@ -94,7 +94,7 @@ class Dictionary(Model):
     def usual_task(self) -> str:
         return "inpaint" if min(self.shape) > 32 else "denoise"
 
-    def tiling(self, task: Task) -> tuple[int, int]:
+    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
         return 256, -(-max(self.shape) // 8) * 8 * 2
 
     def tuning(self, task: Task) -> Mapping[str, Any]:

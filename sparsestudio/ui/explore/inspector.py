@@ -132,7 +132,6 @@ class Inspector(QFrame):
         condition = diagnostics.spread(subject.singular_values)
         self.figures["condition"].setText(f"condition {short(float(f'{condition:.3g}'))}")
         self.select(int(np.flatnonzero(subject.order == stored)[0]) if is_resorted else 0)
-        self.restorer.send((subject, frozenset()))
         self.switch(self.off if is_resorted else set())
         self.choose_patch(QPointF(*subject.picture.shape[::-1]) * 0.38)
 
