@@ -103,7 +103,7 @@ def formats():
         report(f"of {len(paths)} files, {what}", str(len(names)), " ".join(names))
 
 
-def _photo(height, width):
+def tiled_photo(height, width):
     tile = noisy(read("set5/baby.png"), 12).clip(0, 255).astype(np.uint8)
     return np.tile(tile, (height // 512 + 1, width // 512 + 1, 1))[:height, :width]
 
@@ -111,7 +111,7 @@ def _photo(height, width):
 def large():
     found = []
     for shape in ((1000, 1500), (1000, 1500), (4000, 6000)):
-        ss.write(_photo(*shape), HERE / "in.jpg", overwrite=True)
+        ss.write(tiled_photo(*shape), HERE / "in.jpg", overwrite=True)
         spent, peak, _ = command("denoise", HERE / "in.jpg", "-o", HERE / "out.jpg", "--overwrite")
         found.append((spent, spent / np.prod(shape), peak))
     report(
@@ -121,7 +121,9 @@ def large():
 
 
 def many():
-    arrays = [noisy(_photo(256, 256), 5, seed).clip(0, 255).astype(np.uint8) for seed in range(200)]
+    arrays = [
+        noisy(tiled_photo(256, 256), 5, seed).clip(0, 255).astype(np.uint8) for seed in range(200)
+    ]
     for number, array in enumerate(arrays):
         ss.write(array, HERE / "many" / f"{number}.png")
     in_memory = seconds(lambda: [ss.denoise(array) for array in arrays[:50]], 1) * 4
@@ -136,7 +138,7 @@ def many():
 def kills():
     """A child saves two pictures in turn over one file, and is killed at a random moment."""
     pictures, target, rng, whole = (
-        [_photo(400, 400), 255 - _photo(400, 400)],
+        [tiled_photo(400, 400), 255 - tiled_photo(400, 400)],
         HERE / "killed.png",
         np.random.default_rng(0),
         0,
@@ -155,7 +157,7 @@ def kills():
 
 
 def refusals():
-    ss.write(_photo(2000, 2000), HERE / "good.png")
+    ss.write(tiled_photo(2000, 2000), HERE / "good.png")
     (HERE / "cut.png").write_bytes((HERE / "good.png").read_bytes()[:-5000])
     (HERE / "huge.pgm").write_bytes(b"P5 100000 100000 255\n")
     (HERE / "cut.npz").write_bytes(b"PK\x03\x04" + bytes(99))

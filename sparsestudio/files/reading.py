@@ -105,8 +105,7 @@ def decode(file: BinaryIO, name: str) -> Picture:
     except (InputError, MemoryError):
         raise
     except Exception as error:  # decoders raise every kind of error on damaged data
-        cause = str(error).strip(" .") or type(error).__name__
-        raise InputError(f"{name} is truncated or damaged ({cause}).") from error
+        raise InputError(f"{name} is truncated or damaged.") from error
 
 
 def _not_read(name: str, format: str) -> InputError:

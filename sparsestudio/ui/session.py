@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QByteArray, QObject, QSettings, Signal
 from PySide6.QtWidgets import QSplitter
 
 from ..engine.errors import InputError, explain
@@ -74,6 +74,9 @@ class Session(QObject):
     model_chosen = Signal(str)
     workspace_wanted = Signal(str)
     opening_wanted = Signal(object)  # of a lesson's step, in its full workspace
+    offered = Signal(
+        str, str, object, object
+    )  # a sentence, its action, and how to accept or discard
     closing = Signal()
     pointed = Signal(str)  # what lies under the pointer
     told = Signal(str, bool)  # a sentence, and whether it is about a failure
@@ -84,7 +87,10 @@ class Session(QObject):
         self.documents: list[Document] = []
         self.current: Document | None = None
         self.settings = QSettings(str(user_folder() / "settings.ini"), QSettings.Format.IniFormat)
-        self.settings.setValue("version", SETTINGS_VERSION)
+        self.settings.allKeys()  # reads the file, which sets the status
+        self.had_damaged_settings = self.settings.status() == QSettings.Status.FormatError
+        if not self.settings.contains("version"):
+            self.settings.setValue("version", SETTINGS_VERSION)
 
     def fail(self, message: str) -> None:
         self.told.emit(message, True)
@@ -134,12 +140,16 @@ class Session(QObject):
         self.busy.emit(run, what, 0.0, stop)
         job = jobs.Job(run, advanced, failed, interval=0.05)
 
+    def stored_layout(self, key: str) -> QByteArray:
+        stored = self.settings.value(key)
+        return stored if isinstance(stored, QByteArray) else QByteArray()
+
     def remember(self, key: str, splitter: QSplitter) -> None:
-        splitter.restoreState(self.settings.value(key, b""))  # type: ignore[arg-type]
+        splitter.restoreState(self.stored_layout(key))
         self.closing.connect(lambda: self.settings.setValue(key, splitter.saveState()))
 
     def recent(self) -> list[Path]:
-        return [Path(path) for path in self.settings.value("recent", [], list)]  # type: ignore[attr-defined]
+        return [Path(str(path)) for path in self.settings.value("recent", [], list)]  # type: ignore[attr-defined]
 
     def open(self, paths: Sequence[Path], sample: samples.Sample | None = None) -> None:
         def opened(found: tuple[list[Document], list[str]]) -> None:

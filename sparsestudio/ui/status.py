@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
 from .session import Session
-from .widgets.basics import fill, label, styled, tool
+from .widgets.basics import button, fill, label, styled, tool
 
 NOTICE_MILLISECONDS = 6000
 
@@ -17,14 +17,50 @@ class Banner(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.text = label(wrap=True)
-        fill(self, self.text, tool("x", "Dismiss", self.hide), across=True, margin=(14, 4))
+        fill(
+            styled(self, "error"),
+            self.text,
+            tool("x", "Dismiss", self.hide),
+            across=True,
+            margin=(14, 4),
+        )
         session.told.connect(self._say)
         session.current_changed.connect(self.hide)
         self.hide()
 
     def _say(self, message: str, is_failure: bool) -> None:
         self.text.setText(message)
-        styled(self, "error").setVisible(is_failure)
+        self.setVisible(is_failure)
+
+
+class Offer(QFrame):
+    """A question that waits, without being in the way."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.text = label(wrap=True)
+        self.answers: tuple[Callable[[], object], ...] = ()
+        self.accept = button("", lambda: self._answer(0), primary=True)
+        fill(
+            styled(self, "bar"),
+            self.text,
+            self.accept,
+            button("Discard", lambda: self._answer(1)),
+            across=True,
+            margin=(14, 6),
+        )
+        session.offered.connect(self._offer)
+        self.hide()
+
+    def _offer(self, text: str, action: str, *answers: Callable[[], object]) -> None:
+        self.text.setText(text)
+        self.accept.setText(action)
+        self.answers = answers
+        self.show()
+
+    def _answer(self, index: int) -> None:
+        self.hide()
+        self.answers[index]()
 
 
 class StatusBar(QStatusBar):

@@ -28,9 +28,10 @@ from ..files import samples
 from ..files.picture import Picture
 from ..files.places import RESOURCES
 from . import dialogs, jobs, theme
+from .recovery import Recovery
 from .restore.workspace import RestoreWorkspace
 from .session import Document, Session
-from .status import Banner, StatusBar
+from .status import Banner, Offer, StatusBar
 from .warm_up import warm_up
 from .widgets.basics import STRETCH, Segments, button, column, expanding, row
 
@@ -60,7 +61,7 @@ class Window(QMainWindow):
         opener = button("Open", self.choose_pictures, "folder-open")
         bar = row(self.tabs, STRETCH, opener, self.export_button, margin=(10, 6), role="bar")
         self.banner = Banner(session)
-        self.setCentralWidget(column(bar, self.banner, self.stack, gap=0))
+        self.setCentralWidget(column(bar, Offer(session), self.banner, self.stack, gap=0))
         self.setStatusBar(StatusBar(session))
         self.picture_actions: list[QAction | QWidget] = []
         self._add_menus()
@@ -71,7 +72,13 @@ class Window(QMainWindow):
         self.tabs.choose("restore")
         self.stack.setFocus()
         self.resize(1340, 860)
-        self.restoreGeometry(session.settings.value("geometry", b""))  # type: ignore[arg-type]
+        self.restoreGeometry(session.stored_layout("geometry"))
+        self.recovery = Recovery(self)
+        self.recovery.offer()
+        if session.had_damaged_settings:
+            session.fail(
+                "Part of the settings file was damaged, so those settings are back at their defaults."
+            )
 
     def workspace(self, name: str) -> Any:
         """Built when first shown, so that the window does not wait for the plotting library."""
@@ -226,6 +233,7 @@ class Window(QMainWindow):
         self.session.settings.sync()
         self.hide()
         jobs.Job.stop_all(wait=True)
+        self.recovery.close()
 
 
 def _image_of(pasted: QImage) -> Image:

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Trains the included cascade: recipes/train_cascade.sh DATA
+# It needs the extra `train`. On one H200 the five networks take 13 minutes in all; the result
+# varies a little from run to run, because a GPU does not add in a fixed order.
+set -euo pipefail
+data=$1 model=$(mktemp -d)/cascade.npz
+
+train() {
+    sparsestudio train "$@" -o "$model" --overwrite --learning-rate 0.012 --crops 32 --crop-size 96
+}
+train cascade "$data/train-colour" --start random --network colour --iterations 9537
+train cascade "$data/train-colour" --start "$model" --network upscale --iterations 11593
+train cascade "$data/train-colour" --start "$model" --network inpaint --iterations 10300
+train depth-cascade "$data/middlebury/train" --start "$model" --iterations 8335
+train cascade "$data/train-colour" "$data/train400" --start "$model" --network grey --iterations 11596
+mv "$model" "$(dirname "$0")/../resources/models/cascade.npz"
