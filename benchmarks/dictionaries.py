@@ -18,7 +18,6 @@ from sparsestudio.engine.dictionaries.model import Dictionary
 from sparsestudio.engine.experiment import psnr
 from sparsestudio.engine.image import Image
 from sparsestudio.engine.patches import sample_patches
-from sparsestudio.engine.spheres import normalise
 from sparsestudio.engine.threads import serial_blas
 from sparsestudio.files.training import read_images
 
@@ -125,16 +124,14 @@ def learning_speed():
 
     images = read_images([data() / "train400"])
     cleans = [image.pixels.astype(np.float32) for image in images[:12]]
+    arrays = [image.pixels for image in images[12:]]
     patches = sample_patches(images[12:], 8, 50_000, np.random.default_rng(0))
 
-    def ours(work):
-        atoms = normalise(patches[-256:])
-        with serial_blas():
-            for round in range(work):
-                atoms = ksvd_round(
-                    atoms, np.roll(patches, 10_000 * round, 0)[:10_000], 8, 1e-5, 0.9
-                )[0]
-        return atoms
+    def by_ksvd(work):
+        return ss.train("ksvd", arrays, patches=10_000, iterations=work).atoms
+
+    def by_sedil(work):
+        return ss.train("sedil", arrays, start="odct", lam=0.02, nu=0.01, iterations=5 * work).atoms
 
     def by_spams(work):
         signals = np.asfortranarray(patches.T)
@@ -152,9 +149,10 @@ def learning_speed():
         return learner.components_
 
     target = denoising(cleans, 20, as_model(by_spams(64))) - 0.03
-    ours(1)
+    by_ksvd(1), by_sedil(1)
     for name, learner in {
-        "K-SVD (ours)": ours,
+        "K-SVD": by_ksvd,
+        "SeDiL": by_sedil,
         "SPAMS": by_spams,
         "scikit-learn": by_sklearn,
     }.items():

@@ -13,7 +13,7 @@ MODELS = {
     "goal": ("goal", "train400", {}),
     "goal-separable": ("goal-separable", "train400", {}),
     "jid": ("jid", "middlebury/train", {}),
-    "ksvd": ("ksvd", "train400", {"patches": 200_000, "sparsity": 10}),
+    "ksvd": ("ksvd", "train400", {"patches": 200_000}),
     "sedil": ("sedil", "train400", {"patches": 100_000, "iterations": 800}),
     "sedil-separable": (
         "sedil-separable",

@@ -14,6 +14,7 @@ from ..runs import Run
 from ..settings import restated, setting
 from ..spheres import normalise
 from .coding import Coder
+from .kronecker import overcomplete_dct
 from .model import Dictionary
 from .sedil import SedilSettings
 
@@ -28,7 +29,7 @@ class KsvdSettings(PatchSettings):
         whole=True,
     )
     max_coherence: float = setting(
-        0.97,
+        0.9,
         "Coherence limit",
         "An atom that is more like another than this is replaced.",
         span=(0.5, 1),
@@ -64,8 +65,9 @@ def learn_ksvd(
 ) -> Run[Learned]:
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
     patches = sample_patches(images, size, settings.patches, rng)
-    # Patches make a better start than noise does.
-    atoms = atoms_of(start) if start else patches[: settings.atom_count].reshape(-1, size, size)
+    # From cosines it finds a dictionary that denoises better than from noise or from patches.
+    cosines = overcomplete_dct(size, round(settings.atom_count**0.5))
+    atoms = atoms_of(start) if start else np.kron(cosines, cosines).reshape(-1, size, size)
     first = first_operator(atoms, settings, rng) @ zero_mean_basis(size)
 
     def advance(

@@ -79,7 +79,7 @@ class Panel(QFrame):
         menu.addAction("The samples", self._use_samples)
         menu.aboutToShow.connect(lambda: opened.setEnabled(bool(session.documents)))
         self.methods = combo("Method", {name: method.title for name, method in METHODS.items()})
-        self.start = ModelPicker(session, "Start", {"random": "Random atoms"})
+        self.start = ModelPicker(session, "Start", {"random": "From scratch"})
         self.forms = {name: MethodForms(method) for name, method in METHODS.items()}
         self.setup = column(
             self.source_button, row(label("Method"), self.methods, gap=8), self.start

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
-    QBrush,
     QColor,
     QKeyEvent,
     QMouseEvent,
@@ -14,20 +13,17 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPen,
-    QPixmap,
-    QPolygonF,
     QRegion,
     QResizeEvent,
     QWheelEvent,
-)  # fmt: skip
+)
 from PySide6.QtWidgets import QWidget
 
-from ...engine.image import EVERYTHING, Plane
 from ...engine.tiles import Tile
 from ..theme import colours
+from . import marks
 from .basics import expanding
 from .layers import Display, Layer
-from .sliders import short
 
 FRAME_SECONDS = 0.008  # for converting pixels; what does not fit waits for the next frame
 MAX_ZOOM = 64
@@ -298,20 +294,20 @@ class Canvas(QWidget):
         for name, pane, frame in zip(names, panes, frames * 2, strict=False):
             self._paint_view(painter, scene, name, pane, frame)
             if scene.after and self.border:
-                caption(
+                marks.caption(
                     painter,
                     scene.titles.get(name, name.capitalize()),
                     pane,
                     right=name == "after" and wipe is not None,
                 )
         if wipe is not None:
-            self._paint_wipe(painter, wipe)
+            marks.wipe_handle(painter, wipe, self.height())
         if scene.box:
             left, top, *size = scene.box
             painter.setPen(QPen(QColor("#3cff96"), 2))
             painter.drawRect(QRectF(self.point(QPointF(left, top)), QSizeF(*size) * self.zoom))
         if scene.legend:
-            _paint_legend(painter, scene.legend, QRectF(10, self.height() - 52, 220, 42))
+            marks.legend(painter, scene.legend, QRectF(10, self.height() - 52, 220, 42))
         if scene.line:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor("#ff5c7a"), 2))
@@ -333,7 +329,7 @@ class Canvas(QWidget):
             painter.drawRects(
                 [loupe, QRectF(self.point(source.topLeft()), source.size() * self.zoom)]
             )
-            caption(painter, "100 %", loupe)
+            marks.caption(painter, "100 %", loupe)
         if self.brush and self._grip(self._pointer) == "paint":
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for colour, width in (("#80000000", 3), ("white", 1)):
@@ -346,7 +342,7 @@ class Canvas(QWidget):
         def draw(layer: Layer, region: QRegion, is_overlay: bool = False) -> None:
             painter.setClipRegion(region)
             if scene.has_alpha and not is_overlay:
-                painter.fillRect(frame.intersected(pane), _chequers())
+                painter.fillRect(frame.intersected(pane), marks.chequers())
             self._is_complete &= layer.paint(
                 painter, frame, QRectF(region.boundingRect()), self._deadline
             )
@@ -370,21 +366,6 @@ class Canvas(QWidget):
             draw(scene.overlay, whole, is_overlay=True)
         painter.restore()
 
-    def _paint_wipe(self, painter: QPainter, x: int) -> None:
-        painter.save()
-        painter.fillRect(x - 1, 0, 2, self.height(), QColor("white"))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.translate(x, self.height() / 2)
-        painter.setPen(QColor(0, 0, 0, 70))
-        painter.setBrush(QColor("white"))
-        painter.drawEllipse(QPointF(), 14, 14)
-        painter.setBrush(QColor("#39404e"))
-        for side in (-1, 1):
-            painter.drawPolygon(
-                QPolygonF([QPointF(3 * side, -4), QPointF(8 * side, 0), QPointF(3 * side, 4)])
-            )
-        painter.restore()
-
 
 def _region(tiles: set[Tile], layer: Layer, frame: QRectF, pane: QRectF) -> QRegion:
     across, down = frame.width() / layer.shape[1], frame.height() / layer.shape[0]
@@ -396,50 +377,3 @@ def _region(tiles: set[Tile], layer: Layer, frame: QRectF, pane: QRectF) -> QReg
         last = QPoint(round(x + tile.right * across) - 1, round(y + tile.bottom * down) - 1)
         region += QRect(first, last).intersected(bounds)
     return region
-
-
-def _paint_legend(painter: QPainter, display: Display, box: QRectF) -> None:
-    """The colour map, in the data's own units."""
-    ramp = Plane(np.linspace(display.low, display.high, 200).reshape(1, -1, 1))
-    painter.fillRect(box, QColor(20, 22, 27, 190))
-    painter.drawImage(
-        box.adjusted(10, 8, -10, -25),
-        Display(display.low, display.high, display.colour_map).image(ramp, EVERYTHING),
-    )
-    painter.setPen(QColor("white"))
-    align = Qt.AlignmentFlag
-    for share, side in ((0, align.AlignLeft), (0.5, align.AlignHCenter), (1, align.AlignRight)):
-        value = display.low + share * (display.high - display.low)
-        painter.drawText(
-            box.adjusted(10, 20, -10, 0),
-            side,
-            str(round(value)) if 1e3 <= value < 1e6 else short(value),
-        )
-
-
-def _chequers() -> QBrush:
-    pattern = QPixmap(16, 16)
-    pattern.fill(QColor("#b9bdc5"))
-    with QPainter(pattern) as painter:
-        for corner in (0, 8):
-            painter.fillRect(corner, corner, 8, 8, QColor("#8e939d"))
-    return QBrush(pattern)
-
-
-def caption(painter: QPainter, text: str, pane: QRectF, right: bool = False) -> None:
-    box = QRectF(
-        0,
-        pane.top() + 10,
-        painter.fontMetrics().horizontalAdvance(text) + 18,
-        painter.fontMetrics().height() + 6,
-    )
-    box.moveLeft(pane.right() - box.width() - 10 if right else pane.left() + 10)
-    if box.width() + 16 < pane.width():
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(20, 22, 27, 190))
-        painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
-        painter.setPen(QColor("white"))
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
-        painter.restore()

@@ -1,0 +1,72 @@
+"""What the canvas draws besides pictures."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPixmap, QPolygonF
+
+from ...engine.image import EVERYTHING, Plane
+from .layers import Display
+from .sliders import short
+
+
+def wipe_handle(painter: QPainter, x: int, height: int) -> None:
+    painter.save()
+    painter.fillRect(x - 1, 0, 2, height, QColor("white"))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.translate(x, height / 2)
+    painter.setPen(QColor(0, 0, 0, 70))
+    painter.setBrush(QColor("white"))
+    painter.drawEllipse(QPointF(), 14, 14)
+    painter.setBrush(QColor("#39404e"))
+    for side in (-1, 1):
+        painter.drawPolygon(
+            QPolygonF([QPointF(3 * side, -4), QPointF(8 * side, 0), QPointF(3 * side, 4)])
+        )
+    painter.restore()
+
+
+def legend(painter: QPainter, display: Display, box: QRectF) -> None:
+    """The colour map, in the data's own units."""
+    ramp = Plane(np.linspace(display.low, display.high, 200).reshape(1, -1, 1))
+    painter.fillRect(box, QColor(20, 22, 27, 190))
+    painter.drawImage(
+        box.adjusted(10, 8, -10, -25),
+        Display(display.low, display.high, display.colour_map).image(ramp, EVERYTHING),
+    )
+    painter.setPen(QColor("white"))
+    align = Qt.AlignmentFlag
+    for share, side in ((0, align.AlignLeft), (0.5, align.AlignHCenter), (1, align.AlignRight)):
+        value = display.low + share * (display.high - display.low)
+        painter.drawText(
+            box.adjusted(10, 20, -10, 0),
+            side,
+            str(round(value)) if 1e3 <= value < 1e6 else short(value),
+        )
+
+
+def chequers() -> QBrush:
+    pattern = QPixmap(16, 16)
+    pattern.fill(QColor("#b9bdc5"))
+    with QPainter(pattern) as painter:
+        for corner in (0, 8):
+            painter.fillRect(corner, corner, 8, 8, QColor("#8e939d"))
+    return QBrush(pattern)
+
+
+def caption(painter: QPainter, text: str, pane: QRectF, right: bool = False) -> None:
+    box = QRectF(
+        0,
+        pane.top() + 10,
+        painter.fontMetrics().horizontalAdvance(text) + 18,
+        painter.fontMetrics().height() + 6,
+    )
+    box.moveLeft(pane.right() - box.width() - 10 if right else pane.left() + 10)
+    if box.width() + 16 < pane.width():
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(20, 22, 27, 190))
+        painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
+        painter.setPen(QColor("white"))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+        painter.restore()
