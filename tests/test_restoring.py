@@ -1,5 +1,6 @@
 """Every task, on the arrays that people really have."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_info
 import sparsestudio as ss
 from sparsestudio.engine.blur_kernels import motion
 from sparsestudio.engine.cascade.model import Cascade
+from sparsestudio.engine.tasks import Denoise
 from sparsestudio.files import library
 
 PICTURE_MODELS = [name for name, each in library.INCLUDED.items() if "denoise" in each.tasks]
@@ -327,3 +329,26 @@ def test_calls_from_several_threads_give_the_same_pixels_and_leave_blas_as_it_wa
 def test_refusals_name_the_cause(call, cause):
     with pytest.raises(ss.InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SETTINGS_SEEDS", 60))))
+def test_any_settings_give_finite_pixels(seed):
+    dice = np.random.default_rng(seed)
+    model = dice.choice([name for name in library.INCLUDED if name != "faces"])
+    name = dice.choice(library.INCLUDED[model].tasks)
+    image = noisy(photo(*dice.choice([1, 9, 40], 2)), 15)[..., : dice.choice([1, 3])]
+    chosen = {"sigma": dice.choice([None, 0, 1e-3, 20, 300])}
+    for key in ("strength", "colour_strength", "lam", "p", "nu"):
+        chosen |= {key: dice.choice(Denoise.specs()[key].span)} if dice.random() < 0.5 else {}
+    if name == "depth":
+        result = ss.upsample_depth(image[..., 0], image.repeat(3, 0).repeat(3, 1), model, **chosen)
+    elif name == "deblur":
+        result = ss.deblur(
+            image,
+            model=model,
+            **chosen,
+            **dice.choice([{"gaussian": 10}, {"motion": 1}, {"disc": 9}]),
+        )
+    else:
+        result = TASKS[name](image, model=model, **chosen)
+    assert np.isfinite(result).all() and np.abs(result).max() < 1e5, (model, name, chosen)

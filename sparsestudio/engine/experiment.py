@@ -122,7 +122,9 @@ def scores(trial: Trial, restored: np.ndarray) -> str:
     clean, degraded, levels = trial.clean.pixels, trial.damaged.pixels, trial.levels
     if isinstance(trial.task, Depth):
         start = interpolated(trial.damaged.planes[0], trial.clean.shape, "bicubic")
-        before, after = (np.abs(each - clean)[np.isfinite(clean)] for each in (start, restored))
+        before, after = (
+            np.abs(each - clean)[np.isfinite(clean)] for each in (start, np.nan_to_num(restored))
+        )
         return (
             f"Bad pixels  {np.mean(before > trial.bad):.2%} → {np.mean(after > trial.bad):.2%}\n"
             f"RMSE  {np.sqrt(np.mean(before**2)):.3g} → {np.sqrt(np.mean(after**2)):.3g}"

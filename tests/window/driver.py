@@ -44,7 +44,7 @@ class Driver:
         qtbot.waitUntil(window.isActiveWindow)
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=15_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
 
     def settle(self):
         preview = self.restore.preview

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtWidgets import QApplication
 
 from ...engine.errors import InputError
@@ -61,7 +62,8 @@ class Output:
         def finished(prepared: Prepared, result: Image) -> None:
             picture, step = document.history.current, prepared.step
             if prepared.trial:
-                pixels = Image(to_dtype(result.pixels, document.image.pixels.dtype), result.axes)
+                values = np.nan_to_num(result.pixels)  # a hole that was left in a depth map
+                pixels = Image(to_dtype(values, document.image.pixels.dtype), result.axes)
                 self._set_doing("")
                 then(Picture(picture.name, [pixels]), step)
                 return

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -191,10 +192,8 @@ class TrainWorkspace(QFrame):
     def _tune(self) -> None:
         if not (self.job and self.settings):
             return
-        earlier, self.settings = (
-            self.settings.values(),
-            self.panel.method.settings(**self.panel.form.values()),
-        )
+        earlier = self.settings.values()
+        self.settings = replace(self.settings, **self.panel.form.live.values())
         self.job.send(self.settings)
         for name, value in self.settings.values().items():
             if value != earlier[name] and self.has_begun and self.latest:
