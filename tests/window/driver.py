@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QImage, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QInputDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QInputDialog
 
 from sparsestudio.ui import dialogs
 from sparsestudio.ui.window import Window
@@ -90,6 +90,13 @@ class Driver:
         QTest.mousePress(widget, LEFT, PLAIN, start)
         QTest.mouseMove(widget, end)
         QTest.mouseRelease(widget, LEFT, PLAIN, end)
+
+    def hover(self, widget, point):
+        """Unlike QTest's, this does not depend on which window is on top."""
+        none = Qt.MouseButton.NoButton
+        QApplication.sendEvent(
+            widget, QMouseEvent(QEvent.Type.MouseMove, QPointF(point), QPointF(), none, none, PLAIN)
+        )
 
     def export(self, name):
         self.press("Ctrl+S", name)

@@ -95,7 +95,7 @@ def test_explore_links_its_views(studio):
     assert np.array_equal(inspector.enlarged.atoms[0], atoms[17])
     assert np.array_equal(inspector.partners.atoms[0], atoms[np.argsort(cosines)[-2]])
 
-    QTest.mouseMove(inspector.gram, inspector.gram.square().center())
+    studio.hover(inspector.gram, inspector.gram.square().center())
     assert inspector.gram.pair and all(
         inspector.grid.marks[index] == 2 for index in inspector.gram.pair
     )

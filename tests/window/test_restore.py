@@ -128,7 +128,7 @@ def test_a_stack_has_a_plane_slider_and_display_settings_stay_out_of_the_data(st
     studio.settle()
     assert 2700 < studio.session.current.display.low < 2900 and np.ptp(studio.on_screen(5, 5)) > 10
     canvas = studio.restore.stage.canvas
-    QTest.mouseMove(canvas, canvas.point(QPointF(7.5, 3.5)).toPoint())
+    studio.hover(canvas, canvas.point(QPointF(7.5, 3.5)).toPoint())
     assert f"x 7, y 3:  {stack[2, 3, 7]}" in studio.window.statusBar().pointer.text()
     assert np.array_equal(tifffile.imread(studio.export("out.tif")), ss.denoise(stack, axes="ZYX"))
 
@@ -232,10 +232,11 @@ def test_a_dropped_pair_is_restored_profiled_and_saved_as_distances(studio):
             and studio.restore.stage.shown[0].samples.dtype == np.float32
         )
     )
+    studio.qtbot.wait(20)  # for the chart to take its place
     canvas = studio.restore.stage.canvas
     studio.drag(canvas, canvas.point(QPointF(5, 35.5)), canvas.point(QPointF(90, 35.5)))
     expected = ss.upsample_depth(depth, guide)
-    assert set(studio.restore.stage.profile.numbers()["Restored"]) <= set(expected[34:37].ravel())
+    assert set(studio.restore.stage.profile.numbers()["Restored"]) <= set(expected[35])
     assert np.array_equal(load(studio.export("out.png")), expected)
     studio.click("Experiment")
     studio.until(lambda: "Bad pixels" in studio.panel.scores.text())

@@ -219,7 +219,9 @@ class RestoreWorkspace(QStackedWidget):
         )
 
     def _show_profile(self) -> None:
-        (before, after, _), scene, curves = self.stage.shown, self.stage.canvas.scene, {}
+        (before, after, _), scene = self.stage.shown, self.stage.canvas.scene
+        # The chart is there before the line is, or the picture would shift under the drag.
+        curves = {"Restored": np.zeros(0)} if self.is_profiling else {}
         if scene and after and before is self.depth_tools.before:
             scene.line = self.depth_tools.line if self.is_profiling else None
             planes = {"Restored": after, scene.titles["before"]: before}
