@@ -11,7 +11,7 @@ from .runs import last_of
 Denoiser = Callable[[np.ndarray, Noise], Iterator[np.ndarray]]
 
 # Chosen for deblurring, on the cases of recipes/fit_schedules.py.
-ROUNDS = 12
+ROUNDS = 8
 FIRST_SIGMA = 0.35  # as a share of the image's range
 LAST_SIGMA = 1.5  # times the noise
 LAM = 0.22
@@ -30,9 +30,10 @@ def split(
     """Meet the data, denoise, and repeat with a falling σ."""
     level = float(np.hypot(noise.sigma if noise else 0, NOISE_FLOOR))
     last_sigma = LAST_SIGMA * level
-    for sigma in np.geomspace(
-        max(first_sigma or FIRST_SIGMA, last_sigma), last_sigma, rounds or ROUNDS
-    ).tolist():
-        pulled = degradation.pull(x, y, (sigma / level) ** 2 / LAM)
-        x = yield from last_of(denoise(pulled, Noise.white(sigma, len(y))), x)
+    sigmas = np.geomspace(max(first_sigma or FIRST_SIGMA, last_sigma), last_sigma, rounds or ROUNDS)
+    for turns, sigma in enumerate(sigmas.tolist()):
+        # Turned anew in each round, the denoiser's own errors do not add up.
+        pulled = np.rot90(degradation.pull(x, y, (sigma / level) ** 2 / LAM), turns, (1, 2))
+        denoised = yield from last_of(denoise(pulled, Noise.white(sigma, len(y))), x)
+        x = np.rot90(denoised, -turns, (1, 2))
     yield x

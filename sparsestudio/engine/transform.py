@@ -236,9 +236,9 @@ class Transform(Model):
 
         y, degradation, noise = problem.observed, problem.degradation, problem.noise
         x, threshold = degradation.start(y), self.tuned(problem.task)["lam"]
-        shrinkage = Shrinkage(*self._frames, x.shape[1:])
 
         def denoised(noisy: np.ndarray, noise: Noise) -> Iterator[np.ndarray]:
+            shrinkage = Shrinkage(*self._frames, noisy.shape[1:])
             sigmas = np.maximum(noise.channel_levels, 1e-6).astype(np.float32)[:, None, None]
             noisy = noisy / sigmas
             pilots = [shrinkage.thresholded(channel, threshold) for channel in noisy]
