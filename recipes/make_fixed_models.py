@@ -12,7 +12,7 @@ from sparsestudio.files.models import save_model
 from sparsestudio.files.places import RESOURCES
 
 ATOMS = np.array([[[-1, 1], [0, 0]], [[-1, 0], [1, 0]]]) / np.sqrt(2)
-# From recipes/fit_schedules.py.
+# From recipes/fit_schedules.py; depth borrows the schedule of upscaling.
 SCHEDULES = {
     "denoise": Schedule(1.45, 1.0, 0.000791, 3.37, 30, 3.74, 0.916, 0.0, 0.0),
     "inpaint": Schedule(0.38, 1.0, 0.39, 383.0, 60, 0.0928, 0.928, 0.06, 0.001),

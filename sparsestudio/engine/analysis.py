@@ -46,6 +46,7 @@ class Signal:
 class AnalysisOperator(Model):
     family = "analysis"
     # Fitted on training images, not the operator's own, by recipes/fit_schedules.py.
+    # Inpainting is fitted without noise, where λ hardly acts; it is set to suit noisy input.
     usual_schedules: ClassVar[Mapping[str, Schedule]] = {
         "denoise": Schedule(0.704, 0.0, 0.0215, 0.233, 10, 1.63, 0.828),
         "inpaint": Schedule(0.8, 0.0, 0.00826, 156.0, 80, 0.454, 0.914, 0.06, 0.0001),

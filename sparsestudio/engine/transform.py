@@ -23,7 +23,7 @@ from .tasks import Task
 
 LEAST_UNIT = 0.02  # stands in for σ in a clean image, as a share of its range
 WIENER = 0.4  # the second pass's σ, as a share of the first one's threshold
-DAMPING = 1.0
+DAMPING = 1.0  # in units of the patches' mean eigenvalue
 LEARNED_SHARE = 0.08  # of an image's own patches
 
 

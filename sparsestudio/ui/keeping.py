@@ -54,6 +54,7 @@ def _store(
             session.tell(f"Saved the atoms as the rows of {path.name}.")
             return
         then()
+        session.saved_model = name
         session.models_changed.emit()
         session.model_chosen.emit(name)
         session.tell(f"Saved {path.stem}. It is now the model in Restore.")

@@ -86,6 +86,7 @@ class Session(QObject):
         super().__init__()
         self.documents: list[Document] = []
         self.current: Document | None = None
+        self.saved_model = ""
         self.settings = QSettings(str(user_folder() / "settings.ini"), QSettings.Format.IniFormat)
         self.settings.allKeys()  # reads the file, which sets the status
         self.had_damaged_settings = self.settings.status() == QSettings.Status.FormatError

@@ -7,7 +7,7 @@ import numpy as np
 from .sampling import Sampling
 
 JUMP = 0.012  # between neighbours, as a share of the range
-FREEDOM = 3.0
+FREEDOM = 3.0  # times the samples' own bend
 REACH = 2
 PASSES = 4
 

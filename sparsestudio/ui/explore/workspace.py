@@ -70,7 +70,8 @@ class ExploreWorkspace(QFrame):
         )
         fill(self, bar, self.assumptions, self.stack, gap=0)
         self.loader = jobs.follower(_load, self._show, session.fail)
-        self.picker.choose("goal")
+        self.picker.choose(session.saved_model or "goal")
+        session.model_chosen.connect(self.picker.choose)
         for signal in (
             self.picker.changed,
             self.order.activated,
