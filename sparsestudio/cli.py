@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -61,6 +62,9 @@ def parser() -> Parser:
         prog="sparsestudio",
         usage="sparsestudio [FILE...]  |  sparsestudio COMMAND ...",
         description="Restore images with learned sparse models. Without a command, opens the window.",
+    )
+    root.add_argument(
+        "--version", action="version", version=f"SparseStudio {version('sparsestudio')}"
     )
     commands = root.add_subparsers(
         title="commands", metavar="COMMAND", required=True, prog=root.prog

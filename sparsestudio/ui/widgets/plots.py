@@ -98,7 +98,9 @@ class Chart(QFrame):
             self.clear()
             for name, colour in zip(curves, SERIES * 4, strict=False):
                 self.curves[name] = pg.PlotCurveItem(
-                    pen=pg.mkPen(colour, width=2 * self.devicePixelRatioF()), antialias=True, connect="finite"
+                    pen=pg.mkPen(colour, width=2 * self.devicePixelRatioF()),
+                    antialias=True,
+                    connect="finite",
                 )
                 self.curves[name].setSegmentedLineMode("on")  # wide joined lines paint slowly
                 self.plot.addItem(self.curves[name])
