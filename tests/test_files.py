@@ -66,6 +66,18 @@ def test_profile_exif_and_resolution_are_kept(suffix):
     assert "upscale" in ss.read("out" + suffix).metadata.history
 
 
+def test_a_mask_lines_up_with_a_turned_photo_and_its_thumbnail_is_dropped():
+    thumbnail = encoded("JPEG")
+    entry, first = struct.Struct("<HHII").pack, b"II*\0\x08\0\0\0\x01\0"
+    exif = b"Exif\0\0" + first + entry(Base.Orientation, 3, 1, 6) + struct.pack("<IH", 26, 2)
+    exif += entry(0x201, 4, 1, 56) + entry(0x202, 4, 1, len(thumbnail)) + bytes(4) + thumbnail
+    assert thumbnail in save(SMALL, "in.jpg", exif=exif).read_bytes()
+    upright, mask = np.rot90(load("in.jpg"), -1), np.eye(32, 24, dtype=bool)
+    assert main(["inpaint", "in.jpg", "-o", "out.png", "--mask", str(save(mask, "mask.png"))]) == 0
+    assert np.array_equal(load("out.png"), ss.inpaint(upright, mask))
+    assert thumbnail not in Path(untouched("in.jpg", "out.jpg")).read_bytes()
+
+
 @pytest.mark.parametrize("shape", [(9, 11), (9, 11, 2), (9, 11, 3), (9, 11, 4)])
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
 def test_all_sixteen_bits_come_in_and_go_out(shape, suffix, rng):

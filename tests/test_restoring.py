@@ -1,6 +1,7 @@
 """Every task, on the arrays that people really have."""
 
 import os
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -18,6 +19,7 @@ import sparsestudio as ss
 from sparsestudio.engine.blur_kernels import motion
 from sparsestudio.engine.cascade.model import Cascade
 from sparsestudio.engine.tasks import Denoise
+from sparsestudio.engine.threads import CORES
 from sparsestudio.files import library
 
 PICTURE_MODELS = [name for name, each in library.INCLUDED.items() if "denoise" in each.tasks]
@@ -235,6 +237,18 @@ def test_masks(grey):
     in_red, in_alpha = np.dstack([mask, 0 * mask, 0 * mask]), np.dstack([0 * mask] * 3 + [mask])
     for same in (in_red, in_alpha, mask * 255):
         assert np.array_equal(ss.inpaint(grey, same.astype(np.uint8)), ss.inpaint(grey, mask))
+
+
+def test_filling_most_of_a_large_picture_takes_little_more_memory_than_a_small_one():
+    peaks = []
+    for side in (600, 1500):
+        picture = np.tile(photo(300, 300)[..., 0], (side // 300,) * 2)
+        mask = scattered(picture.shape, 0.9)
+        tracemalloc.start()
+        ss.inpaint(picture, mask, "tv")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] - peaks[0] < 6 * (1500**2 - 600**2) + 4e6 * CORES
 
 
 def test_what_lies_under_a_mask_has_no_influence(grey):
