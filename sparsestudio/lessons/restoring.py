@@ -177,7 +177,7 @@ def together(settings: Shift) -> Frame:
         Picture("Intensity", guide),
         Picture("Depth", depth, (depth.min(), depth.max()), "viridis"),
         Picture(
-            "Active atoms. Blue: intensity. Orange: depth",
+            "Active: intensity blue, depth orange",
             np.dstack([maps[1], (maps[0] + maps[1]) * 0.55, maps[0]]),
             (0, 1),
         ),
