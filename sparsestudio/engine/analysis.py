@@ -70,9 +70,14 @@ class AnalysisOperator(Model):
         return self.arrays["atoms"]
 
     @cached_property
+    def _zero_mean_atoms(self) -> np.ndarray:
+        """A foreign atom may have a mean, which would make brightness itself a cost."""
+        return self.atoms - self.atoms.mean(axis=(1, 2), keepdims=True)
+
+    @cached_property
     def peak_gain(self) -> float:
         """The most that analysing all patches can amplify an image's energy, for each atom."""
-        spectra = np.fft.rfft2(self.atoms - self.atoms.mean(axis=(1, 2), keepdims=True), (32, 32))
+        spectra = np.fft.rfft2(self._zero_mean_atoms, (32, 32))
         return float(np.mean(np.abs(spectra) ** 2, axis=0).max()) + 1e-9
 
     def tiling(self, task: Task, channels: int) -> tuple[int, int]:
@@ -98,8 +103,7 @@ class AnalysisOperator(Model):
     ) -> Callable[..., tuple[float, np.ndarray]]:
         from .kernels.analysis import ImageSparsity
 
-        # A foreign atom may have a mean, which would make brightness itself a cost.
-        return ImageSparsity(self.atoms - self.atoms.mean(axis=(1, 2), keepdims=True), shape)
+        return ImageSparsity(self._zero_mean_atoms, shape)
 
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
         """Minimises ‖Ax − y‖² / 2σ² + λ/a · Σ φ(Ω·patch / unit).

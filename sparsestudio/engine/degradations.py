@@ -11,6 +11,8 @@ import numpy as np
 
 from .image import Window
 
+EXACT = 1e9  # a weight on the data that leaves no misfit
+
 
 class Degradation(ABC):
     overhang: Window = (slice(None), slice(None))  # cuts x down to the frame

@@ -24,13 +24,13 @@ def split(
     y: np.ndarray,
     degradation: Degradation,
     noise: Noise | None,
-    first_sigma: float | None = None,
-    rounds: int | None = None,
+    first_sigma: float = FIRST_SIGMA,
+    rounds: int = ROUNDS,
 ) -> Iterator[np.ndarray]:
     """Meet the data, denoise, and repeat with a falling σ."""
     level = float(np.hypot(noise.sigma if noise else 0, NOISE_FLOOR))
     last_sigma = LAST_SIGMA * level
-    sigmas = np.geomspace(max(first_sigma or FIRST_SIGMA, last_sigma), last_sigma, rounds or ROUNDS)
+    sigmas = np.geomspace(max(first_sigma, last_sigma), last_sigma, rounds)
     for turns, sigma in enumerate(sigmas.tolist()):
         # Turned anew in each round, the denoiser's own errors do not add up.
         pulled = np.rot90(degradation.pull(x, y, (sigma / level) ** 2 / LAM), turns, (1, 2))

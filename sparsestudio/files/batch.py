@@ -19,7 +19,7 @@ from ..engine.runs import Run
 from ..engine.threads import CORES
 from .reading import decode, find_pictures
 from .recipes import recipe_text
-from .saving import check_target, replacing
+from .saving import check_target, replacing, write_bytes
 from .steps import Step, apply_steps
 from .writing import encode, format_for, losses, writable_name
 
@@ -256,5 +256,4 @@ def write_report(outcomes: Sequence[Outcome], path: Path, overwrite: bool = Fals
         ["'" + cell if cell.lstrip().startswith(tuple("=+-@")) else cell for cell in row]
         for row in rows
     )
-    with replacing(path, overwrite) as file:
-        file.write(text.getvalue().encode("utf-8-sig", "backslashreplace"))
+    write_bytes(text.getvalue().encode("utf-8-sig", "backslashreplace"), path, overwrite)

@@ -20,7 +20,7 @@ from . import library
 from .picture import Picture
 from .places import user_folder
 from .reading import decode, read_guide, read_mask, read_psf
-from .saving import replacing
+from .saving import write_bytes
 from .steps import Step
 from .tables import MAX_BYTES, read_toml
 from .writing import encode
@@ -57,8 +57,7 @@ def write_recipe(steps: Sequence[Step], path: Path, overwrite: bool = False) -> 
         raise InputError(
             f"With its mask or guide, the recipe is over the limit of {MAX_BYTES >> 20} MiB."
         )
-    with replacing(path, overwrite) as file:
-        file.write(content)
+    write_bytes(content, path, overwrite)
 
 
 def read_recipe(path: Path) -> list[Step]:
@@ -96,8 +95,7 @@ def _encoded(task: Task) -> tuple[bytes, str]:
 def _kept(content: bytes, suffix: str) -> str:
     """Keeps what copied text refers to, in the user's folder."""
     path = user_folder() / "copied" / (hashlib.sha256(content).hexdigest()[:12] + suffix)
-    with replacing(path) as file:
-        file.write(content)
+    write_bytes(content, path)
     return str(path)
 
 

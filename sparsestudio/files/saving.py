@@ -42,3 +42,8 @@ def replacing(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
         raise InputError(f"{path} was not saved: {error.strerror or error}.") from error
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_bytes(content: bytes, path: Path, overwrite: bool = True) -> None:
+    with replacing(path, overwrite) as file:
+        file.write(content)

@@ -21,7 +21,7 @@ from ..engine.runs import Run
 from ..engine.settings import Settings, restated, setting
 from .models import read_model, save_model
 from .picture import Picture, natural_range
-from .saving import replacing
+from .saving import write_bytes
 from .training import read_images
 
 COLUMNS = ("kappa", "mu", "condition_number", "coherence", "psnr")
@@ -93,6 +93,5 @@ def sweep(sources: Sequence[Path | Picture], settings: SweepSettings, folder: Pa
     csv.writer(text := io.StringIO()).writerows(
         [(*COLUMNS, "file"), *([*(getattr(p, c) for c in COLUMNS), p.path.name] for p in points)]
     )
-    with replacing(folder / f"sweep {data.hexdigest()[:8]}.csv") as file:
-        file.write(text.getvalue().encode())
+    write_bytes(text.getvalue().encode(), folder / f"sweep {data.hexdigest()[:8]}.csv")
     yield Swept(points, 1.0)

@@ -13,7 +13,7 @@ from ..engine.runs import finish
 from ..files.models import save_model
 from ..files.picture import Picture
 from ..files.places import user_folder
-from ..files.saving import replacing
+from ..files.saving import write_bytes
 from ..files.steps import Step, apply_steps
 from . import jobs
 from .session import Document
@@ -90,8 +90,7 @@ class Recovery(QObject):
         if run:
             save_model(run[0], self.folder / "unfinished.npz")
             index["training"] = {"method": run[1], "sources": [*map(located, run[2])]}
-        with replacing(self.folder / INDEX) as file:
-            file.write(json.dumps(index).encode())
+        write_bytes(json.dumps(index).encode(), self.folder / INDEX)
 
     def close(self) -> None:
         """After the jobs have ended: the user has been asked, so nothing is left to offer."""

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ..descent import PatchSettings
 from ..errors import InputError
 from ..image import Image
 from ..model import Learned, Model
 from ..runs import Run
-from ..settings import Settings, setting
+from ..settings import Settings, restated, setting
 from .model import Cascade
 from .structure import LAYOUTS
 
@@ -50,12 +51,9 @@ class TrainingSettings(Settings):
         whole=True,
         live=False,
     )
-    seed: int = setting(
-        0,
-        "Seed",
-        "The same seed draws the same crops and the same noise.",
-        span=(0, 100), limits=(0, 2**31 - 1), whole=True, live=False,
-    )  # fmt: skip
+    seed: int = restated(
+        PatchSettings, "seed", 0, help="The same seed draws the same crops and the same noise."
+    )
 
     def rate_at(self, iteration: int) -> float:
         warm_up = min(1.0, (iteration + 1) / min(100, self.iterations / 10))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..degradations import Mask, Shrink
+from ..degradations import EXACT, Mask, Shrink
 from ..depth.sampling import Sampling
 from ..errors import InputError
 from ..image import OPPONENT, Window
@@ -26,7 +26,6 @@ from .structure import (
     noise_conditions,
 )
 
-EXACT = 1e9  # a weight on the data that leaves no misfit
 FINE_MARGIN = 16  # around a tile, for the finest level of a denoiser
 NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little more
 

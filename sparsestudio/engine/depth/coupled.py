@@ -8,7 +8,7 @@ import numpy as np
 
 from ..analysis import AnalysisOperator, Schedule, Signal
 from ..conjugate_gradient import Cost
-from ..degradations import Identity
+from ..degradations import EXACT, Identity
 from ..descent import descend, first_operator
 from ..errors import InputError
 from ..goal import GoalSettings, operator_cost
@@ -21,7 +21,6 @@ from ..settings import restated
 from ..tasks import Denoise, Task
 from .selection import select_patches
 
-EXACT = 1e9
 NOISE_LEFT = 0.3  # the share of a guide's noise that denoising it alone is taken to leave
 
 

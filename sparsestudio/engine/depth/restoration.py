@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from ..degradations import Degradation, Shrink
-from ..image import Image, Plane, Window
+from ..image import EVERYTHING, Image, Plane, Window
 from ..model import Problem
 from ..noise import Noise
 from ..noise_meter import measure_noise
@@ -28,7 +28,7 @@ NOISY_GUIDE = 0.02  # as a share of the guide's range; the models were trained t
 
 
 def enlarged(
-    samples: np.ndarray, shape: tuple[int, int], window: Window = (slice(None),) * 2
+    samples: np.ndarray, shape: tuple[int, int], window: Window = EVERYTHING
 ) -> np.ndarray:
     """Each pixel takes the nearest sample."""
     rows, columns = (

@@ -40,8 +40,7 @@ class Outcome:
 
     @property
     def display(self) -> Display:
-        is_depth = self.trial.task.name == "depth"
-        return Display(*self.trial.levels, "viridis" if is_depth else "grey", is_depth=is_depth)
+        return Display.of_trial(self.trial)
 
 
 def trial_for(task: str, image: Image | None, size: tuple[int, int] = SIZE) -> Trial:

@@ -76,11 +76,7 @@ def _test(question: tuple[Learned, Subject, float | None, int | None]) -> Tested
         )
     crop = _trial(subject, learned.model.usual_task)
     result = Restoration.of(crop.damaged, replace(crop.task, lam=lam), learned.model).result_here()
-    display = (
-        Display(*crop.levels, "viridis", is_depth=True)
-        if subject.is_paired
-        else Display(*crop.levels)
-    )
+    display = Display.of_trial(crop)
     before, after = (Layer.of(image.planes[0], display) for image in (crop.damaged, result))
     score = f"{psnr(crop.clean.pixels, result.pixels, crop.levels):.2f} dB"
     return Tested(Scene(before, after), score, learned.model.tuning(crop.task).get("lam"))

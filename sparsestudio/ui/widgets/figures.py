@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Sequence
 from itertools import zip_longest
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFrame, QGridLayout, QToolButton, QWidget
 
-from ...files.saving import replacing
+from ...files.saving import write_bytes
 from .. import dialogs
 from ..theme import colours
 from .basics import STRETCH, column, expanding, label, row, styled, tool
@@ -44,12 +43,7 @@ def export(widget: QWidget, title: str) -> None:
             session.fail(f"{path.name} does not end in .png, .svg or .csv.")
             return
         content = encoded(widget, path.suffix.lower())
-        session.save(path, lambda: _write(content, path))
-
-
-def _write(content: bytes, path: Path) -> None:
-    with replacing(path) as file:
-        file.write(content)
+        session.save(path, lambda: write_bytes(content, path))
 
 
 def encoded(widget: QWidget, suffix: str) -> bytes:

@@ -11,6 +11,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPainter, QPixmap
 
+from ...engine.experiment import Trial
 from ...engine.image import Plane, Window
 
 SIDE = 256  # of a cached square, in its own pixels
@@ -56,6 +57,11 @@ class Display:
     icc: bytes | None = None
     is_depth: bool = False  # 0 and NaN are holes
     relief: bool = False
+
+    @classmethod
+    def of_trial(cls, trial: Trial) -> "Display":
+        is_depth = trial.task.name == "depth"
+        return cls(*trial.levels, "viridis" if is_depth else "grey", is_depth=is_depth)
 
     def bytes_of(self, values: np.ndarray) -> np.ndarray:
         if values.dtype == np.uint8 and (self.low, self.high) == (0, 255):
