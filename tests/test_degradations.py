@@ -68,15 +68,16 @@ def test_shrinking_is_pillows_bicubic(small, rng):
 
 @pytest.mark.parametrize("shape", [(3, 3), (4, 5), (1, 6)])
 def test_blur_convolves_about_the_middle_of_the_kernel(shape, rng):
-    psf, blur = rng.random(shape), None
+    psf = rng.random(shape)
     blur, spike = Blur(psf, (15, 15)), np.zeros((15, 15), "f4")
     spike[7, 7] = 1
     top, left = 7 - shape[0] // 2, 7 - shape[1] // 2
     assert np.allclose(
         blur.apply(blur.start(spike))[top : top + shape[0], left : left + shape[1]], psf, atol=1e-5
     )
-    x = rng.random(blur.full, np.float32)
-    assert np.allclose(blur.apply(x), convolve2d(x, psf, "valid"), atol=1e-4)
+    x = rng.random(blur.start(spike).shape, np.float32)
+    whole = convolve2d(x, psf)[shape[0] // 2 :, shape[1] // 2 :]
+    assert np.allclose(blur.apply(x), blur.framed(whole), atol=1e-4)
 
 
 def test_blur_kernels_sum_to_one_and_motion_points_the_stated_way():

@@ -26,13 +26,16 @@ def disc(radius: float) -> np.ndarray:
 
 def motion(length: float, angle: float) -> np.ndarray:
     """Each pixel's share of a straight path, at `angle` degrees anticlockwise."""
-    along = ((np.arange(4000) + 0.5) / 4000 - 0.5) * length
-    pixels = np.arange(-math.ceil(length / 2) - 1, math.ceil(length / 2) + 2)
-    rows, columns = (
-        np.maximum(0, 1 - np.abs(np.round(along * slope, 9) - pixels[:, None]))
-        for slope in (-math.sin(math.radians(angle)), math.cos(math.radians(angle)))
-    )
-    return trimmed(rows @ columns.T / len(along))
+    steps = ((np.arange(4000) + 0.5) / 4000 - 0.5) * length
+    return along(steps * -math.sin(math.radians(angle)), steps * math.cos(math.radians(angle)))
+
+
+def along(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Each pixel's share of a path, given as points at equal times."""
+    reach = math.ceil(np.abs([rows, columns]).max()) + 1
+    pixels = np.arange(-reach, reach + 1)[:, None]
+    down, across = (np.maximum(0, 1 - np.abs(line.round(9) - pixels)) for line in (rows, columns))
+    return trimmed(down @ across.T / len(rows))
 
 
 def trimmed(psf: np.ndarray) -> np.ndarray:

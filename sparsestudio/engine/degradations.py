@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from .convolution import Convolution, frequency_response
 from .image import Window
 
 EXACT = 1e9  # a weight on the data that leaves no misfit
 
 
 class Degradation(ABC):
-    overhang: Window = (slice(None), slice(None))  # cuts x down to the frame
-
     @abstractmethod
     def apply(self, x: np.ndarray) -> np.ndarray: ...
 
@@ -37,6 +36,10 @@ class Degradation(ABC):
     def start(self, y: np.ndarray) -> np.ndarray:
         """A first guess at x that is linear in y."""
         return y
+
+    def framed(self, x: np.ndarray) -> np.ndarray:
+        """x without the pixels that lie beyond the picture's frame."""
+        return x
 
     def within(self, window: Window) -> tuple["Degradation", Window]:
         """The map on a window of x, and the window of y that it leads to."""
@@ -200,63 +203,46 @@ class Shrink(Decimation):
 class Blur(Degradation):
     """Convolution with `psf`, observed on `shape` pixels.
 
-    x reaches beyond the frame as far as the kernel does. Those pixels are unknowns like the
-    rest, which is what keeps the borders from ringing.
+    x reaches beyond the frame at least as far as the kernel does, to a size that is quick to
+    transform. Those pixels are unknowns like the rest, which keeps the borders from ringing.
     """
 
     def __init__(self, psf: np.ndarray, shape: tuple[int, int], rounds: int = 8) -> None:
-        self.psf, self.shape, self.rounds = psf.astype(np.float32), shape, rounds
-        (height, width), (tall, wide) = shape, psf.shape
-        self.padding = (((tall - 1) // 2, tall // 2), ((wide - 1) // 2, wide // 2))
-        top, left = self.padding[0][0], self.padding[1][0]
-        self.overhang = (slice(top, top + height), slice(left, left + width))
-        self.full = (height + tall - 1, width + wide - 1)
+        self.psf, self.shape, self.rounds = psf, shape, rounds
 
     @cached_property
-    def _grid(self) -> tuple[int, ...]:
+    def padding(self) -> list[tuple[int, int]]:
         from scipy.fft import next_fast_len
 
-        return tuple(next_fast_len(side, real=True) for side in self.full)
+        spare = (
+            4 * next_fast_len(-(-(side + reach - 1) // 4), real=True) - side
+            for side, reach in zip(self.shape, self.psf.shape, strict=True)
+        )
+        return [(pixels // 2, pixels - pixels // 2) for pixels in spare]
 
     @cached_property
-    def _response(self) -> np.ndarray:
-        """Of correlation with the flipped kernel, so that y starts where x does."""
-        return self._spectrum(self.psf[::-1, ::-1]).conj()
+    def convolution(self) -> Convolution:
+        import scipy.fft
 
-    def _spectrum(self, image: np.ndarray) -> np.ndarray:
-        from scipy.fft import rfft2
+        observed = np.pad(np.ones(self.shape, np.float32), self.padding)
+        return Convolution(frequency_response(self.psf, observed.shape), observed, scipy.fft)
 
-        return rfft2(image, self._grid)
-
-    def _picture(self, spectrum: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-        from scipy.fft import irfft2
-
-        return irfft2(spectrum, self._grid)[..., : shape[0], : shape[1]]
+    def framed(self, x: np.ndarray) -> np.ndarray:
+        (top, _), (left, _) = self.padding
+        return x[..., top : top + self.shape[0], left : left + self.shape[1]]
 
     def apply(self, x: np.ndarray) -> np.ndarray:
-        return self._picture(self._spectrum(x) * self._response, self.shape)
+        return self.framed(self.convolution.apply(x))
 
     def adjoint(self, y: np.ndarray) -> np.ndarray:
-        return self._picture(self._spectrum(y) * self._response.conj(), self.full)
+        return self.convolution.adjoint(self.start(y))
 
     def start(self, y: np.ndarray) -> np.ndarray:
-        return np.pad(y, ((0, 0),) * (y.ndim - 2) + self.padding, "edge")
+        return np.pad(y, [(0, 0)] * (y.ndim - 2) + self.padding, "edge")
 
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
-        """`rounds` of conjugate gradient, preconditioned by the solution for a periodic image."""
-        inverse = 1 / (np.abs(self._response) ** 2 + 1 / weight)
-        residual = self.adjoint(y - self.apply(x))
-        direction, size = np.zeros_like(x), 1.0
-        for _ in range(self.rounds):
-            steered = self._picture(self._spectrum(residual) * inverse, self.full)
-            last_size, size = size, float(np.vdot(residual, steered))
-            if not size > 1e-30:
-                break
-            direction = steered + direction * (size / last_size)
-            curved = self.adjoint(self.apply(direction)) + direction / weight
-            step = size / float(np.vdot(direction, curved))
-            x, residual = x + step * direction, residual - step * curved
-        return x
+        misfit = self.start(y) - self.convolution.apply(x)
+        return x + self.convolution.solve(misfit, weight, self.rounds)
 
     def within(self, window: Window) -> tuple[Degradation, Window]:
         rows, columns = window

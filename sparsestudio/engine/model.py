@@ -43,6 +43,14 @@ def silenced(atoms: np.ndarray, off: Sequence[int]) -> np.ndarray:
     return atoms
 
 
+def _frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only float32 copy; what is one already is shared, as a run makes a model at each step."""
+    if array.flags.writeable or not array.flags.owndata or array.dtype != np.float32:
+        array = np.array(array, np.float32)
+        array.flags.writeable = False
+    return array
+
+
 class Model(ABC):
     """Immutable arrays, and a record of where they came from."""
 
@@ -50,10 +58,7 @@ class Model(ABC):
     tasks: ClassVar[tuple[str, ...]] = tuple(TASKS)
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
-        copies = {name: np.array(array, np.float32) for name, array in arrays.items()}
-        for array in copies.values():
-            array.flags.writeable = False
-        self.arrays = MappingProxyType(copies)
+        self.arrays = MappingProxyType({name: _frozen(array) for name, array in arrays.items()})
         self.record = MappingProxyType(dict(record))
 
     def __reduce__(self) -> tuple[Any, ...]:

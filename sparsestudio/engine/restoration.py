@@ -184,7 +184,7 @@ class Restoration:
         )
 
         def core(values: np.ndarray) -> np.ndarray:
-            return values[..., *degradation.overhang][..., *tile.inside(window)]
+            return degradation.framed(values)[..., *tile.inside(window)]
 
         outliers = core(degradation.start(raw - observed)) if (raw != observed).any() else 0
 

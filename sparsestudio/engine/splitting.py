@@ -18,6 +18,10 @@ LAM = 0.22
 NOISE_FLOOR = 0.002  # no degradation is known so well that less noise could be assumed
 
 
+def assumed_sigma(noise: Noise | None) -> float:
+    return float(np.hypot(noise.sigma if noise else 0, NOISE_FLOOR))
+
+
 def split(
     denoise: Denoiser,
     x: np.ndarray,
@@ -28,7 +32,7 @@ def split(
     rounds: int = ROUNDS,
 ) -> Iterator[np.ndarray]:
     """Meet the data, denoise, and repeat with a falling σ."""
-    level = float(np.hypot(noise.sigma if noise else 0, NOISE_FLOOR))
+    level = assumed_sigma(noise)
     last_sigma = LAST_SIGMA * level
     sigmas = np.geomspace(max(first_sigma, last_sigma), last_sigma, rounds)
     for turns, sigma in enumerate(sigmas.tolist()):

@@ -103,7 +103,7 @@ def inverse(settings: Inverse) -> Iterator[Frame]:
     )
     scores = []
     for estimate in estimates:
-        result = estimate.values[0][degradation.overhang]
+        result = degradation.framed(estimate.values[0])
         scores.append(psnr(clean, result, (0, 1)))
         panels: list[Panel] = [
             Picture("Measured", shown, (0, 1)),

@@ -11,6 +11,7 @@ from torch.nn import functional
 from ..degradations import AxisShrink
 from ..noise import BANDS
 from ..pyramid import fill
+from .blur_exercise import Deblurring
 from .camera import Camera
 from .crops import log_uniform, sometimes, uniform
 from .damage import damage
@@ -22,6 +23,9 @@ Exercise = Callable[[Tensor], Batch]
 
 
 def exercise(network: str, side: int) -> Exercise:
+    if network == "deblur":
+        blurred = Deblurring(side)
+        return lambda crops: blurred(_noiseless(crops, grey_share=0.5))
     if network in ("upscale", "depth"):
         return Upscaling(side) if network == "upscale" else DepthExercise(side)
     return inpainting if network == "inpaint" else Denoising()

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 class TrainedNetwork:
     def __init__(self, layout: Layout, weights: Mapping[str, np.ndarray]) -> None:
         self.layout, self.weights = layout, weights
-        self._conditioned = lru_cache(16)(self._condition)
 
     def atoms(self, name: str = "analysis") -> np.ndarray:
         """(stage, atom, channel, height, width)."""
@@ -28,14 +27,16 @@ class TrainedNetwork:
         atoms = coefficients @ zero_mean_basis(patch).astype(np.float32)
         return atoms.reshape(stages, count, channels, patch, patch)
 
-    def _condition(
+    @lru_cache(32)  # noqa: B019  # a cache of its own would tie each network up in a cycle
+    def _conditioned(
         self, conditions: tuple[float, ...], channels: int
-    ) -> list[tuple["StageWeights", float, float]]:
-        """Each stage's weights, λ and m. Grey needs only the brightness part of colour atoms."""
+    ) -> list[tuple["StageWeights", float, float, np.ndarray]]:
+        """Each stage's weights, λ, m and trusts. Grey needs only colour atoms' brightness."""
         from ..kernels.cascade import StageWeights
 
         layout, weights = self.layout, self.weights
-        scale, gate_bias, context_bias, pull = modulation(weights, np.array(conditions, "f4"), np)
+        modulated = modulation(weights, np.array(conditions, "f4"), np)
+        scale, gate_bias, context_bias, pull, trust = modulated
         analysis, synthesis = (
             self.atoms(name)[:, :, :count].reshape(layout.stages, layout.atoms, -1)
             for name, count in (
@@ -55,7 +56,8 @@ class TrainedNetwork:
             weights["own_weight"] * to_exponent,
         )
         stages = map(StageWeights, *(np.array(array, np.float32, order="C") for array in folded))
-        return list(zip(stages, pull[:, 0].tolist(), weights["momentum"].tolist(), strict=True))
+        steps = pull[:, 0].tolist(), weights["momentum"].tolist(), trust[:, :channels, None, None]
+        return list(zip(stages, *steps, strict=True))
 
     def run(
         self,
@@ -66,6 +68,7 @@ class TrainedNetwork:
         known: np.ndarray | None = None,
         seen: Callable[[np.ndarray], np.ndarray] | None = None,
         core: Window | None = None,
+        misfit_of: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
     ) -> Iterator[np.ndarray]:
         """The picture after each stage. `seen` projects a change onto what is observed exactly.
 
@@ -110,9 +113,12 @@ class TrainedNetwork:
             if (side := np.log(gain) + 1 - known).any():
                 level.inform(side, side_filters)
             for _ in range(count):
-                weights, pull, momentum = next(stages)
+                weights, pull, momentum, trust = next(stages)
                 removed = level.stage(data + change, weights)
-                misfit = layout.misfit(change, known, seen and seen_padded, len(pyramid), np)
+                if misfit_of and not pyramid:
+                    misfit = misfit_of(change, trust)
+                else:
+                    misfit = layout.misfit(change, known, seen and seen_padded, len(pyramid), np)
                 change, previous = (
                     change - removed - pull * misfit + momentum * (change - previous),
                     change,

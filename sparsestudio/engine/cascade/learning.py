@@ -68,7 +68,7 @@ class CascadeSettings(TrainingSettings):
         "denoise",
         "Network",
         "Which task's network learns. Denoise is grey or colour, as the images are.",
-        choices=("denoise", "grey", "colour", "upscale", "inpaint"), live=False,
+        choices=("denoise", "grey", "colour", "upscale", "inpaint", "deblur"), live=False,
     )  # fmt: skip
 
 

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ..degradations import EXACT, Mask, Shrink
+from ..degradations import EXACT, Blur, Mask, Shrink
 from ..depth.sampling import Sampling
 from ..errors import InputError
 from ..image import OPPONENT, Window
 from ..model import Estimate, Model, Problem, silenced
 from ..noise import Noise
 from ..runs import last_of
-from ..splitting import split
+from ..splitting import assumed_sigma, split
 from ..tasks import Task
+from .deconvolution import Deconvolution, frequency_tables
 from .inference import TrainedNetwork
 from .structure import (
     CLEAN_UNIT,
@@ -42,7 +43,7 @@ class Cascade(Model):
             usual = LAYOUTS[name]
             fits = all(
                 getattr(layout, key) == getattr(usual, key)
-                for key in ("channels", "conditions", "restored")
+                for key in ("channels", "conditions", "restored", "deconvolves")
             )
             if not (
                 fits
@@ -116,7 +117,9 @@ class Cascade(Model):
                 yield from split(
                     self._denoised, x, y, degradation, noise, 2 * noise.sigma, rounds=4
                 )
-        elif problem.task.name == "deblur":
+        elif isinstance(degradation, Blur) and "deblur" in self.networks:
+            yield from self._deblurred(y, degradation, noise)
+        elif isinstance(degradation, Blur):
             yield from split(self._denoised, degradation.start(y), y, degradation, noise)
         else:
             rows, columns = (
@@ -151,6 +154,15 @@ class Cascade(Model):
             lambda x: sampling.lifted(sampling.apply(x)),
         )
         yield from (picture[:1] for picture in pictures)
+
+    def _deblurred(self, y: np.ndarray, blur: Blur, noise: Noise | None) -> Iterator[np.ndarray]:
+        frame, sigma = blur.convolution.observed, np.full((1, 1, 1), assumed_sigma(noise), "f4")
+        tables = frequency_tables(frame.shape)
+        problem = Deconvolution(blur.convolution, blur.start(y), sigma, tables, np)
+        return self.network("deblur").run(
+            problem.start, problem.unit.item(), problem.conditions, None, frame,
+            misfit_of=problem.misfit,
+        )  # fmt: skip
 
     def _denoised(
         self, noisy: np.ndarray, noise: Noise, core: Window | None = None

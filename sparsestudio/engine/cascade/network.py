@@ -28,8 +28,9 @@ class Batch:
     gain: Tensor | None = None
     known: Tensor | None = None
     seen: Callable[[Tensor], Tensor] | None = None  # projects onto what is observed exactly
+    misfit: Callable[[Tensor, Tensor], Tensor] | None = None  # see `Deconvolution`
     is_colour: Tensor | None = None  # per channel: 0 for the chroma of a picture taken as grey
-    scored: Tensor | None = None  # for depth: where the truth is known
+    scored: Tensor | None = None  # the pixels whose error counts
 
 
 def _ownership(layout: Layout) -> Tensor:
@@ -71,8 +72,8 @@ def first_weights(layout: Layout) -> dict[str, Tensor]:
     weights["gating"].normal_(0, 0.2 * layout.context**-0.5)
     weights["pooling"].normal_(0.03, 0.06)[..., 1, 1] += 0.5
     weights["own_weight"] += 0.35
-    if layout.conditions <= 3:  # no noise to describe: start with λ = 0.7, and remove less
-        weights["modulation"][0, :, -1] = 1.2
+    if layout.conditions <= 3 or layout.deconvolves:  # no denoiser: λ = 0.7, and remove less
+        weights["modulation"][0, :, 2 * layout.atoms + layout.context] = 1.2
         weights["modulation"][0, :, layout.atoms : 2 * layout.atoms] = -0.5
     weights["side"].normal_(0, 0.1)
     weights["embedding"].normal_(0, len(weights["embedding"]) ** -0.5)
@@ -143,7 +144,7 @@ class Network:
 
     def __call__(self, batch: Batch) -> Tensor:
         weights, layout, on_gpu = self.weights, self.layout, batch.start.is_cuda
-        scale, gate_bias, context_bias, pull = (
+        scale, gate_bias, context_bias, pull, trust = (
             values[:, :, None, None].unbind(1)
             for values in modulation(weights, batch.conditions, torch)
         )
@@ -189,7 +190,10 @@ class Network:
                     removed, context = self.stage(x, context, precision, *stages[index])
                 if batch.is_colour is not None:
                     removed = removed * batch.is_colour
-                misfit = layout.misfit(x - data, known, batch.seen, len(pyramid), torch)
+                if batch.misfit and not pyramid:
+                    misfit = batch.misfit(x - data, trust[index].movedim(-1, 1))
+                else:
+                    misfit = layout.misfit(x - data, known, batch.seen, len(pyramid), torch)
                 x, previous = (
                     x - removed - pull[index] * misfit + momentum[index] * (x - previous),
                     x,

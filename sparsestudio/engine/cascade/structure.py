@@ -6,6 +6,7 @@ from typing import Any
 
 from ..noise import BANDS
 from ..pyramid import Array, double, halve
+from .deconvolution import BLUR_CONDITIONS
 
 CLEAN_UNIT = 0.03  # stands in for σ where there is no noise, as a share of the image's range
 DEPTH_UNIT = 0.015  # likewise for depth; the guide keeps CLEAN_UNIT
@@ -22,6 +23,7 @@ class Layout:
     context: int
     levels: tuple[int, ...]  # stages at each size, from the coarsest to the full one
     guide_atoms: int = 0  # these look at the channels after the first, and only steer the others
+    deconvolves: bool = False  # each stage then has a trust in the data for each channel
 
     @property
     def stages(self) -> int:
@@ -42,6 +44,7 @@ class Layout:
     def shapes(self) -> dict[str, tuple[int, ...]]:
         stages, atoms, context = self.stages, self.atoms, self.context
         coefficients = self.channels * (self.patch**2 - 1)
+        modulated = 2 * atoms + context + 1 + self.channels * self.deconvolves
         return {
             "analysis": (stages, atoms, coefficients),  # Ω, over the zero-mean cosine basis
             "synthesis": (stages, atoms, coefficients),  # U, likewise
@@ -52,7 +55,7 @@ class Layout:
             "momentum": (stages,),  # m
             "side": (len(self.levels), context, SIDE_PATCH, SIDE_PATCH),
             "embedding": (self.conditions + 1, HIDDEN),
-            "modulation": (1 + self.conditions + HIDDEN, stages, 2 * atoms + context + 1),
+            "modulation": (1 + self.conditions + HIDDEN, stages, modulated),
         }
 
     @property
@@ -93,6 +96,7 @@ LAYOUTS = {
     "upscale": Layout(3, 1, 6, 112, 64, (2, 11)),
     "inpaint": Layout(3, 1, 6, 112, 64, (4, 4, 10)),
     "depth": Layout(4, 3, 6, 120, 64, (5, 4, 9), guide_atoms=48),
+    "deblur": Layout(3, BLUR_CONDITIONS, 6, 112, 64, (3, 15), deconvolves=True),
 }
 
 
@@ -115,18 +119,18 @@ def depth_conditions(factor: Array, is_point: Array, sigma: Array, xp: Any) -> A
     )
 
 
-def modulation(
-    weights: Mapping[str, Array], conditions: Array, xp: Any
-) -> tuple[Array, Array, Array, Array]:
-    """What the conditions set in each stage: the atoms' scales, c, b and λ, as (..., stage, n)."""
+def modulation(weights: Mapping[str, Array], conditions: Array, xp: Any) -> tuple[Array, ...]:
+    """What the conditions set, as (..., stage, n): the atoms' scales, c, b, λ and the trusts."""
     inputs = xp.concatenate([xp.ones_like(conditions[..., :1]), conditions], axis=-1)
     features = xp.concatenate([inputs, xp.tanh(inputs @ weights["embedding"])], axis=-1)
-    table, atoms = weights["modulation"], weights["gating"].shape[1]
+    table, (_, atoms, context) = weights["modulation"], weights["gating"].shape
     damped = xp.concatenate([features[..., :1], 0.25 * features[..., 1:]], axis=-1)
     values = (damped @ table.reshape(len(table), -1)).reshape(*inputs.shape[:-1], *table.shape[1:])
+    last = 2 * atoms + context
     return (
         xp.exp(values[..., :atoms]),
         values[..., atoms : 2 * atoms],
-        values[..., 2 * atoms : -1],
-        0.1 + 0.5 * values[..., -1:],
+        values[..., 2 * atoms : last],
+        0.1 + 0.5 * values[..., last : last + 1],
+        xp.exp(2 * values[..., last + 1 :]),
     )

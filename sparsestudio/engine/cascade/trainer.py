@@ -30,7 +30,8 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 def squared_errors(batch: Batch, restored: Tensor) -> Tensor:
     """The mean squared error of each crop's grey, or of its R, G and B."""
-    return (restored - batch.clean).square().mean(dim=(2, 3), keepdim=True).sum(1, keepdim=True)
+    misses = (restored - batch.clean) * (1 if batch.scored is None else batch.scored)
+    return misses.square().mean(dim=(2, 3), keepdim=True).sum(1, keepdim=True)
 
 
 def depth_errors(batch: Batch, restored: Tensor) -> Tensor:
