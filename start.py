@@ -15,10 +15,8 @@ PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/pyt
 if sys.version_info < (3, 11):  # noqa: UP036
     sys.exit("SparseStudio needs Python 3.11 or newer.")
 is_test = sys.argv[1:2] == ["test"]
-stamp, wanted = (
-    ROOT / ".venv" / ("tests" if is_test else "studio"),
-    (ROOT / "pyproject.toml").read_bytes(),
-)
+stamp = ROOT / ".venv" / ("tests" if is_test else "studio")
+wanted = (ROOT / "pyproject.toml").read_bytes()
 if not (stamp.exists() and stamp.read_bytes() == wanted):
     print("Installing into .venv; this happens once.", flush=True)
     if not PYTHON.exists():

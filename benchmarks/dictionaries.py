@@ -53,10 +53,8 @@ def learned_transform():
         settings = replace(transform.TransformSettings(), patches=int(0.08 * image.pixels.size))
         course = transform.learn_transform([image], settings)
         snapshots = [next(course) for _ in range(settings.iterations + 1)]
-        atoms, rises = (
-            snapshots[-1].model.atoms,
-            np.diff([each.curves["cost"] for each in snapshots[1:]]),
-        )
+        atoms = snapshots[-1].model.atoms
+        rises = np.diff([each.curves["cost"] for each in snapshots[1:]])
         squared = np.mean(diagnostics.gram(atoms)[np.triu_indices(80, 1)] ** 2)
         figures = f"{np.linalg.cond(atoms.reshape(80, 64)):.2f}, {squared:.4f}, {np.sum(rises > 0)}"
         report(f"{name}: condition, μ², rises of the objective", figures, "≤ 1.5, ≤ 0.004, 0")
@@ -70,19 +68,15 @@ def transform_cost():
 
         def by_ksvd(shot=shot, found=found):
             patches = sliding_window_view(shot, (8, 8)).reshape(-1, 64)
-            patches, atoms = (
-                patches - patches.mean(axis=1, keepdims=True),
-                ss.load_model("odct").atoms.reshape(-1, 64),
-            )
+            patches = patches - patches.mean(axis=1, keepdims=True)
+            atoms = ss.load_model("odct").atoms.reshape(-1, 64)
             with serial_blas():
                 for _ in range(10):
                     atoms = ksvd_round(atoms, patches, 32, 64 * (1.15 * 20) ** 2, 0.99)[0]
             found["ksvd"] = ss.denoise(shot, 20, as_model(atoms))
 
-        theirs, ours = (
-            seconds(by_ksvd, 2),
-            seconds(lambda shot=shot: ss.denoise(shot, 20, "transform"), 3),
-        )
+        theirs = seconds(by_ksvd, 2)
+        ours = seconds(lambda shot=shot: ss.denoise(shot, 20, "transform"), 3)
         own = psnr(clean, ss.denoise(shot, 20, "transform"))
         scores = f"{own:.2f} and {psnr(clean, found['ksvd']):.2f} dB"
         report(
@@ -94,10 +88,8 @@ def transform_cost():
 
 def faces():
     """One 32×32 block is missing, at a random place."""
-    tests, rng = (
-        np.load(data() / "faces/lfwcrop-grey-4000.npz")["faces"][3600:],
-        np.random.default_rng(0),
-    )
+    tests = np.load(data() / "faces/lfwcrop-grey-4000.npz")["faces"][3600:]
+    rng = np.random.default_rng(0)
     cosines = overcomplete_dct(64, 128)
     dct = ss.Model(Dictionary({"rows": cosines, "columns": cosines}, {}), "dct")
     scores = []
@@ -188,10 +180,8 @@ def coding_speed():
             "1×, aim 2×",
         )
         factor = overcomplete_dct(16, 32).astype(np.float32)
-        signals, expanded = (
-            np.random.default_rng(0).random((256, 128), np.float32),
-            np.kron(factor, factor),
-        )
+        signals = np.random.default_rng(0).random((256, 128), np.float32)
+        expanded = np.kron(factor, factor)
         ours, theirs = (
             seconds(lambda each=each: analyse(each, signals), 200)
             for each in ([factor, factor], [expanded])

@@ -137,12 +137,10 @@ def many():
 
 def kills():
     """A child saves two pictures in turn over one file, and is killed at a random moment."""
-    pictures, target, rng, whole = (
-        [tiled_photo(400, 400), 255 - tiled_photo(400, 400)],
-        HERE / "killed.png",
-        np.random.default_rng(0),
-        0,
-    )
+    pictures = [tiled_photo(400, 400), 255 - tiled_photo(400, 400)]
+    target = HERE / "killed.png"
+    rng = np.random.default_rng(0)
+    whole = 0
     ss.write(pictures[0], target)
     for _ in range(100):
         if (child := os.fork()) == 0:

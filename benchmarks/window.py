@@ -13,9 +13,10 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, QTimer
 from PySide6.QtTest import QTest
 
 from sparsestudio.engine.image import Image
+from sparsestudio.files.history import History
 from sparsestudio.files.picture import Picture
 from sparsestudio.ui import dialogs, jobs, launch
-from sparsestudio.ui.session import Document
+from sparsestudio.ui.document import Document
 
 os.environ["SPARSESTUDIO_HOME"] = HOME = tempfile.mkdtemp()
 dialogs.confirm = lambda *_: True
@@ -55,7 +56,7 @@ class Paints(QObject):
 
 
 def opened(pixels):
-    document = Document.of(Picture("test.png", [Image(pixels)]))
+    document = Document.of(History(Picture("test.png", [Image(pixels)])))
     until(lambda: not window.statusBar().work)
     window.session.add([document])
     return document
@@ -176,7 +177,7 @@ def exploring():
     report("1024 atoms: click, to all views drawn", milliseconds(clicks), "50")
     explore.pages.choose("sweep")
     explore.sweep.start_or_stop()
-    report("a 5×5 sweep", f"{until(lambda: not explore.sweep.job)[0]:.0f} s", "60")
+    report("a 5×5 sweep", f"{until(lambda: not explore.sweep.stop)[0]:.0f} s", "60")
 
 
 def lessons():

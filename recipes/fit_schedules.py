@@ -85,10 +85,8 @@ def mean_psnr(model, problems):
 
 
 def main(data, model_name, name, steps=None):
-    model, problems = (
-        library.load(model_name),
-        list(depth_cases(Path(data)) if name == "depth" else cases(Path(data), name)),
-    )
+    model = library.load(model_name)
+    problems = list(depth_cases(Path(data)) if name == "depth" else cases(Path(data), name))
     first = asdict(model.schedules[name]) | ({"steps": int(steps)} if steps else {})
     free = ["lam", "nu", "first_nu", "step", "momentum"]
     free += ["detail"] * (name in ("upscale", "deblur")) + ["guide"] * (first["guide"] > 0)

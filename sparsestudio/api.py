@@ -25,7 +25,9 @@ from .files import library, training
 from .files.matrices import Reading
 from .files.models import save_model
 from .files.picture import Picture
+from .files.reading import read_picture
 from .files.steps import Step, apply_steps
+from .files.writing import losses, write_picture
 from .progress import progress_bar
 
 Pixels = TypeVar("Pixels", np.ndarray, Picture)
@@ -78,8 +80,6 @@ def load_model(name_or_path: str | PathLike[str], **reading: Any) -> Model:
 
 def read(path: str | PathLike[str]) -> Picture:
     """A file's pixels (`.image.pixels`, `.image.axes`), upright and with its metadata."""
-    from .files.reading import read_picture
-
     return read_picture(Path(path))
 
 
@@ -87,8 +87,6 @@ def write(
     image: Pixels, path: str | PathLike[str], overwrite: bool = False, axes: str | None = None
 ) -> None:
     """Saves in the format that the name ends in, and warns of anything that it cannot hold."""
-    from .files.writing import losses, write_picture
-
     picture = _picture(image, axes)
     for loss in losses(picture, Path(path).name):
         warn(loss, stacklevel=2)

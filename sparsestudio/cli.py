@@ -1,6 +1,7 @@
 """The command line. Its flags are made from the settings' declarations."""
 
 import argparse
+import io
 import json
 import sys
 import time
@@ -9,17 +10,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .engine.depth.restoration import filled_pixels
 from .engine.errors import InputError, explain
 from .engine.methods import METHODS
 from .engine.model import Learned
 from .engine.runs import finish
 from .engine.settings import Settings
 from .engine.tasks import TASKS, Depth
-from .files import library, sweeps, training
+from .files import batch, library, sweeps, training
 from .files.matrices import Reading
 from .files.models import save_model
+from .files.reading import read_picture
+from .files.recipes import ARRAY_READERS, read_recipe
 from .files.saving import check_target
 from .files.steps import Step
+from .files.writing import format_for, write_mask
 from .progress import progress_bar
 
 COMMANDS = (*TASKS, "run", "train", "sweep", "inspect")
@@ -38,12 +43,16 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no κ
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if not words or (words[0] not in COMMANDS and _look_like_files(words)):
             from .ui.launch import launch
 
-            return launch([Path(word) for word in words])
+            return launch(_expanded([Path(word) for word in words]))
         options = parser().parse_args(words)
+        if "inputs" in options:
+            options.inputs = _expanded(options.inputs)
         return options.act(options)
     except KeyboardInterrupt:
         _say("sparsestudio: stopped.")
@@ -55,6 +64,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _look_like_files(words: Sequence[str]) -> bool:
     return all(Path(word).exists() or (Path(word).suffix and word[0] != "-") for word in words)
+
+
+def _expanded(paths: Sequence[Path]) -> list[Path]:
+    """Windows' shells leave * and ? to the program."""
+    found = []
+    for path in paths:
+        is_pattern = {"*", "?"} & set(path.name) and not path.exists()
+        matches = sorted(path.parent.glob(path.name.replace("[", "[[]"))) if is_pattern else []
+        found += matches or [path]
+    return found
 
 
 def parser() -> Parser:
@@ -169,17 +188,11 @@ def _say(message: str) -> None:
 
 
 def _restore(options: argparse.Namespace) -> int:
-    from .files.recipes import ARRAY_READERS
-
     values, array_name = _given(options, options.task), options.task.array_name
     if array_name and (path := getattr(options, array_name)):
         values[array_name] = ARRAY_READERS[array_name](path)
     step = Step.using(options.task(**values), options.model)
     if isinstance(step.task, Depth) and options.filled:
-        from .engine.depth.restoration import filled_pixels
-        from .files.reading import read_picture
-        from .files.writing import write_mask
-
         if len(options.inputs) > 1:
             raise InputError("--filled needs a single depth map.")
         write_mask(
@@ -191,15 +204,10 @@ def _restore(options: argparse.Namespace) -> int:
 
 
 def _run_recipe(options: argparse.Namespace) -> int:
-    from .files.recipes import read_recipe
-
     return _batch(options, read_recipe(options.recipe))
 
 
 def _batch(options: argparse.Namespace, steps: Sequence[Step]) -> int:
-    from .files import batch
-    from .files.writing import format_for
-
     output, first = Path(options.output), options.inputs[0]
     is_folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
     folder = output if is_folder or len(options.inputs) > 1 or first.is_dir() else None

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -54,10 +55,8 @@ def test_fine_tuning_adapts_one_network_and_keeps_the_others(torch):
         128 + 90 * np.sin(np.add.outer(np.arange(96) * turn, np.arange(96) * 2.1))
         for turn in (0.9, 1.0, 1.1)
     ]
-    tuned, usual = (
-        ss.train("cascade", stripes, iterations=25, crop_size=32),
-        ss.load_model("cascade"),
-    )
+    tuned = ss.train("cascade", stripes, iterations=25, crop_size=32)
+    usual = ss.load_model("cascade")
     before, after = (
         psnr(stripes[1], ss.denoise(noisy(stripes[1], 30), 30, model)) for model in (usual, tuned)
     )
@@ -86,3 +85,13 @@ def test_restoring_imports_neither_pytorch_nor_qt():
 
 def test_included_weights_stay_under_15_megabytes():
     assert sum(library.locate(name).stat().st_size for name in library.INCLUDED) < 15e6
+
+
+@pytest.mark.parametrize("name", ["cascade", "sedil"])
+def test_a_model_that_is_dropped_is_freed_at_once(name):
+    """A run makes one at each step; waiting for the garbage collector took gigabytes."""
+    model = library.load(name).with_record()
+    assert len(model.atoms)
+    held = [weakref.ref(each) for each in (model, *getattr(model, "networks", {}).values())]
+    del model
+    assert not any(each() for each in held)

@@ -2,8 +2,12 @@
 
 import csv
 import json
+import os
 import shlex
 import shutil
+import subprocess
+import sys
+import tempfile
 import threading
 import time
 from contextlib import closing
@@ -16,8 +20,8 @@ from helpers import SAMPLES, as_bytes, load, noisy, photo, save, step_scene
 import sparsestudio as ss
 from sparsestudio.cli import main
 from sparsestudio.engine.tasks import Deblur, Denoise, Depth, Inpaint, Upscale
-from sparsestudio.files import batch, recipes
-from sparsestudio.files.steps import Step
+from sparsestudio.files import batch, journal, recipes
+from sparsestudio.files.steps import Step, apply_steps
 
 pytestmark = pytest.mark.usefixtures("folder")
 SHOT = as_bytes(noisy(photo(40, 48), 12))
@@ -60,10 +64,8 @@ def test_train_and_inspect(capsys):
     many(2, 64)
     assert run("train goal in -o own.npz --patch-size 4 --iterations 40 --seed 3 --kappa 1e5") == 0
     assert run("inspect own.npz --json") == 0
-    found, rows = (
-        json.loads(capsys.readouterr().out),
-        ss.load_model("own.npz").atoms.reshape(32, 16),
-    )
+    found = json.loads(capsys.readouterr().out)
+    rows = ss.load_model("own.npz").atoms.reshape(32, 16)
     values = np.linalg.svd(rows, compute_uv=False)
     assert found["condition_number"] == pytest.approx(values[0] / values[14], rel=1e-4)
     assert found["coherence"] == pytest.approx(np.abs(rows @ rows.T - np.eye(32)).max(), rel=1e-4)
@@ -136,7 +138,7 @@ def test_a_stopped_batch_leaves_whole_files_and_resumes(capsys):
         batch.run_batch(batch.plan([Path("in")], Path("out")), steps, folder=Path("out"))
     ) as running:
         next(snapshot for snapshot in running if snapshot.outcomes)
-    assert len([path for path in Path("out").iterdir() if path.name != batch.JOURNAL]) == 1
+    assert len([path for path in Path("out").iterdir() if path.name != journal.JOURNAL]) == 1
     assert run("denoise in -o out") == 0
     assert "19 done, 1 skipped" in capsys.readouterr().err
     assert all(
@@ -154,8 +156,8 @@ CHAIN = [Denoise(strength=1.2), Inpaint(mask=MASK), Deblur(psf=np.eye(3)), Upsca
 )
 def test_a_chain_replays_as_a_recipe_a_command_and_python(tasks):
     steps, is_depth = [Step.using(task, "goal") for task in tasks], isinstance(tasks[0], Depth)
-    name = "it's; $(x).png"
-    *_, last = batch.apply_steps(ss.read(save(step_scene()[1] if is_depth else SHOT, name)), steps)
+    name = "it's; & x.png" if os.name == "nt" else "it's; $(x).png"
+    *_, last = apply_steps(ss.read(save(step_scene()[1] if is_depth else SHOT, name)), steps)
     recipes.write_recipe(steps, Path("chain.toml"))
     assert main(["run", "chain.toml", name, "-o", "a.png"]) == 0
     assert main(shlex.split(recipes.as_command(steps, name, "b.png"))[1:]) == 0
@@ -244,3 +246,47 @@ def test_a_cluster_survives_a_killed_worker():
     assert all(
         np.array_equal(load(Path("out", path.name)), ss.denoise(load(path))) for path in sources
     )
+
+
+def test_a_copied_command_carries_a_setting_that_is_a_word():
+    steps = [Step.using(Denoise(sigma=9, coder="fista"), "odct")]
+    assert main(shlex.split(recipes.as_command(steps, str(save(SHOT, "a.png")), "b.png"))[1:]) == 0
+    assert np.array_equal(load("b.png"), ss.denoise(SHOT, 9, "odct", coder="fista"))
+
+
+def test_a_name_stays_text_in_a_command_for_windows():
+    assert recipes.windows_command(["denoise", "a&calc.png", "-o"]) == 'denoise "a&calc.png" -o'
+    for name in ("%PATH%.png", "$(calc).png"):
+        with pytest.raises(ss.InputError, match="as Python instead"):
+            recipes.windows_command([name])
+
+
+def test_wildcards_that_the_shell_left_are_expanded():
+    many(2)
+    save(SHOT, "in/[x].jpg")
+    assert main(["denoise", "in/0?.png", "in/[x]*", "-o", "out"]) == 0
+    assert sorted(path.stem for path in Path("out").glob("*.*g")) == ["00", "01", "[x]"]
+
+
+def test_help_can_be_piped_where_the_encoding_has_no_greek():
+    command = [sys.executable, "-m", "sparsestudio", "--help"]
+    shown = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert shown.returncode == 0 and b"train GOAL over a grid" in shown.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it takes on another user's rights")
+def test_a_read_only_folder_is_named_and_its_files_stay():
+    with tempfile.TemporaryDirectory() as name:
+        folder, owner = Path(name), os.getuid()
+        ss.write(SHOT, folder / "old.png")
+        folder.chmod(0o555)
+        os.setresuid(owner or 65534, owner or 65534, owner)  # root may write anywhere
+        try:
+            for target in ("old.png", "new.png"):
+                with pytest.raises(ss.InputError, match=f"{target} .* read-only"):
+                    ss.write(SHOT[::-1], folder / target, overwrite=True)
+        finally:
+            os.setresuid(owner, owner, owner)
+        assert np.array_equal(load(folder / "old.png"), SHOT) and len([*folder.iterdir()]) == 1

@@ -40,11 +40,9 @@ def test_a_simplex_meets_the_welch_bound():
 
 
 def test_matching_undoes_a_shuffle_with_signs(rng):
-    atoms, order, signs = (
-        rng.standard_normal((20, 9)),
-        rng.permutation(20),
-        rng.choice([-1, 1], (20, 1)),
-    )
+    atoms = rng.standard_normal((20, 9))
+    order = rng.permutation(20)
+    signs = rng.choice([-1, 1], (20, 1))
     own, partners, found = diagnostics.matching(atoms, other := atoms[order] * signs)
     assert np.array_equal(atoms[own], other[partners] * found[:, None])
 

@@ -88,10 +88,8 @@ def test_coupled_sparsity(p, nu, height, width):
 @given(exponents, sides, sides, st.integers(3, 8))
 def test_separable_sparsity_is_that_of_the_products(p, height, width, size):
     rng = np.random.default_rng(size)
-    factors, image = (
-        rng.standard_normal((2, 6, size)).astype("f4"),
-        rng.standard_normal((1, height, width)),
-    )
+    factors = rng.standard_normal((2, 6, size)).astype("f4")
+    image = rng.standard_normal((1, height, width))
     atoms = products(factors).reshape(-1, size, size)
 
     def formula(image):

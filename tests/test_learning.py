@@ -99,10 +99,8 @@ def test_included_goal_is_well_conditioned_and_has_no_constant_atom():
 
 def planted(rng, shapes, count=200, sparsity=3):
     coder = Coder([normalise(rng.standard_normal(shape)) for shape in shapes])
-    dictionary, codes = (
-        atoms_at(coder.factors, np.arange(coder.count)),
-        np.zeros((count, coder.count), "f4"),
-    )
+    dictionary = atoms_at(coder.factors, np.arange(coder.count))
+    codes = np.zeros((count, coder.count), "f4")
     for row in codes:
         row[rng.choice(coder.count, sparsity, replace=False)] = rng.choice(
             [-1, 1], sparsity

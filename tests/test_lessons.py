@@ -19,11 +19,9 @@ def figures(lesson, step, **moved):
 
 
 def test_sparsity():
-    (few,), (more,), (in_pixels,) = (
-        figures(1, 1),
-        figures(1, 1, share=20),
-        figures(1, 1, basis="pixels"),
-    )
+    (few,) = figures(1, 1)
+    (more,) = figures(1, 1, share=20)
+    (in_pixels,) = figures(1, 1, basis="pixels")
     assert more > few > 27 and in_pixels < 16
     assert figures(1, 2) == [pytest.approx(1, abs=0.15)] and figures(1, 2, p=0)[0] > 3
     assert figures(1, 3)[0] > 1 > figures(1, 3, nu=1)[0]

@@ -50,10 +50,8 @@ def test_barrier_gradients(barrier, rng):
 
 
 def test_joint_sparsity_gradient(rng):
-    (operators, direction), samples = (
-        rng.standard_normal((2, 3, 8, 5)),
-        rng.standard_normal((3, 40, 5)),
-    )
+    (operators, direction) = rng.standard_normal((2, 3, 8, 5))
+    samples = rng.standard_normal((3, 40, 5))
     expected = slope_along(
         lambda each: joint_sparsity(each, samples, 0.3, 0.1)[0], operators, direction
     )
@@ -64,10 +62,8 @@ def test_joint_sparsity_gradient(rng):
 
 @pytest.mark.parametrize("shapes", [[(20, 12)], [(5, 3), (6, 4)], [(3, 2), (3, 2), (4, 3)]])
 def test_sedil_cost_is_equation_4_19_with_its_gradient(shapes, rng):
-    factors, signals = (
-        [normalise(rng.standard_normal(shape)) for shape in shapes],
-        rng.standard_normal((12, 30)),
-    )
+    factors = [normalise(rng.standard_normal(shape)) for shape in shapes]
+    signals = rng.standard_normal((12, 30))
     problem, settings = SedilProblem(signals, factors), SedilSettings(lam=0.2, kappa=0.5, nu=0.1)
 
     def formula(point):

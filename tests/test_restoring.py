@@ -56,14 +56,10 @@ def test_every_model_does_every_task(model, grey):
 @pytest.mark.parametrize("model", FAMILIES)
 def test_deblurring_gains_up_to_the_border(model):
     whole, psf = photo(136, 136)[..., 0].astype(float), motion(11, 30)
-    clean, blurred = (
-        whole[20:-20, 20:-20],
-        noisy(fftconvolve(whole, psf, "same")[20:-20, 20:-20], 2),
-    )
-    result, border = (
-        ss.deblur(blurred, psf, model),
-        np.pad(np.zeros((84, 84), bool), 6, constant_values=True),
-    )
+    clean = whole[20:-20, 20:-20]
+    blurred = noisy(fftconvolve(whole, psf, "same")[20:-20, 20:-20], 2)
+    result = ss.deblur(blurred, psf, model)
+    border = np.pad(np.zeros((84, 84), bool), 6, constant_values=True)
     assert psnr(clean, result) > psnr(clean, blurred) + 2.5
     assert psnr(clean[border], result[border]) > psnr(clean[border], blurred[border])
 

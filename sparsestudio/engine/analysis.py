@@ -83,7 +83,7 @@ class AnalysisOperator(Model):
     def tiling(self, task: Task, channels: int) -> tuple[int, int]:
         if task.name == "denoise":
             return 256 if channels == 1 else 136, 8
-        return 256, task.margin(24 if task.name == "inpaint" else 16)
+        return 256, 24 if task.name == "inpaint" else 16
 
     def tuning(self, task: Task) -> Mapping[str, float]:
         return {name: getattr(self.schedules[task.name], name) for name in ("lam", "p", "nu")}
@@ -111,11 +111,9 @@ class AnalysisOperator(Model):
         Each step descends on the penalty with momentum, and then meets the data term exactly.
         """
         schedule = replace(self.schedules[problem.task.name], **self.tuned(problem.task))
-        lam, p, signals = (
-            schedule.lam / len(self.atoms),
-            schedule.p,
-            self.signals(problem, schedule),
-        )
+        lam = schedule.lam / len(self.atoms)
+        p = schedule.p
+        signals = self.signals(problem, schedule)
         units = np.array([each.unit for each in signals[: len(problem.observed)]], np.float32)
         x = previous = np.array([each.degradation.start(each.y) for each in signals])
         sparsity = self.sparsity(problem, x.shape)

@@ -91,6 +91,16 @@ Namer = Callable[[np.ndarray, dict[str, Any]], Model]  # from a point and a reco
 Iterates = Iterator[tuple[np.ndarray, Mapping[str, float], bool]]  # point, terms, converged
 
 
+def namer(family: type[Model], method: str, size: int, basis: np.ndarray | None = None) -> Namer:
+    """For a point that holds one square atom to a row: as pixels, or as coefficients over `basis`."""
+
+    def model(point: np.ndarray, record: dict[str, Any]) -> Model:
+        rows = point if basis is None else point @ basis
+        return family({"atoms": rows.reshape(-1, size, size)}, {"method": method, **record})
+
+    return model
+
+
 def descend(
     cost: Callable[[T], Cost], point: np.ndarray, settings: T, model: Namer, **options: Any
 ) -> Run[Learned]:

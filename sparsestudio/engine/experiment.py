@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .depth.restoration import enlarged, interpolated
+from .depth.restoration import interpolated
 from .depth.survey import depth_plane, nearest_fill
 from .errors import InputError
 from .holes import read_filled
-from .image import Image, Plane, Window
+from .image import Image, Plane, Window, enlarged
 from .settings import Settings, setting
 from .tasks import Denoise, Depth, Inpaint, Task, Upscale
 

@@ -28,18 +28,16 @@ def frequencies_and_orientations(atoms: np.ndarray) -> tuple[np.ndarray, np.ndar
     waves = line - 1j * line[:, None]
     # Doubling the angle makes opposite directions agree.
     doubled = np.sum(energies * np.exp(2j * np.angle(waves)) * (waves != 0), axis=(1, 2))
-    return np.sum(energies * np.abs(waves), axis=(1, 2)), np.degrees(np.angle(doubled)).round(
-        6
-    ) / 2 % 180
+    orientations = np.degrees(np.angle(doubled)).round(6) / 2 % 180
+    return np.sum(energies * np.abs(waves), axis=(1, 2)), orientations
 
 
 def response(atom: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """To the patch around each pixel, without that patch's mean."""
     padded = np.pad(picture, [(side // 2, (side - 1) // 2) for side in atom.shape], "symmetric")
     product = np.fft.rfft2(padded) * np.fft.rfft2(atom - atom.mean(), padded.shape).conj()
-    return np.fft.irfft2(product, padded.shape)[: len(picture), : picture.shape[1]].astype(
-        np.float32
-    )
+    responses = np.fft.irfft2(product, padded.shape).astype(np.float32)
+    return responses[: len(picture), : picture.shape[1]]
 
 
 def patch_at(picture: np.ndarray, row: int, column: int, shape: tuple[int, ...]) -> np.ndarray:

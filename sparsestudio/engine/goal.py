@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .analysis import AnalysisOperator
 from .conjugate_gradient import Cost, Evaluation
-from .descent import PatchSettings, atoms_of, descend, first_operator
+from .descent import PatchSettings, atoms_of, descend, first_operator, namer
 from .errors import InputError
 from .image import Image
 from .model import Learned, Model
@@ -97,10 +96,8 @@ def operator_cost(sparsity: Sparsity, settings: GoalSettings, directions: int) -
 
     def evaluate(point: np.ndarray) -> Evaluation:
         value, gradient = sparsity(point)
-        terms, gradient = (
-            {"sparsity": weight * value, "κ term": 0.0, "μ term": 0.0},
-            weight * gradient,
-        )
+        terms = {"sparsity": weight * value, "κ term": 0.0, "μ term": 0.0}
+        gradient = weight * gradient
         for index in np.ndindex(point.shape[:-2]):
             for name, factor, barrier in (
                 ("κ term", settings.kappa, rank_barrier),
@@ -137,12 +134,5 @@ def learn_goal(
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
     basis = zero_mean_basis(size)
     problem = GoalProblem(sample_patches(images, size, settings.patches, rng), basis)
-
-    def model(operator: np.ndarray, record: dict[str, Any]) -> Model:
-        return AnalysisOperator(
-            {"atoms": (operator @ basis).reshape(-1, size, size)}, {"method": "goal", **record}
-        )
-
-    yield from descend(
-        problem.cost, first_operator(atoms_of(start), settings, rng), settings, model
-    )
+    first = first_operator(atoms_of(start), settings, rng)
+    yield from descend(problem.cost, first, settings, namer(AnalysisOperator, "goal", size, basis))

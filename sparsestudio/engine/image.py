@@ -22,6 +22,15 @@ MAX_BYTES = 8 * 2**30
 OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[9], [6], [18]])
 
 
+def size_of(shape: tuple[int, ...]) -> str:
+    """As people write it: the width first."""
+    return f"{shape[1]}×{shape[0]}"
+
+
+def opaque(alpha: np.ndarray) -> float:
+    return np.iinfo(alpha.dtype).max if alpha.dtype.kind in "ui" else 1
+
+
 def check_size(what: str, shape: tuple[int, ...], axes: str, dtype: Any) -> None:
     """Refuses an image beyond the limits, before any memory is taken for it."""
     sides = dict(zip(axes, shape, strict=True))
@@ -51,6 +60,17 @@ def thinned(shape: tuple[int, ...], pixels: int = 40_000) -> Window:
     """A regular sample of about that many pixels. An odd step avoids locking onto patterns."""
     step = int(math.sqrt(shape[0] * shape[1] / pixels)) | 1
     return slice(None, None, step), slice(None, None, step)
+
+
+def enlarged(
+    samples: np.ndarray, shape: tuple[int, int], window: Window = EVERYTHING
+) -> np.ndarray:
+    """A window of the samples at another size, where each pixel takes the nearest."""
+    rows, columns = (
+        (2 * np.arange(*part.indices(side)) + 1) * few // (2 * side)
+        for side, few, part in zip(shape, samples.shape, window, strict=False)
+    )
+    return samples[np.ix_(rows, columns)]
 
 
 def to_dtype(values: np.ndarray, dtype: np.dtype) -> np.ndarray:

@@ -35,6 +35,7 @@ class Method:
     family: type[Model]
     usual_start: str | None = None  # the included model that it starts from unless told otherwise
     paired: bool = False  # it learns from groups of aligned images, with depth last
+    learns_from_noise: bool = False  # it does not need clean images
 
     def settings_from(self, values: dict[str, Any], start: Model | None) -> Settings:
         """What is not given is taken from the model to continue from, if this method made it."""
@@ -66,7 +67,12 @@ METHODS = {
         ),
         Method("ksvd", "K-SVD dictionary", KsvdSettings, learn_ksvd, Dictionary),
         Method(
-            "transform", "Overcomplete transform", TransformSettings, learn_transform, Transform
+            "transform",
+            "Overcomplete transform",
+            TransformSettings,
+            learn_transform,
+            Transform,
+            learns_from_noise=True,
         ),
         Method(
             "analysis-ksvd",
@@ -94,7 +100,7 @@ METHODS = {
             learn_depth_cascade,
             Cascade,
             "cascade",
-            True,
+            paired=True,
         ),
     )
 }

@@ -1,17 +1,16 @@
 """Restoring an image tile by tile. A preview is the export's own tiles, in another order."""
 
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
-from queue import Empty, SimpleQueue
-from threading import Event, Lock
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
-from .degradations import Blur, Degradation, Mask
+from .degradations import Degradation, Mask
 from .errors import InputError
 from .holes import read_filled
 from .image import Image, Plane, Window, to_dtype
@@ -19,31 +18,13 @@ from .model import Estimate, Model, Problem
 from .noise import Noise
 from .noise_meter import measure_noise
 from .runs import Run, finish, last_of
-from .tasks import Denoise, Depth, Inpaint, Task
-from .threads import CORES, pool, serial_blas
+from .solving import Piece, Restored, solving
+from .tasks import Depth, Task
 from .tiles import Tile, grid
 
 OUTLIER = 50.0  # times the image's range; what lies beyond bypasses the model, and cannot ring
 FAINTEST = 1e-5  # noise below this share of the range is no noise
 DRAFT_SECONDS = 0.04
-
-
-@dataclass(frozen=True)
-class Piece:
-    """A tile's pixels as (height, width, samples), in the image's own type and units."""
-
-    tile: Tile
-    pixels: np.ndarray
-    final: bool = True
-    curves: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by iteration
-
-
-@dataclass(frozen=True)
-class Restored:
-    """A snapshot of a restoring run: the pieces that are new since the last one."""
-
-    pieces: Sequence[Piece]
-    progress: float
 
 
 class Restoration:
@@ -69,10 +50,9 @@ class Restoration:
         self.degradation = task.degradation(image.shape)
         self.shape = self.degradation.result_shape(image.shape)
         image.check_resized(self.shape)
-        side, self.margin = model.tiling(task, image.planes[0].colours.shape[2])
-        if isinstance(self.degradation, Blur):
-            self.margin += -(-max(self.degradation.psf.shape) // 8) * 8
-            side = max(side, 5 * self.margin)
+        side, margin = model.tiling(task, image.planes[0].colours.shape[2])
+        self.margin = task.margin(margin)
+        side = max(side, 5 * self.margin)
         is_worth_two_cores = len(image.planes) == 1 and self.shape[0] >= max(160, 5 * self.margin)
         self.tiles = grid(self.shape, len(image.planes), side, 1 + is_worth_two_cores)
         self.planes = self._planes()
@@ -89,8 +69,8 @@ class Restoration:
         )
 
     def _planes(self) -> list[Plane]:
-        if isinstance(self.task, Inpaint):
-            return [Plane(plane.samples, self.task.mask) for plane in self.image.planes]
+        if isinstance(self.degradation, Mask):
+            return [Plane(plane.samples, self.degradation.missing) for plane in self.image.planes]
         return self.image.planes
 
     def measured_noise(self, plane: Plane) -> Noise:
@@ -133,14 +113,11 @@ class Restoration:
         plane = self.planes[index]
         while index not in self.adapted:
             with self._adapting:
-                if index not in self.adapted:
-                    steps = self._adaptations.setdefault(
-                        index, self.model.adapted(plane, self.noise(plane))
-                    )
-                    if model := next(steps):
-                        self.adapted[index] = model
-                        del self._adaptations[index]
-                        break
+                if index not in self._adaptations:
+                    self._adaptations[index] = self.model.adapted(plane, self.noise(plane))
+                if index not in self.adapted and (model := next(self._adaptations[index])):
+                    self.adapted[index] = model
+                    self._adaptations[index] = iter(())  # lets go of what it learned from
             yield None
         yield self.adapted[index]
 
@@ -190,8 +167,8 @@ class Restoration:
 
         def colours(estimate: Estimate) -> np.ndarray:
             values = core(self._polished(estimate.values, problem)) + outliers
-            if isinstance(task, Denoise) and task.grain:
-                values[0] += task.grain * (core(raw)[0] - values[0])
+            if task.noise_kept:
+                values[0] += task.noise_kept * (core(raw)[0] - values[0])
             return self._in_own_units(plane, values, tile.window)
 
         def pixels(estimate: Estimate) -> np.ndarray:
@@ -224,63 +201,23 @@ class Restoration:
         """The pixels that stay bit for bit, or None if the size changes."""
         if self.shape != plane.shape:
             return None
-        known = plane.known(window)
-        only_fills = noise is None and isinstance(self.task, Denoise | Inpaint | Depth)
-        kept = known & only_fills
+        kept = plane.known(window) & (noise is None and self.task.trusts_clean_pixels)
         if plane.alpha is not None:
             kept |= plane.alpha[window] == 0
         return kept
 
     def run(self, wanted: Sequence[Tile] | None = None, drafts: bool = False) -> Run[Restored]:
         """Solves the `wanted` tiles in their order, on all cores; send another list to steer."""
-        arrivals: SimpleQueue[Piece | Future[None]] = SimpleQueue()
-        stopped = Event()
+        return solving(
+            partial(self.pieces, drafts=drafts), self.tiles if wanted is None else wanted
+        )
 
-        def work(tile: Tile) -> None:
-            with serial_blas():
-                pieces = self.pieces(tile, drafts)
-                while not stopped.is_set():
-                    if piece := next(pieces):
-                        arrivals.put(piece)
-                        if piece.final:
-                            return
-
-        waiting = deque(self.tiles if wanted is None else wanted)
-        started: set[Tile] = set()
-        running, finished = 0, 0
-        try:
-            with serial_blas():
-                while True:
-                    while waiting and running < CORES:
-                        started.add(tile := waiting.popleft())
-                        pool().submit(work, tile).add_done_callback(arrivals.put)
-                        running += 1
-                    pieces = []
-                    try:
-                        arrival = arrivals.get(timeout=0.02 if running else 0)
-                    except Empty:
-                        pass  # yield all the same: that is where a run can be stopped
-                    else:
-                        if isinstance(arrival, Piece):
-                            pieces.append(arrival)
-                        else:
-                            arrival.result()
-                            running, finished = running - 1, finished + 1
-                    left = running + len(waiting)
-                    steer = yield Restored(pieces, finished / (finished + left) if left else 1.0)
-                    if steer is not None:
-                        waiting = deque(tile for tile in steer if tile not in started)
-        finally:
-            stopped.set()
-
-    def result(self, watch: Callable[[Restored], object] | None = None) -> Image:
+    def result(self) -> Image:
         result = self.image.blank(self.shape)
 
         def collect(snapshot: Restored) -> None:
             for piece in snapshot.pieces:
-                paste(piece, result)
-            if watch:
-                watch(snapshot)
+                piece.paste_into(result)
 
         finish(self.run(), collect)
         return result
@@ -290,12 +227,8 @@ class Restoration:
         result = self.image.blank(self.shape)
         for tile in self.tiles:
             for piece in filter(None, self.pieces(tile)):
-                paste(piece, result)
+                piece.paste_into(result)
         return result
-
-
-def paste(piece: Piece, image: Image) -> None:
-    image.planes[piece.tile.plane].samples[piece.tile.window] = piece.pixels
 
 
 def _enlarged_alpha(alpha: np.ndarray, degradation: Degradation) -> np.ndarray:

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .analysis import AnalysisOperator
-from .descent import PatchSettings, alternate, atoms_of, first_operator
+from .descent import PatchSettings, alternate, atoms_of, first_operator, namer
 from .image import Image
 from .model import Learned, Model
 from .patches import sample_patches, zero_mean_basis
@@ -78,9 +77,8 @@ def aol_round(operator: np.ndarray, samples: np.ndarray, settings: AolSettings) 
     """A subgradient step on ‖ΩS‖₁, and back to the uniformly normalised tight frames."""
     responses = samples @ operator.T.astype(np.float32)
     slopes = np.sign(responses).T @ samples / len(samples)
-    return uniform_tight_frame(operator - settings.step * slopes), {
-        "ℓ1 norm": float(np.abs(responses).sum()) / len(samples)
-    }
+    norm = float(np.abs(responses).sum()) / len(samples)
+    return uniform_tight_frame(operator - settings.step * slopes), {"ℓ1 norm": norm}
 
 
 def _learner(method: str, one_round: Callable[..., Step]) -> Callable[..., Run[Learned]]:
@@ -90,12 +88,7 @@ def _learner(method: str, one_round: Callable[..., Step]) -> Callable[..., Run[L
         rng, size = np.random.default_rng(settings.seed), settings.patch_size
         basis = zero_mean_basis(size)
         samples = (sample_patches(images, size, settings.patches, rng) @ basis.T).astype(np.float32)
-
-        def model(operator: np.ndarray, record: dict[str, Any]) -> Model:
-            return AnalysisOperator(
-                {"atoms": (operator @ basis).reshape(-1, size, size)}, {"method": method, **record}
-            )
-
+        model = namer(AnalysisOperator, method, size, basis)
         first = first_operator(atoms_of(start), settings, rng)
         yield from alternate(
             lambda operator, now: one_round(operator, samples, now), first, settings, model

@@ -37,3 +37,13 @@ def last_of(steps: Iterable[T], meanwhile: U) -> Generator[U, None, T]:
         last = step
         yield meanwhile
     return last
+
+
+def relayed(
+    run: Run[S], shown: Callable[[S], U], steering: Callable[[Any], Any] = lambda message: message
+) -> Generator[U, Any, None]:
+    """The same run, with its snapshots and the messages to it translated."""
+    with closing(run):
+        message = None
+        while True:
+            message = yield shown(run.send(None if message is None else steering(message)))

@@ -7,11 +7,11 @@ Only the product of those two rows is dropped.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from .analysis import AnalysisOperator, Schedule
+from .analysis import AnalysisOperator
 from .conjugate_gradient import Cost
 from .descent import descend
 from .errors import InputError
@@ -32,7 +32,6 @@ class SeparableOperator(AnalysisOperator):
     """`factors` is (2, count, length): down, and across."""
 
     family = "separable analysis"
-    usual_schedules: ClassVar[Mapping[str, Schedule]] = {**AnalysisOperator.usual_schedules}
 
     @cached_property
     def atoms(self) -> np.ndarray:

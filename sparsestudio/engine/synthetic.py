@@ -40,9 +40,8 @@ def cosparse_signals(
     """Equation 5.32: random vectors of length one, each orthogonal to that many random atoms."""
     rows = operator[rng.random((count, len(operator))).argsort(axis=1)[:, :cosparsity]]
     signals = rng.standard_normal((count, operator.shape[1], 1))
-    for _ in range(
-        2
-    ):  # the ridge lets rows be dependent, and the second round removes what it leaves
+    # The ridge lets rows be dependent, and the second round removes what it leaves.
+    for _ in range(2):
         signals -= rows.mT @ np.linalg.solve(
             rows @ rows.mT + 1e-9 * np.eye(cosparsity), rows @ signals
         )
@@ -53,9 +52,8 @@ def recovery(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     """C1, the percentage of atoms within 0.01 of a cosine of 1; and C2, the distance once matched."""
     own, partners, signs = matching(truth, found)
     is_found = np.abs(truth @ found.T).max(axis=1) > 0.99
-    return 100 * float(is_found.mean()), float(
-        np.linalg.norm(truth[own] - signs[:, None] * found[partners])
-    )
+    distance = np.linalg.norm(truth[own] - signs[:, None] * found[partners])
+    return 100 * float(is_found.mean()), float(distance)
 
 
 def _goal(operator: np.ndarray, signals: np.ndarray, cosparsity: int) -> Iterator[np.ndarray]:
@@ -96,12 +94,10 @@ def learning(
         return
     for done in range(rounds):
         if learner == "AOL":
+            fading = AolSettings(step=3 * (1.01 - done / rounds) / 1.01)
             for _ in range(10):
-                operator = aol_round(
-                    operator, signals, AolSettings(step=3 * (1.01 - done / rounds) / 1.01)
-                )[0]
+                operator = aol_round(operator, signals, fading)[0]
         else:
-            operator = analysis_ksvd_round(
-                operator, signals, AnalysisKsvdSettings(cosparsity=cosparsity)
-            )[0]
+            settings = AnalysisKsvdSettings(cosparsity=cosparsity)
+            operator = analysis_ksvd_round(operator, signals, settings)[0]
         yield operator

@@ -10,7 +10,7 @@ from . import blur_kernels
 from .degradations import Blur, Degradation, Identity, Mask, Shrink
 from .depth.sampling import Sampling
 from .errors import InputError
-from .image import Image, Plane
+from .image import Image, Plane, size_of
 from .settings import Settings, setting
 
 MAX_RATIO = 16  # of a guide's size to its depth map's
@@ -21,6 +21,7 @@ class Task(Settings):
     name: ClassVar[str]
     summary: ClassVar[str]
     measures_noise: ClassVar[bool] = True  # False: without `sigma`, the input is taken as clean
+    trusts_clean_pixels: ClassVar[bool] = True  # without noise, what is known stays as it is
     array_name: ClassVar[str | None] = None  # the one field that holds an array, if any
 
     sigma: float | None = setting(
@@ -74,6 +75,11 @@ class Task(Settings):
     def is_noisy(self) -> bool:
         return self.measures_noise if self.sigma is None else self.sigma > 0
 
+    @property
+    def noise_kept(self) -> float:
+        """The share of the colourless noise that is put back."""
+        return 0.0
+
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         """The map that led to an observation of this shape."""
         raise NotImplementedError
@@ -94,6 +100,10 @@ class Denoise(Task):
     grain: float = setting(
         0.0, "Grain kept", "Raising it puts back a share of the fine, colourless noise."
     )
+
+    @property
+    def noise_kept(self) -> float:
+        return self.grain
 
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         return Identity()
@@ -128,9 +138,7 @@ class Inpaint(Task):
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         if self.mask.shape != shape:
             raise InputError(
-                "The mask is {1}×{0} pixels, but the image is {3}×{2}.".format(
-                    *self.mask.shape, *shape
-                )
+                f"The mask is {size_of(self.mask.shape)} pixels, but the image is {size_of(shape)}."
             )
         if self.mask.all():
             raise InputError("The mask covers the whole image, so nothing is left to fill it from.")
@@ -158,6 +166,7 @@ class Upscale(Task):
 class Deblur(Task):
     name = "deblur"
     summary = "Undo a known blur"
+    trusts_clean_pixels = False
     array_name = "psf"
     shapes: ClassVar = ("gaussian", "disc", "motion")
 
@@ -197,6 +206,9 @@ class Deblur(Task):
 
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         return Blur(self.kernel, shape)
+
+    def margin(self, usual: int) -> int:
+        return usual + math.ceil(max(self.kernel.shape) / 8) * 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -238,7 +250,9 @@ class Depth(Task):
 
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         (tall, wide), (height, width) = self.guide.shape, shape
-        sizes = f"The depth map is {width}×{height} pixels and the guide is {wide}×{tall}"
+        sizes = (
+            f"The depth map is {size_of(shape)} pixels and the guide is {size_of(self.guide.shape)}"
+        )
         # Rounding may have cost the depth map up to a pixel on each side.
         if tall * (width - 1) >= wide * (height + 1) or wide * (height - 1) >= tall * (width + 1):
             raise InputError(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .descent import PatchSettings, alternate, atoms_of
+from .descent import PatchSettings, alternate, atoms_of, namer
 from .dictionaries.kronecker import overcomplete_dct
 from .errors import InputError
 from .image import Image, Plane
@@ -171,13 +171,7 @@ def learn_transform(
         if atoms.shape != (len(first), size, size):
             raise InputError(f"This can only continue from {len(first)} atoms of {size}×{size}.")
         first = atoms.reshape(first.shape).astype(float)
-
-    def model(transform: np.ndarray, record: dict[str, Any]) -> Model:
-        return Transform(
-            {"atoms": transform.reshape(-1, size, size)}, {"method": "transform", **record}
-        )
-
-    yield from alternate(problem.advance, first, settings, model)
+    yield from alternate(problem.advance, first, settings, namer(Transform, "transform", size))
 
 
 class Transform(Model):
@@ -227,9 +221,8 @@ class Transform(Model):
             [np.full(rows.shape[1], rows.shape[1] ** -0.5), rows - rows.mean(axis=1, keepdims=True)]
         )
         lengths = np.maximum(np.linalg.norm(rows, axis=1), 1e-6)
-        return (rows / lengths[:, None]).reshape(-1, *self.atoms.shape[1:]), np.linalg.pinv(
-            rows, 1e-4
-        ) * lengths
+        atoms = (rows / lengths[:, None]).reshape(-1, *self.atoms.shape[1:])
+        return atoms, np.linalg.pinv(rows, 1e-4) * lengths
 
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
         from .kernels.shrinkage import Shrinkage
@@ -243,15 +236,8 @@ class Transform(Model):
             noisy = noisy / sigmas
             pilots = [shrinkage.thresholded(channel, threshold) for channel in noisy]
             yield np.array(pilots) * sigmas
-            yield (
-                np.array(
-                    [
-                        shrinkage.wiener(*pair, WIENER * threshold)
-                        for pair in zip(noisy, pilots, strict=True)
-                    ]
-                )
-                * sigmas
-            )
+            pairs = zip(noisy, pilots, strict=True)
+            yield np.array([shrinkage.wiener(*pair, WIENER * threshold) for pair in pairs]) * sigmas
 
         if problem.task.name == "denoise":
             return map(Estimate, denoised(y, noise) if noise else [y])

@@ -1,36 +1,25 @@
-"""One chain of steps on many files: planning, the run, and the journal that lets it resume."""
+"""One chain of steps on many files: the plan, the run, and its report."""
 
-import csv
-import hashlib
-import io
-import json
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from threading import Event
-from typing import BinaryIO, Literal
+from typing import Literal
 
 from ..engine.errors import InputError, explain
 from ..engine.runs import Run
-from ..engine.threads import CORES
-from .reading import decode, find_pictures
-from .recipes import recipe_text
+from .journal import Journal
+from .reading import find_pictures
 from .saving import check_target, replacing, write_bytes
-from .steps import Step, apply_steps
-from .writing import encode, format_for, losses, writable_name
+from .spreadsheets import csv_bytes
+from .steps import Step
+from .workers import Job, Product, on_cluster, on_threads
+from .writing import format_for, writable_name
 
-JOURNAL = ".sparsestudio-journal"
 LARGE_FILE = 2**20  # bytes; such files have tiles for all cores, so two at a time are enough
-
-
-@dataclass(frozen=True)
-class Job:
-    source: Path
-    target: Path
 
 
 @dataclass(frozen=True)
@@ -45,10 +34,6 @@ class Batched:
     outcomes: Sequence[Outcome]  # new since the last snapshot
     progress: float
     active: Mapping[Job, float] = field(default_factory=dict)
-
-
-Product = tuple[bytes, list[str]]  # a file's content, and what its format loses
-Submit = Callable[[Job], Future[Product]]
 
 
 def plan(inputs: Sequence[Path], folder: Path, suffix: str | None = None) -> list[Job]:
@@ -69,106 +54,6 @@ def plan(inputs: Sequence[Path], folder: Path, suffix: str | None = None) -> lis
         taken.add(str(name).casefold())
         jobs.append(Job(source, folder / name))
     return jobs
-
-
-def produce(
-    source: BinaryIO,
-    names: tuple[str, str],
-    steps: Sequence[Step],
-    watch: Callable[[float], None] = lambda progress: None,
-) -> Product:
-    """From a source's bytes to a target's. This is all that a cluster's worker does."""
-    picture = decode(source, names[0])
-    lost = losses(picture, names[1])
-    with closing(apply_steps(picture, steps)) as run:
-        del picture
-        for snapshot in run:
-            watch(snapshot.progress)
-    assert snapshot.picture
-    encode(target := io.BytesIO(), snapshot.picture, names[1])
-    return target.getvalue(), lost
-
-
-class Journal:
-    """Which targets in a folder were made from which source by which steps.
-
-    An entry is written before its file and holds the file's hash, so a kill at any moment
-    leaves no entry that vouches for the wrong content.
-    """
-
-    def __init__(self, folder: Path, steps: Sequence[Step]) -> None:
-        self.path = folder / JOURNAL
-        self.recipe = hashlib.sha256(recipe_text(steps).encode())
-        for array in (array for step in steps for array in step.model.arrays.values()):
-            self.recipe.update(array.tobytes())
-        self.entries = set(self.path.read_bytes().split()) if self.path.is_file() else set()
-
-    def _entry(self, job: Job, content: bytes) -> bytes:
-        status, entry = job.source.stat(), self.recipe.copy()
-        in_place = job.source.resolve() == job.target.resolve()
-        stamp = [] if in_place else [job.source.name, status.st_size, status.st_mtime_ns]
-        entry.update(json.dumps([job.target.name, *stamp]).encode())
-        entry.update(content)
-        return entry.hexdigest().encode()
-
-    def has(self, job: Job) -> bool:
-        if not (self.entries and job.target.is_file()):
-            return False
-        return self._entry(job, job.target.read_bytes()) in self.entries
-
-    def add(self, job: Job, content: bytes) -> None:
-        with self.path.open("ab") as file:
-            file.write(b"\n" + self._entry(job, content))
-
-
-class Stopped(Exception):
-    pass
-
-
-@contextmanager
-def _on_threads(steps: Sequence[Step], active: dict[Job, float]) -> Iterator[tuple[Submit, int]]:
-    stopped = Event()
-
-    def work(job: Job) -> Product:
-        def watch(progress: float) -> None:
-            if stopped.is_set():
-                raise Stopped
-            active[job] = progress
-
-        with job.source.open("rb") as source:
-            return produce(source, (job.source.name, job.target.name), steps, watch)
-
-    threads = ThreadPoolExecutor(CORES + 1, thread_name_prefix="sparsestudio-batch")
-    try:
-        yield (lambda job: threads.submit(work, job)), CORES + 1
-    finally:
-        stopped.set()
-        threads.shutdown(wait=False, cancel_futures=True)
-
-
-@contextmanager
-def _on_cluster(steps: Sequence[Step], address: str) -> Iterator[tuple[Submit, int]]:
-    """Files travel as bytes, so the workers need SparseStudio but no shared folder."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            'A cluster needs Dask: run pip install ".[cluster]" in the checkout.'
-        ) from None
-    try:
-        client = Client(address, timeout=5, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address}.") from error
-    with client:
-        # As a task and not as scattered data, the steps outlive any worker that holds them.
-        shared = client.submit(tuple, steps, pure=False)
-        executor = client.get_executor(pure=False)
-
-        def submit(job: Job) -> Future[Product]:
-            source = io.BytesIO(job.source.read_bytes())
-            return executor.submit(produce, source, (job.source.name, job.target.name), shared)
-
-        yield submit, 2 * max(sum(client.nthreads().values()), 2)
 
 
 def run_batch(
@@ -193,7 +78,7 @@ def run_batch(
         large = sum(_size(job.source) > LARGE_FILE for job in running.values())
         return len(running) < width and (bool(cluster) or large < 2)
 
-    with _on_cluster(steps, cluster) if cluster else _on_threads(steps, active) as (submit, width):
+    with on_cluster(steps, cluster) if cluster else on_threads(steps, active) as (submit, width):
         while waiting or running:
             if waiting and has_room(width):
                 job = waiting.popleft()
@@ -251,9 +136,4 @@ def write_report(outcomes: Sequence[Outcome], path: Path, overwrite: bool = Fals
         for o in outcomes
         if o.status != "note"
     ]
-    # A spreadsheet would run a cell that starts like a formula.
-    csv.writer(text := io.StringIO()).writerows(
-        ["'" + cell if cell.lstrip().startswith(tuple("=+-@")) else cell for cell in row]
-        for row in rows
-    )
-    write_bytes(text.getvalue().encode("utf-8-sig", "backslashreplace"), path, overwrite)
+    write_bytes(csv_bytes(rows), path, overwrite)

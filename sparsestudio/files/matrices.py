@@ -16,18 +16,7 @@ from ..engine.settings import Settings, setting
 SUFFIXES = (".npy", ".mat")
 MAX_ENTRIES = 2**23
 NEARLY_ZERO = 1e-2  # of the median atom's length
-REAL = (
-    "double",
-    "single",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-)
+REAL = ("double", "single", *(f"{kind}{8 << n}" for kind in ("int", "uint") for n in range(4)))
 
 
 @dataclass(frozen=True, kw_only=True)

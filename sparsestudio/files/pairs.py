@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..engine.errors import InputError
-from ..engine.image import Image
+from ..engine.image import Image, size_of
 from .picture import Picture
+from .reading import find_pictures, read_picture
 
 Source = Path | Picture
 DEPTH = re.compile(r"depth|disp(arity)?", re.IGNORECASE)
@@ -20,8 +21,6 @@ def find_groups(sources: Sequence[Source], modalities: int | None = None) -> lis
     """Files and pictures pair up in the order given. In folders, names are matched once words such
     as colour and depth are taken out. Depth is what is named so, or else what is given last.
     """
-    from .reading import find_pictures
-
     folders = [source for source in sources if isinstance(source, Path) and source.is_dir()]
     if modalities or not folders:
         size = modalities or 2
@@ -54,13 +53,9 @@ def find_groups(sources: Sequence[Source], modalities: int | None = None) -> lis
 
 
 def read_group(group: Sequence[Source]) -> list[Image]:
-    from .reading import read_picture
-
     pictures = [read_picture(each) if isinstance(each, Path) else each for each in group]
     if len({picture.image.shape for picture in pictures}) > 1:
-        sizes = " and ".join(
-            "{0} is {2}×{1}".format(each.name, *each.image.shape) for each in pictures
-        )
+        sizes = " and ".join(f"{each.name} is {size_of(each.image.shape)}" for each in pictures)
         raise InputError(f"Training needs aligned images of one size, but {sizes}.")
     return [picture.image for picture in pictures]
 

@@ -14,68 +14,21 @@ from ..engine.tasks import as_mask
 from . import common_formats, tiff
 from .picture import Picture
 
-READ = [
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".jpe",
-    ".jfif",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".bmp",
-    ".gif",
-    ".pgm",
-    ".ppm",
-    ".pbm",
-    ".pnm",
-    ".pfm",
-    ".npy",
-]
-RAW = [
-    ".3fr",
-    ".arw",
-    ".cr2",
-    ".cr3",
-    ".crw",
-    ".dng",
-    ".erf",
-    ".iiq",
-    ".nef",
-    ".nrw",
-    ".orf",
-    ".pef",
-    ".raf",
-    ".raw",
-    ".rw2",
-    ".srw",
-    ".x3f",
-]
-NOT_READ = [
-    ".avif",
-    ".czi",
-    ".dcm",
-    ".exr",
-    ".fits",
-    ".hdr",
-    ".heic",
-    ".heif",
-    ".jp2",
-    ".jxl",
-    ".lif",
-    ".nd2",
-    ".psd",
-    ".svg",
-    ".tga",
-    ".xcf",
-]
+READ = (
+    ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".pgm",
+    ".ppm", ".pbm", ".pnm", ".pfm", ".npy",
+)  # fmt: skip
+RAW = (
+    ".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".nef", ".nrw", ".orf", ".pef",
+    ".raf", ".raw", ".rw2", ".srw", ".x3f",
+)  # fmt: skip
+NOT_READ = (
+    ".avif", ".czi", ".dcm", ".exr", ".fits", ".hdr", ".heic", ".heif", ".jp2", ".jxl", ".lif",
+    ".nd2", ".psd", ".svg", ".tga", ".xcf",
+)  # fmt: skip
 _BRANDS = {
-    b"heic": "HEIC",
-    b"heix": "HEIC",
-    b"mif1": "HEIC",
-    b"avif": "AVIF",
-    b"crx ": "camera RAW",
-}
+    b"heic": "HEIC", b"heix": "HEIC", b"mif1": "HEIC", b"avif": "AVIF", b"crx ": "camera RAW",
+}  # fmt: skip
 
 
 def read_picture(path: Path) -> Picture:
@@ -133,9 +86,8 @@ def _read_npy(file: BinaryIO, name: str) -> Image:
         raise InputError(f"{name} holds {dtype} of shape {shape}, not an image.")
     has_channels = len(shape) > 2 and shape[-1] <= 16
     axes = default_axes(shape[-3:]) if has_channels else "YX"
-    axes = ("TCZ" if "C" not in axes else "TZ")[len(axes) - len(shape) :][
-        : len(shape) - len(axes)
-    ] + axes
+    outer = "TZ" if "C" in axes else "TCZ"
+    axes = (outer + axes)[-len(shape) :]
     check_size(name, shape, axes, dtype)
     if file.tell() + math.prod(shape) * dtype.itemsize > file.seek(0, 2):
         raise EOFError("the pixels end early")

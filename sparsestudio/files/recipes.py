@@ -5,9 +5,10 @@ import hashlib
 import io
 import json
 import os
+import re
 import shlex
-import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,14 @@ EMBEDDED = {".png": "data:image/png;base64,", ".npy": "data:application/x-npy;ba
 ARRAY_READERS = {"mask": read_mask, "psf": read_psf, "guide": read_guide}
 
 
-def recipe_text(steps: Sequence[Step]) -> str:
+def _embedded(task: Task) -> Any:
+    if task.array_name == "psf":
+        return np.asarray(task.array).tolist()
+    content, suffix = _encoded(task)
+    return EMBEDDED[suffix] + base64.b64encode(content).decode()
+
+
+def recipe_text(steps: Sequence[Step], array_entry: Callable[[Task], Any] = _embedded) -> str:
     lines = [
         "# A SparseStudio recipe: sparsestudio run THIS_FILE IN... -o OUT",
         f"version = {VERSION}",
@@ -39,11 +47,7 @@ def recipe_text(steps: Sequence[Step]) -> str:
         task = step.task
         entries = {"task": task.name, "model": step.model_name, **task.changes()}
         if task.array is not None:
-            content, suffix = _encoded(task)
-            embedded = EMBEDDED[suffix] + base64.b64encode(content).decode()
-            entries[str(task.array_name)] = (
-                task.array.tolist() if task.array_name == "psf" else embedded
-            )
+            entries[str(task.array_name)] = array_entry(task)
         lines += ["", "[[step]]"]
         # JSON's numbers, strings and lists are TOML's too.
         lines += [
@@ -58,6 +62,18 @@ def write_recipe(steps: Sequence[Step], path: Path, overwrite: bool = False) -> 
             f"With its mask or guide, the recipe is over the limit of {MAX_BYTES >> 20} MiB."
         )
     write_bytes(content, path, overwrite)
+
+
+def write_recipe_with_files(steps: Sequence[Step], path: Path) -> None:
+    """Masks and guides of any size, as files beside it whose names begin like its own."""
+    numbers = count()
+
+    def beside(task: Task) -> str:
+        content, suffix = _encoded(task)
+        write_bytes(content, path.with_name(name := f"{path.stem}-{next(numbers)}{suffix}"))
+        return name
+
+    write_bytes(recipe_text(steps, beside).encode(), path)
 
 
 def read_recipe(path: Path) -> list[Step]:
@@ -84,10 +100,8 @@ def _step(entry: dict[str, Any], folder: Path) -> Step:
 def _encoded(task: Task) -> tuple[bytes, str]:
     """A task's mask, kernel or guide as a file's content and ending."""
     array = np.asarray(task.array)
-    pixels, suffix = (
-        (array * np.uint8(255) if array.dtype == bool else array),
-        ".png" if array.dtype in (bool, np.uint8) else ".npy",
-    )
+    pixels = array * np.uint8(255) if array.dtype == bool else array
+    suffix = ".png" if array.dtype in (bool, np.uint8) else ".npy"
     encode(file := io.BytesIO(), Picture("", [Image(pixels)]), "array" + suffix)
     return file.getvalue(), suffix
 
@@ -103,12 +117,21 @@ def as_command(steps: Sequence[Step], source: str, target: str) -> str:
     if len(steps) == 1:
         task = steps[0].task
         words = [task.name, source, "-o", target, "--model", steps[0].model_name]
-        words += [f"--{name.replace('_', '-')}={value!r}" for name, value in task.changes().items()]
+        words += [f"--{name.replace('_', '-')}={value}" for name, value in task.changes().items()]
         if task.array is not None:
             words += [f"--{task.array_name}", _kept(*_encoded(task))]
     else:
         words = ["run", _kept(recipe_text(steps).encode(), ".toml"), source, "-o", target]
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["sparsestudio", *words])
+    return (windows_command if os.name == "nt" else shlex.join)(["sparsestudio", *words])
+
+
+def windows_command(words: Sequence[str]) -> str:
+    """For cmd and PowerShell alike. Both expand some signs even between quotes."""
+    if signs := re.findall(r'[%$`"“”„]', "".join(words)):
+        raise InputError(
+            f"A shell would act on the {signs[0]} in a name here; copy the steps as Python instead."
+        )
+    return " ".join(word if re.fullmatch(r"[\w-]+", word) else f'"{word}"' for word in words)
 
 
 def as_python(steps: Sequence[Step], source: str, target: str) -> str:

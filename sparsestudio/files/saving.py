@@ -18,7 +18,9 @@ def check_target(path: Path, overwrite: bool) -> None:
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists already; choose another name, or allow overwriting.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
+    if not folder.is_dir() or not all(
+        os.access(each, os.W_OK) for each in (folder, path) if each.exists()
+    ):
         raise InputError(f"{path} cannot be written: it or its folder is read-only.")
 
 

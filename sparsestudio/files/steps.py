@@ -8,7 +8,7 @@ from typing import Self
 
 from ..engine.image import Image
 from ..engine.model import Model
-from ..engine.restoration import Restoration, paste
+from ..engine.restoration import Restoration
 from ..engine.runs import Run
 from ..engine.tasks import Task
 from . import library
@@ -28,6 +28,9 @@ class Step:
         is_named = isinstance(name, str) and name.lower() in map(str.lower, library.names())
         return cls(task, path.stem if is_named else str(path.resolve()), library.load(name))
 
+    def title(self) -> str:
+        return f"{self.task.describe()} · {Path(self.model_name).name}"
+
     def note(self) -> str:
         """One line of ASCII for a file's metadata, which must not give away the user's folders."""
         settings = {**self.task.changes(), "model": Path(self.model_name).name}
@@ -39,6 +42,7 @@ class Step:
 class Applied:
     progress: float
     picture: Picture | None = None  # the result, in the last snapshot
+    results: Sequence[tuple[Step, Picture]] = ()
 
 
 def apply_steps(
@@ -55,10 +59,21 @@ def apply_steps(
             pages.append(page.blank(restoration.shape))
             for snapshot in restoration.run():
                 for piece in snapshot.pieces:
-                    paste(piece, pages[-1])
+                    piece.paste_into(pages[-1])
                 share = (len(pages) - 1 + snapshot.progress) / len(picture.pages)
                 yield Applied(0.99 * (done + share) / len(steps))
                 if snapshot.progress >= 1:
                     break
         picture = picture.after(step.note(), pages)
     yield Applied(1.0, picture)
+
+
+def apply_each(picture: Picture, steps: Sequence[Step]) -> Run[Applied]:
+    """The same, for a history: the last snapshot also holds the picture after every step."""
+    results: list[tuple[Step, Picture]] = []
+    for step in steps:
+        for snapshot in apply_steps(picture, [step]):
+            yield Applied(0.99 * (len(results) + snapshot.progress) / len(steps))
+        assert snapshot.picture
+        results.append((step, picture := snapshot.picture))
+    yield Applied(1.0, picture, results)

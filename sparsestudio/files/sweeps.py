@@ -1,8 +1,6 @@
 """A grid of GOAL runs over κ and μ. Each operator is saved as it is done, so a sweep can resume."""
 
-import csv
 import hashlib
-import io
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -22,6 +20,7 @@ from ..engine.settings import Settings, restated, setting
 from .models import read_model, save_model
 from .picture import Picture, natural_range
 from .saving import write_bytes
+from .spreadsheets import csv_bytes
 from .training import read_images
 
 COLUMNS = ("kappa", "mu", "condition_number", "coherence", "psnr")
@@ -90,8 +89,7 @@ def sweep(sources: Sequence[Path | Picture], settings: SweepSettings, folder: Pa
         if "psnr" not in found:
             raise InputError(f"{path} is not from a sweep; move it away.")
         points = [*points, Point(path, kappa, mu, *(found[name] for name in COLUMNS[2:]))]
-    csv.writer(text := io.StringIO()).writerows(
-        [(*COLUMNS, "file"), *([*(getattr(p, c) for c in COLUMNS), p.path.name] for p in points)]
-    )
-    write_bytes(text.getvalue().encode(), folder / f"sweep {data.hexdigest()[:8]}.csv")
+    rows = [[*(getattr(point, name) for name in COLUMNS), point.path.name] for point in points]
+    table = csv_bytes([(*COLUMNS, "file"), *rows], "ascii")
+    write_bytes(table, folder / f"sweep {data.hexdigest()[:8]}.csv")
     yield Swept(points, 1.0)

@@ -14,7 +14,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from ..engine.errors import InputError
-from ..engine.image import Image, check_size, to_dtype
+from ..engine.image import Image, check_size, opaque, to_dtype
 from .common_formats import as_viewed
 from .exif import SUBDIRECTORIES, exif_for, with_exif
 from .picture import Metadata, Picture
@@ -105,8 +105,7 @@ def _image(series: Any, file: BinaryIO) -> Image:
         return Image(pixels, _distinct(axes.replace("S", "C")))
     pixels = np.moveaxis(pixels, axes.index("S"), -1)
     if EXTRASAMPLE.ASSOCALPHA in page.extrasamples:
-        opaque = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
-        coverage = np.maximum(pixels[..., -1:] / np.float32(opaque), 1e-9)
+        coverage = np.maximum(pixels[..., -1:] / np.float32(opaque(pixels)), 1e-9)
         pixels[..., :-1] = to_dtype(pixels[..., :-1] / coverage, pixels.dtype)
     return Image(np.ascontiguousarray(pixels), axes.replace("S", "") + "S")
 

@@ -1,7 +1,6 @@
 """A learning run on files, folders or pictures, whose models record what they were learned from."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,11 +9,12 @@ from ..engine.errors import InputError
 from ..engine.image import Image
 from ..engine.methods import Method
 from ..engine.model import Learned, Model
-from ..engine.runs import Run
+from ..engine.runs import Run, relayed
 from ..engine.settings import Settings
 from . import library
 from .pairs import read_groups
 from .picture import Picture
+from .reading import find_pictures, read_picture
 
 NAMES_RECORDED = 8
 
@@ -26,8 +26,6 @@ def starting_model(method: Method, name: str | PathLike[str] | None) -> Model | 
 
 
 def read_images(sources: Sequence[Path | Picture]) -> list[Image]:
-    from .reading import find_pictures, read_picture
-
     if not sources:
         raise InputError("Training needs at least one image.")
     paths = [source for source in sources if isinstance(source, Path)]
@@ -46,8 +44,7 @@ def learn(
     images = read_groups(sources, modalities) if method.paired else read_images(sources)
     names = list(dict.fromkeys(source.name for source in sources))[:NAMES_RECORDED]
     data = {"images": len(images), "from": names}
-    with closing(method.learn(images, settings, start)) as run:
-        changed = None
-        while True:
-            snapshot = run.send(changed)
-            changed = yield replace(snapshot, model=snapshot.model.with_record(data=data))
+    yield from relayed(
+        method.learn(images, settings, start),
+        lambda snapshot: replace(snapshot, model=snapshot.model.with_record(data=data)),
+    )

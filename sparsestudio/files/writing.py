@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ..engine.errors import InputError
-from ..engine.image import Image, to_dtype
+from ..engine.image import Image, opaque, to_dtype
 from . import common_formats, tiff
 from .common_formats import write_with_pillow
 from .picture import Picture, natural_range
@@ -121,8 +121,7 @@ def _fitted(image: Image, format: Format) -> Image:
             white = np.iinfo(dtype).max
             values = np.nan_to_num((values - low) / (high - low)).clip(0, 1) * white
         if plane.alpha is not None:
-            opaque = np.iinfo(plane.alpha.dtype).max if plane.alpha.dtype.kind in "ui" else 1
-            alpha = np.nan_to_num(plane.alpha[rows, :, None] / opaque).clip(0, 1)
+            alpha = np.nan_to_num(plane.alpha[rows, :, None] / opaque(plane.alpha)).clip(0, 1)
             values = (
                 values * alpha + white * (1 - alpha)
                 if flatten

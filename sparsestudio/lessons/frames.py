@@ -1,9 +1,9 @@
 """What a demonstration is, and what it shows."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from ..engine.runs import Run
 from ..engine.settings import Settings
 from ..files import samples
+from ..files.reading import read_picture
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,15 @@ class Frame:
 
 @dataclass(frozen=True)
 class Opening:
-    """Where a step goes on: a workspace, with a model or method, and settings."""
+    """Where work goes on: a workspace, with a model or method, and settings."""
 
     workspace: str
     model: str
     task: str = "denoise"
     values: Mapping[str, Any] = field(default_factory=dict)
     sample: str = "Clean grey"
+    start: str = ""  # for training: a model to go on from, and what to learn from
+    sources: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -85,20 +88,8 @@ def restarting(frames: Callable[[Any], Iterator[Frame] | Frame]) -> Callable[[An
     return run
 
 
-def bending(
-    learning: Run[Any], framed: Callable[[Any], Frame], settings_for: Callable[[Any], Any]
-) -> Run[Frame]:
-    """For one that shows a learning run, which its controls act on as it goes."""
-    with closing(learning):
-        changed = None
-        while True:
-            changed = yield framed(learning.send(changed and settings_for(changed)))
-
-
 @cache
 def sample(name: str) -> np.ndarray:
-    from ..files.reading import read_picture
-
     return read_picture(samples.FOLDER / name).image.pixels.astype(np.float32)
 
 

@@ -15,12 +15,12 @@ from ..engine.image import Image
 from ..engine.model import Learned
 from ..engine.patches import sample_patches, zero_mean_basis
 from ..engine.penalty import penalty, penalty_slope
-from ..engine.runs import Run
+from ..engine.runs import Run, relayed
 from ..engine.settings import Settings, restated, setting
 from ..engine.spheres import normalise
 from ..files import samples
 from ..files.training import read_images
-from .frames import Atoms, Curves, Demo, Frame, Gram, Opening, Panel, bending, restarting
+from .frames import Atoms, Curves, Demo, Frame, Gram, Opening, Panel, restarting
 
 SIGNALS = 10_000
 
@@ -57,7 +57,7 @@ def barriers(settings: Barriers) -> Run[Frame]:
         }
         return Frame(panels, figures, learned.progress)
 
-    return bending(learn_goal(_images(), settings.goal()), framed, Barriers.goal)
+    return relayed(learn_goal(_images(), settings.goal()), framed, Barriers.goal)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,11 +68,9 @@ class Power(Settings):
 
 
 def squaring(settings: Power) -> Iterator[Frame]:
-    rng, basis, goal = (
-        np.random.default_rng(0),
-        zero_mean_basis(5),
-        GoalSettings(patch_size=5, kappa=2e4, mu=2e3),
-    )
+    rng = np.random.default_rng(0)
+    basis = zero_mean_basis(5)
+    goal = GoalSettings(patch_size=5, kappa=2e4, mu=2e3)
     patches = (sample_patches(_images(), 5, 5000, rng) @ basis.T).astype(np.float32)
 
     def sparsities(operator: np.ndarray) -> np.ndarray:
@@ -83,9 +81,8 @@ def squaring(settings: Power) -> Iterator[Frame]:
         each = sparsities(operator)
         mean = np.mean(each**settings.power) ** (1 / settings.power)
         slopes = penalty_slope(patches @ operator.T.astype(np.float32), 0, goal.nu)
-        return mean**2 / 2, slopes.T @ (
-            patches * ((each / mean) ** (settings.power - 1))[:, None]
-        ) * mean / len(patches)
+        shares = (each / mean) ** (settings.power - 1) / len(patches)
+        return mean**2 / 2, mean * slopes.T @ (patches * shares[:, None])
 
     start = normalise(rng.standard_normal((goal.atom_count, len(basis))))
     for done, iterate in enumerate(
@@ -176,7 +173,8 @@ class Truth(Settings):
 
 
 def ladder(settings: Truth) -> Iterator[Frame]:
-    levels, scores = [2, 6, 12, 18, 23], {name: [] for name in synthetic.LEARNERS}  # type: ignore[var-annotated]
+    levels = [2, 6, 12, 18, 23]
+    scores: dict[str, list[tuple[float, float]]] = {name: [] for name in synthetic.LEARNERS}
     for done, cosparsity in enumerate(levels):
         truth, runs = _contest(settings.truth, cosparsity, 24)
         for name, run in runs.items():

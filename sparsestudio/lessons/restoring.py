@@ -45,13 +45,8 @@ PROBLEMS = {
 
 
 def _restored(pixels: np.ndarray, task: Task, model: Model | str) -> np.ndarray:
-    return (
-        Restoration.of(
-            Image(pixels), task, library.load(model) if isinstance(model, str) else model
-        )
-        .result()
-        .pixels
-    )
+    model = library.load(model) if isinstance(model, str) else model
+    return Restoration.of(Image(pixels), task, model).result().pixels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,10 +62,8 @@ def _degraded(
 ) -> tuple[Task, Degradation, np.ndarray, float]:
     """The task whose schedule suits it, the degradation, the observation, and its noise."""
     rng, side = np.random.default_rng(0), len(clean)
-    mask, radius = (
-        rng.random(clean.shape) < 0.9,
-        np.hypot(*np.meshgrid(*[np.fft.fftfreq(side)] * 2)),
-    )
+    mask = rng.random(clean.shape) < 0.9
+    radius = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side)] * 2))
     task, degradation, sigma = {
         "noise": (Denoise(lam=lam), Identity(), 0.1),
         "90 % missing": (Inpaint(mask=mask, lam=lam), Mask(mask), 0.01),
@@ -89,15 +82,12 @@ def _degraded(
 def inverse(settings: Inverse) -> Iterator[Frame]:
     clean = portrait() / 255
     task, degradation, observed, sigma = _degraded(settings.problem, clean, settings.lam)
-    shown, start = (
-        degradation.apply(observed) if isinstance(degradation, Mask) else observed,
-        observed,
-    )
+    shown = degradation.apply(observed) if isinstance(degradation, Mask) else observed
+    start = observed
     if isinstance(degradation, Mask):
         plane = Plane(observed[..., None], degradation.missing)
-        start = plane.in_own_units(read_filled(plane, np.s_[0 : len(clean), 0 : len(clean)]))[
-            ..., 0
-        ].astype(np.float32)
+        filled = read_filled(plane, np.s_[0 : len(clean), 0 : len(clean)])
+        start = plane.in_own_units(filled)[..., 0].astype(np.float32)
     estimates = library.load("goal").estimates(
         Problem(task, degradation, start[None], Noise.white(sigma, 1))
     )
@@ -142,9 +132,8 @@ def face(settings: Block) -> Frame:
 
 def _scene(shift: int = 0) -> tuple[np.ndarray, np.ndarray]:
     depth = sample("pairs/motorcycle-depth.png")[64:256, 368:560]
-    return sample("pairs/motorcycle-colour.jpg")[64:256, 368 + shift : 560 + shift], depth[
-        nearest_known(depth > 0)
-    ]
+    guide = sample("pairs/motorcycle-colour.jpg")[64:256, 368 + shift : 560 + shift]
+    return guide, depth[nearest_known(depth > 0)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -237,10 +226,8 @@ class Noisy(Settings):
 
 def ladder(settings: Noisy) -> Frame:
     clean = sample("training/astronaut.png")[40:200, 140:300]
-    shot, names = (
-        noisy(clean, settings.sigma),
-        {"Differences": "tv", "GOAL": "goal", "Cascade": "cascade"},
-    )
+    shot = noisy(clean, settings.sigma)
+    names = {"Differences": "tv", "GOAL": "goal", "Cascade": "cascade"}
     results = {
         title: _restored(shot, Denoise(sigma=settings.sigma), name) for title, name in names.items()
     }

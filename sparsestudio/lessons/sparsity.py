@@ -177,9 +177,8 @@ def _globe(matrix: np.ndarray, title: str, *paths: np.ndarray) -> Picture:
     x, y = np.meshgrid(x, -x)
     points = np.dstack([x, y, np.sqrt((1 - x**2 - y**2).clip(0))])
     levels = np.linalg.eigvalsh(matrix)
-    heights = ((np.sum(points @ matrix * points, axis=2) - levels[0]) / np.ptp(levels)).clip(
-        0
-    ) ** 0.35
+    costs = np.sum(points @ matrix * points, axis=2)
+    heights = ((costs - levels[0]) / np.ptp(levels)).clip(0) ** 0.35
     shade = (40 + 150 * np.floor(heights * 14) / 14) * (0.6 + 0.4 * points[..., 2])
     pixels = np.dstack(
         [shade, shade, shade, 255 * (GLOBE * 0.46 * (1 - np.hypot(x, y))).clip(0, 1)]
@@ -197,10 +196,8 @@ def walk(settings: Walk) -> Frame:
     downhill = normalise(project(START, -START @ matrix))
     path, aside = Geodesic(START, downhill), np.cross(START, downhill) * 0.8 + downhill * 0.6
     points = np.concatenate([path.at(time) for time in np.linspace(0, settings.distance, 40)])
-    carried, straight = (
-        path.transport(aside, settings.distance),
-        START + settings.distance * downhill,
-    )
+    carried = path.transport(aside, settings.distance)
+    straight = START + settings.distance * downhill
     arrows = [np.vstack([START, straight]), np.vstack([points[-1], points[-1] + 0.3 * carried])]
     costs = np.sum(points @ matrix * points, axis=1)
     panels: list[Panel] = [

@@ -61,11 +61,9 @@ def _step(entry: dict[str, Any]) -> Step:
     )
     if (demo := DEMOS.get(name.lower())) is None:
         raise InputError(f"demo must be one of {', '.join(DEMOS)}, not {name!r}.")
-    names, controls, start = (
-        demo.settings.specs(),
-        entry.pop("controls", None),
-        entry.pop("start", {}),
-    )
+    names = demo.settings.specs()
+    controls = entry.pop("controls", None)
+    start = entry.pop("start", {})
     if entry or not isinstance(start, dict):
         raise InputError(
             f"{next(iter(entry), 'start')!r} is not understood; start is a table such as {{ p = 0 }}."

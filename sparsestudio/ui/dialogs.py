@@ -5,10 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-PICTURES = (
-    "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.webp *.bmp *.gif *.pgm *.ppm *.pfm *.npy);;"
-    "All files (*)"
-)
+from ..files.places import user_folder
+from ..files.reading import READ
+
+PICTURES = f"Pictures (*{' *'.join(READ)});;All files (*)"
 EXPORTS = (
     "PNG (*.png);;TIFF (*.tif *.tiff);;JPEG (*.jpg *.jpeg);;WebP (*.webp);;"
     "Other (*.bmp *.pgm *.ppm *.pfm *.npy)"
@@ -29,35 +29,33 @@ def confirm(parent: QWidget, question: str, action: str) -> bool:
     return box.clickedButton() is accept
 
 
-def _folder(settings: QSettings) -> str:
-    return str(settings.value("folder", str(Path.home())))
+def stored_settings() -> QSettings:
+    """All instances share their values."""
+    return QSettings(str(user_folder() / "settings.ini"), QSettings.Format.IniFormat)
 
 
-def choose_files(
-    parent: QWidget, settings: QSettings, title: str, kinds: str = PICTURES
-) -> list[Path]:
-    paths = [
-        Path(name)
-        for name in QFileDialog.getOpenFileNames(parent, title, _folder(settings), kinds)[0]
-    ]
+def _folder() -> str:
+    return str(stored_settings().value("folder", str(Path.home())))
+
+
+def choose_files(parent: QWidget, title: str, kinds: str = PICTURES) -> list[Path]:
+    paths = [*map(Path, QFileDialog.getOpenFileNames(parent, title, _folder(), kinds)[0])]
     if paths:
-        settings.setValue("folder", str(paths[0].parent))
+        stored_settings().setValue("folder", str(paths[0].parent))
     return paths
 
 
-def choose_folder(parent: QWidget, settings: QSettings, title: str) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title, _folder(settings))
+def choose_folder(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, _folder())
     return Path(name) if name else None
 
 
-def choose_target(
-    parent: QWidget, settings: QSettings, title: str, name: str, kinds: str
-) -> Path | None:
+def choose_target(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
     """A path that the user is content to overwrite, if it exists."""
     suffix = Path(name).suffix
     first = next((kind for kind in kinds.split(";;") if f"*{suffix.lower()}" in kind), "")
     chosen, kind = QFileDialog.getSaveFileName(
-        parent, title, str(Path(_folder(settings), name)), kinds, first
+        parent, title, str(Path(_folder(), name)), kinds, first
     )
     if not chosen:
         return None
@@ -65,11 +63,8 @@ def choose_target(
     ending = kind.partition("*")[2].split(" ")[0].rstrip(")") or suffix
     if not path.suffix or (kind != first and path.suffix == suffix):  # only the type was chosen
         path = path.with_suffix(ending)
-    if (
-        path != typed
-        and path.exists()
-        and not confirm(parent, f"{path.name} exists already.", "Replace")
-    ):
+    is_unasked = path != typed and path.exists()
+    if is_unasked and not confirm(parent, f"{path.name} exists already.", "Replace"):
         return None
-    settings.setValue("folder", str(path.parent))
+    stored_settings().setValue("folder", str(path.parent))
     return path

@@ -155,9 +155,9 @@ def follower(
             started = time.thread_time()
             try:
                 with serial_blas():
-                    answer = function(question)
+                    answer: T | InputError = function(question)
             except InputError as error:
-                answer = error  # type: ignore[assignment]
+                answer = error
             worked = time.thread_time() - started
             question = yield Answer(answer)
             time.sleep(min(rest * worked, 0.1))

@@ -40,9 +40,7 @@ def keep_as_file(
     parent: QWidget, session: Session, model: Model, then: Callable[[], object] = lambda: None
 ) -> None:
     name = f"{model.record.get('method', 'model')}.npz"
-    if path := dialogs.choose_target(
-        parent, session.settings, "Save the model", name, dialogs.MODEL_EXPORTS
-    ):
+    if path := dialogs.choose_target(parent, "Save the model", name, dialogs.MODEL_EXPORTS):
         _store(session, model, path, str(path), then)
 
 

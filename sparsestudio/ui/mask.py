@@ -7,16 +7,17 @@ import numpy as np
 from ..engine.image import Window
 
 Point = tuple[float, float]
+Edit = list[tuple[Window, bytes]]
 UNDO_STEPS = 200
 
 
 class MaskEditor:
     def __init__(self) -> None:
         self.pixels = np.zeros((0, 0), bool)
-        self.is_unsaved = False
+        self.is_unsaved, self.revision = False, 0
         # An edit is kept as the pixels that it flipped, so undoing and redoing are the same act.
-        self.done: list[list[tuple[Window, bytes]]] = []
-        self.undone: list[list[tuple[Window, bytes]]] = []
+        self.done: list[Edit] = []
+        self.undone: list[Edit] = []
 
     def fit(self, shape: tuple[int, int]) -> None:
         if self.pixels.shape != shape:
@@ -30,12 +31,8 @@ class MaskEditor:
 
     def paint(self, start: Point, end: Point, radius: float, value: bool) -> Window:
         """A round brush dragged between two (x, y) points; returns the window that it touched."""
-        rows, columns = (
-            slice(
-                *np.clip([min(a, b) - radius, max(a, b) + radius + 1], 0, side).astype(int).tolist()
-            )
-            for a, b, side in zip(start[::-1], end[::-1], self.pixels.shape, strict=True)
-        )
+        corners = np.sort([start, end], axis=0)[:, ::-1] + [[-radius], [radius + 1]]
+        rows, columns = map(slice, *corners.clip(0, self.pixels.shape).astype(int).tolist())
         y, x = np.ogrid[rows, columns]
         x, y, dx, dy = x + 0.5 - start[0], y + 0.5 - start[1], end[0] - start[0], end[1] - start[1]
         along = ((x * dx + y * dy) / max(dx * dx + dy * dy, 1e-9)).clip(0, 1)
@@ -58,10 +55,12 @@ class MaskEditor:
 
     def _flip(self, window: Window, flipped: np.ndarray) -> None:
         self.pixels[window] ^= flipped
+        self.revision += 1
         self.done[-1].append((window, zlib.compress(np.packbits(flipped).tobytes(), 1)))
 
-    def _replay(self, source: list, target: list) -> None:
+    def _replay(self, source: list[Edit], target: list[Edit]) -> None:
         target.append(edit := source.pop())
+        self.revision += 1
         for window, packed in edit:
             part = self.pixels[window]
             bits = np.unpackbits(np.frombuffer(zlib.decompress(packed), np.uint8), count=part.size)

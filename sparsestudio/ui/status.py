@@ -66,11 +66,9 @@ class Offer(QFrame):
 class StatusBar(QStatusBar):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.pointer, self.notice, self.doing = (
-            label(role="muted"),
-            label(role="figure"),
-            label(role="muted"),
-        )
+        self.pointer = label(role="muted")
+        self.notice = label(role="figure")
+        self.doing = label(role="muted")
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedWidth(140)
         self.stop = styled(tool("stop-fill", "Stop", self._stop), "small")

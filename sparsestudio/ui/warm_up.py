@@ -1,7 +1,5 @@
 """Loading and compiling what the first restoration needs, while the user still chooses a file."""
 
-from importlib import import_module
-
 import numpy as np
 
 from ..engine.image import Image
@@ -11,7 +9,6 @@ from ..files import library
 
 
 def warm_up() -> None:
-    import_module("..files.reading", __package__)
     speckles = Image(np.random.default_rng(0).random((32, 32)))
     for name in (library.DEFAULT, "goal"):
         Restoration.of(speckles, Denoise(), library.load(name)).result()

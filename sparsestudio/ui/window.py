@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from traceback import print_exception
 from typing import Any
 
-import numpy as np
-from PySide6.QtCore import QMimeData
+from PySide6.QtCore import QMimeData, QSize, Qt
 from PySide6.QtGui import (
     QAction,
     QActionGroup,
@@ -19,22 +17,28 @@ from PySide6.QtGui import (
     QIcon,
     QImage,
     QKeySequence,
-)  # fmt: skip
+)
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QStackedWidget, QWidget
 
 from ..engine.errors import explain
-from ..engine.image import Image
 from ..files import samples
+from ..files.history import History
 from ..files.picture import Picture
 from ..files.places import RESOURCES
+from ..files.unfinished import Training
+from ..lessons.frames import Opening
 from . import dialogs, jobs, theme
+from .clipboard import image_of, local_files
+from .document import Document
 from .recovery import Recovery
 from .restore.workspace import RestoreWorkspace
-from .session import Document, Session
+from .session import Session
 from .status import Banner, Offer, StatusBar
 from .warm_up import warm_up
 from .widgets.basics import STRETCH, Segments, button, column, expanding, row
+from .workspace import Workspace
 
+USUAL_SIZE = QSize(1340, 860)
 Keys = QKeySequence.StandardKey
 WORKSPACES = {
     "restore": ("Restore", "", "Denoise, inpaint, upscale or deblur a picture"),
@@ -44,15 +48,24 @@ WORKSPACES = {
 }
 
 
+def _later_workspace(name: str) -> type[Workspace]:
+    """Loaded when one is first shown, so that the window does not wait for the plotting library."""
+    from .explore.workspace import ExploreWorkspace
+    from .lessons.workspace import LessonsWorkspace
+    from .train.workspace import TrainWorkspace
+
+    return {"train": TrainWorkspace, "explore": ExploreWorkspace, "lessons": LessonsWorkspace}[name]
+
+
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.session = session = Session()
-        theme.apply(str(session.settings.value("theme", "system")))
+        self._apply_theme()
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
         self.setAcceptDrops(True)
         self.restore = RestoreWorkspace(session)
-        self.workspaces: dict[str, Any] = {"restore": self.restore}
+        self.workspaces: dict[str, Workspace] = {"restore": self.restore}
         self.stack = expanding(QStackedWidget())
         self.stack.addWidget(self.restore)
         self.tabs = Segments(WORKSPACES, look="tabs")
@@ -71,28 +84,29 @@ class Window(QMainWindow):
         session.opening_wanted.connect(self.present)
         self.tabs.choose("restore")
         self.stack.setFocus()
-        self.resize(1340, 860)
-        self.restoreGeometry(session.stored_layout("geometry"))
-        self.recovery = Recovery(self)
+        self._place()
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self.recovery = Recovery(session, self._unsaved_training)
         self.recovery.offer()
         if session.had_damaged_settings:
             session.fail(
                 "Part of the settings file was damaged, so those settings are back at their defaults."
             )
 
-    def workspace(self, name: str) -> Any:
-        """Built when first shown, so that the window does not wait for the plotting library."""
+    def workspace(self, name: str) -> Workspace:
         if name not in self.workspaces:
-            module = import_module(f".{name}.workspace", __package__)
-            self.workspaces[name] = getattr(module, f"{name.capitalize()}Workspace")(self.session)
+            self.workspaces[name] = _later_workspace(name)(self.session)
             self.stack.addWidget(self.workspaces[name])
         return self.workspaces[name]
+
+    def _unsaved_training(self) -> Training | None:
+        return self.workspaces.get("train", self.restore).unsaved_training()
 
     def show_workspace(self, name: str) -> None:
         self.stack.setCurrentWidget(self.workspace(name))
         self._follow_document()
 
-    def present(self, opening: Any) -> None:
+    def present(self, opening: Opening) -> None:
         self.tabs.choose(opening.workspace)
         self.workspace(opening.workspace).present(opening)
 
@@ -170,7 +184,17 @@ class Window(QMainWindow):
 
     def set_theme(self, name: str) -> None:
         self.session.settings.setValue("theme", name)
-        theme.apply(name)
+        self._apply_theme()
+
+    def _apply_theme(self) -> None:
+        theme.apply(str(self.session.settings.value("theme", "system")))
+
+    def _place(self) -> None:
+        """As it was left, or else as large as suits the screen."""
+        if not self.restoreGeometry(self.session.stored_layout("geometry")):
+            self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize() * 0.92))
+            if self.size() != USUAL_SIZE:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _show_about(self) -> None:
         credits = "\n".join(sample.credit for sample in samples.samples())
@@ -199,18 +223,15 @@ class Window(QMainWindow):
         self.workspace(self.tabs.current).receive(paths)
 
     def choose_pictures(self) -> None:
-        self.session.open(dialogs.choose_files(self, self.session.settings, "Open"))
+        self.session.open(dialogs.choose_files(self, "Open"))
 
     def receive(self, data: QMimeData | None) -> None:
         """Files go to the workspace on show; a picture from another program is opened."""
-        if data and (
-            paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-        ):
+        if data and (paths := local_files(data)):
             self.open(paths)
         elif data and data.hasImage():
-            self.session.add(
-                [Document.of(Picture("Pasted.png", [_image_of(QImage(data.imageData()))]))]
-            )
+            picture = Picture("Pasted.png", [image_of(QImage(data.imageData()))])
+            self.session.add([Document.of(History(picture))])
         else:
             self.session.fail("There is no picture or file to take.")
 
@@ -234,15 +255,3 @@ class Window(QMainWindow):
         self.hide()
         jobs.Job.stop_all(wait=True)
         self.recovery.close()
-
-
-def _image_of(pasted: QImage) -> Image:
-    is_deep = pasted.depth() > 32 or pasted.format() == QImage.Format.Format_Grayscale16
-    rgba = pasted.convertToFormat(
-        QImage.Format.Format_RGBA64 if is_deep else QImage.Format.Format_RGBA8888
-    )
-    pixels = np.frombuffer(rgba.constBits(), np.uint16 if is_deep else np.uint8).reshape(
-        rgba.height(), -1, 4
-    )
-    is_opaque = np.all(pixels[..., 3] == (65535 if is_deep else 255))
-    return Image(pixels[..., : 3 if is_opaque else 4].copy())

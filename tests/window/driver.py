@@ -30,16 +30,14 @@ class Driver:
             lambda _, question, __: self.questions.append(question) or self.agrees,
         )
         self.window = window = Window()
-        self.session, self.restore, self.panel = (
-            window.session,
-            window.restore,
-            window.restore.panel,
-        )
+        self.session = window.session
+        self.restore = window.restore
+        self.panel = window.restore.panel
         self.session.told.connect(
             lambda message, is_failure: is_failure and self.failures.append(message)
         )
+        window.showNormal()
         window.resize(1366, 740)
-        window.show()
         window.activateWindow()
         qtbot.waitUntil(window.isActiveWindow)
 

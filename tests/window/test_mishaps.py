@@ -12,7 +12,7 @@ import pytest
 import tifffile
 from driver import LEFT, Driver
 from helpers import SAMPLES, as_bytes, noisy, photo, save, step_scene
-from PySide6.QtCore import QEvent, QPoint
+from PySide6.QtCore import QEvent, QPoint, QPointF
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QListWidget, QSlider
 
@@ -21,7 +21,8 @@ from sparsestudio.engine.restoration import Restoration
 from sparsestudio.files.places import user_folder
 from sparsestudio.ui import theme
 from sparsestudio.ui.widgets.canvas import Canvas
-from sparsestudio.ui.widgets.mosaics import AtomGrid, GramMatrix
+from sparsestudio.ui.widgets.gram import GramMatrix
+from sparsestudio.ui.widgets.mosaics import AtomGrid
 
 SHOT = as_bytes(noisy(photo(), 15))
 WORK_AND_DIE = """
@@ -43,8 +44,24 @@ window.tabs.choose("train")
 until(lambda: train.latest and train.latest.iteration > 5)
 window.recovery.keep()
 until(lambda: not window.recovery.is_writing)
-window.recovery.kept[1][0].atoms.tofile("atoms")
+window.recovery.kept[1].model.atoms.tofile("atoms")
 os._exit(9)
+"""
+QUIT_IN_MID_RUN = """
+import sys
+from pathlib import Path
+from sparsestudio.ui import dialogs, launch
+
+dialogs.confirm = lambda *_: True
+application, window = launch.prepare()
+window.show()
+window.tabs.choose(sys.argv[1])
+if sys.argv[1] == "train":
+    window.workspace("train").toggle()
+else:
+    window.open([Path("in.png")])
+window.session.busy.connect(lambda who, what, done, stop: 0.02 < done < 1 and window.close())
+sys.exit(application.exec())
 """
 
 
@@ -60,6 +77,72 @@ def test_after_a_kill_the_chain_and_the_training_run_are_offered(qtbot, monkeypa
     assert np.array_equal(studio.session.current.image.pixels, ss.denoise(SHOT))
     assert np.allclose(atoms.ravel(), np.fromfile("atoms", np.float32), atol=1e-5)
     assert studio.window.close() and not list(user_folder().glob("unfinished/*"))
+
+
+def abandoned(studio):
+    """Leaves a copy of what the window has kept, as a kill would."""
+    recovery = studio.window.recovery
+    recovery.keep()
+    studio.until(lambda: not recovery.is_writing)
+    ignore = shutil.ignore_patterns("lock")
+    shutil.copytree(recovery.keeper.folder, "kept", ignore=ignore)
+    studio.window.close()
+    shutil.move("kept", recovery.keeper.folder)
+
+
+def test_a_painted_mask_is_recovered_even_if_the_source_was_exported_over(
+    qtbot, monkeypatch, folder
+):
+    studio = Driver(qtbot, monkeypatch)
+    studio.drop(save(SHOT, "in.png"))
+    studio.click("Apply")
+    studio.settle()
+    studio.export("in.png")
+    studio.click("Inpaint")
+    canvas = studio.restore.stage.canvas
+    studio.drag(canvas, canvas.point(QPointF(10, 10)), canvas.point(QPointF(30, 20)))
+    painted = studio.session.current.mask.pixels.copy()
+    abandoned(studio)
+
+    studio = Driver(qtbot, monkeypatch)
+    studio.click("Recover")
+    studio.until(lambda: studio.session.current)
+    document = studio.session.current
+    assert document.name == "in.png" and np.array_equal(document.image.pixels, ss.denoise(SHOT))
+    assert painted.any() and np.array_equal(document.mask.pixels, painted)
+    assert studio.panel.task == "inpaint" and studio.window.close()
+
+
+def test_steps_are_not_redone_on_a_file_that_has_changed(qtbot, monkeypatch, folder):
+    studio = Driver(qtbot, monkeypatch)
+    studio.drop(save(SHOT, "in.png"))
+    studio.click("Apply")
+    studio.settle()
+    abandoned(studio)
+    save(SHOT[:50], "in.png")
+    studio = Driver(qtbot, monkeypatch)
+    studio.click("Recover")
+    studio.until(lambda: studio.failures)
+    assert "in.png has changed" in studio.failures[0] and not studio.session.documents
+    assert studio.window.close() and list(user_folder().glob("unfinished/*/*.toml"))
+
+
+def test_unfinished_work_of_version_1_is_recovered(qtbot, monkeypatch, folder):
+    save(SHOT, "in.png")
+    shutil.copytree(SAMPLES / "unfinished-v1", user_folder() / "unfinished" / "old")
+    studio = Driver(qtbot, monkeypatch)
+    studio.click("Recover")
+    studio.until(lambda: studio.session.current)
+    assert np.array_equal(studio.session.current.image.pixels, ss.denoise(SHOT, 15, "goal"))
+    studio.window.close()
+
+
+@pytest.mark.parametrize("workspace", ["restore", "train"])
+def test_quitting_in_mid_run_exits_with_status_0(workspace, folder):
+    save(np.tile(SHOT, (12, 12, 1)), "in.png")
+    environment = os.environ | {"NUMBA_THREADING_LAYER": "workqueue"}
+    command = [sys.executable, "-c", QUIT_IN_MID_RUN, workspace]
+    assert subprocess.run(command, env=environment, timeout=200).returncode == 0
 
 
 def test_settings_of_version_1_are_read(qtbot, monkeypatch):
@@ -119,11 +202,9 @@ def test_random_actions_raise_nothing(seed, studio, capsys):
         ["stack.tif"],
         [save(guide, "c.png"), save(depth, "depth.png")],
     ]
-    dice, window, count = (
-        random.Random(seed),
-        studio.window,
-        int(os.environ.get("STRESS_ACTIONS", 400)),
-    )
+    dice = random.Random(seed)
+    window = studio.window
+    count = int(os.environ.get("STRESS_ACTIONS", 400))
 
     def any_of(kind):
         found = [
@@ -137,10 +218,8 @@ def test_random_actions_raise_nothing(seed, studio, capsys):
         )
 
     for done in range(count):
-        studio.answer, studio.agrees = (
-            dice.choice(["", "out.png", "a.png", "nothing.npz"]),
-            dice.random() < 0.7,
-        )
+        studio.answer = dice.choice(["", "out.png", "a.png", "nothing.npz"])
+        studio.agrees = dice.random() < 0.7
         documents, roll = studio.session.documents, dice.random()
         if roll < 0.04 and len(documents) < 5:
             window.open([Path(name) for name in dice.choice(files)])

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,7 +13,12 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 import sparsestudio as ss
-from sparsestudio.engine.methods import METHODS
+from sparsestudio.cli import main
+from sparsestudio.engine.analysis import AnalysisOperator
+from sparsestudio.engine.descent import PatchSettings, alternate, namer
+from sparsestudio.engine.methods import METHODS, Method
+from sparsestudio.engine.settings import setting
+from sparsestudio.files import library
 
 
 def opened(studio, name):
@@ -125,8 +131,6 @@ def test_explore_links_its_views(studio):
 
 
 def test_every_included_model_opens_and_two_can_be_compared(studio):
-    from sparsestudio.files import library
-
     explore = opened(studio, "explore")
     for name in library.INCLUDED:
         studio.choose(explore.picker.box, name)
@@ -163,10 +167,11 @@ def test_a_foreign_matrix_states_its_assumptions_and_plots_export(studio):
     studio.until(lambda: np.allclose(explore.subject.atoms, atoms, atol=1e-6))
 
     card = explore.inspector.values.parentWidget()
-    for name in ("plot.png", "plot.svg", "plot.csv"):
-        studio.click("Export as PNG, SVG or numbers…", name, card)
+    for name in ("plot.png", "plot.svg", "plot.pdf", "plot.csv"):
+        studio.click("Export as PNG, SVG, PDF or numbers…", name, card)
         studio.until(Path(name).exists)
     assert load("plot.png").shape[1] == 3 * card.width()
+    assert Path("plot.pdf").read_bytes().startswith(b"%PDF")
     assert "Singular values" in "".join(ElementTree.parse("plot.svg").getroot().itertext())
     with Path("plot.csv").open(encoding="utf-8-sig") as table:
         values = [float(row["value"]) for row in csv.DictReader(table)]
@@ -181,7 +186,7 @@ def test_a_sweep_fills_its_map_and_a_point_opens(studio):
     for name, value in {"size": 2, "patches": 1000, "iterations": 20}.items():
         studio.type(explore.sweep.form.controls[name], value)
     studio.click("Start")
-    studio.until(lambda: len(explore.sweep.points) == 4 and not explore.sweep.job)
+    studio.until(lambda: len(explore.sweep.points) == 4 and not explore.sweep.stop)
     plot, point = explore.sweep.map.plot, explore.sweep.points[1]
     place = plot.getViewBox().mapViewToScene(
         QPointF(point.coherence, np.log10(point.condition_number))
@@ -217,3 +222,50 @@ def test_lessons_answer_their_controls_present_and_open_in_a_workspace(studio):
                     opening.model,
                 )
     assert not studio.failures
+
+
+def test_an_own_model_is_compared_with_the_included_one_atom_beside_atom(studio):
+    ss.train("goal", [photo()], atoms=70, patches=1000, iterations=5).save("own.npz")
+    explore = opened(studio, "explore")
+    studio.drop("own.npz")
+    studio.until(lambda: explore.subject and len(explore.subject.atoms) == 70)
+    studio.click("Compare")
+    studio.until(lambda: explore.comparison.found)
+    assert [title.text() for title in explore.comparison.titles] == ["own.npz", "GOAL"]
+    own, included = (grid.cells() for grid in explore.comparison.grids)
+    assert own[69].y() == included[69].y() and abs(own[69].x() - included[69].x()) <= 1
+
+
+def test_train_advises_to_denoise_noisy_images_first(studio):
+    train = opened(studio, "train")
+    studio.drop(save(as_bytes(noisy(photo(), 20)), "noisy.png"))
+    studio.until(train.panel.advice.isVisible)
+    studio.drop(save(photo(), "clean.png"))
+    studio.until(train.panel.advice.isHidden)
+
+
+def test_one_registration_gives_a_method_its_sliders_command_and_call(studio, monkeypatch):
+    @dataclass(frozen=True, kw_only=True)
+    class Drifting(PatchSettings):
+        pace: float = setting(0.5, "Pace", "How far each round moves.")
+
+    def learn(images, settings, start):
+        def advance(point, now):
+            return point + now.pace, {"cost": 1.0}
+
+        return alternate(advance, np.eye(4), settings, namer(AnalysisOperator, "drift", 2))
+
+    monkeypatch.setitem(
+        METHODS, "drift", Method("drift", "Drift", Drifting, learn, AnalysisOperator)
+    )
+    train = opened(studio, "train")
+    studio.choose(train.panel.methods, "drift")
+    studio.type(train.panel.form.live.controls["pace"], 0.25)
+    studio.type(train.panel.form.live.controls["iterations"], 4)
+    studio.click("Start")
+    studio.until(lambda: train.latest and train.latest.progress >= 1)
+    source = str(save(photo(), "in.png"))
+    assert main(["train", "drift", source, "-o", "m.npz", "--pace=.25", "--iterations=4"]) == 0
+    called = ss.train("drift", [source], pace=0.25, iterations=4)
+    for model in (train.latest.model, ss.load_model("m.npz"), called):
+        assert np.array_equal(model.atoms.reshape(4, 4), np.eye(4) + 1)

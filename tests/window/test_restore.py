@@ -15,6 +15,7 @@ import sparsestudio as ss
 from sparsestudio.cli import main
 from sparsestudio.files.samples import samples
 from sparsestudio.ui.widgets.layers import to_qimage
+from sparsestudio.ui.window import Window
 
 CLEAN = photo(90, 120)
 SHOT = as_bytes(noisy(CLEAN, 20))
@@ -116,11 +117,11 @@ def test_another_image_keeps_the_settings_and_is_measured_anew(studio):
 
 
 def test_a_stack_has_a_plane_slider_and_display_settings_stay_out_of_the_data(studio, rng):
-    stack = rng.poisson(np.array([200, 900, 3000])[:, None, None] * np.ones((40, 50))).astype(
-        np.uint16
-    )
+    photons = np.array([200, 900, 3000])[:, None, None] * np.ones((40, 50))
+    stack = rng.poisson(photons).astype(np.uint16)
     tifffile.imwrite("in.tif", stack, imagej=True, metadata={"axes": "ZYX"})
     studio.drop("in.tif")
+    assert studio.session.current.plane == 1
     QTest.keyClick(studio.restore.stage.planes.sliders["Z"], Qt.Key.Key_End)
     studio.click("Display")
     studio.click("Auto")
@@ -181,6 +182,30 @@ def test_sweeping_every_slider_ends_on_the_last_settings(studio):
     assert len(values) == 7 and np.array_equal(
         load(studio.export("out.png")), ss.denoise(SHOT, model="goal", **values)
     )
+
+
+def test_a_batch_leaves_out_a_painted_mask_until_it_is_ticked(studio):
+    studio.drop(save(SHOT, "in.png"))
+    studio.click("Apply")
+    studio.settle()
+    studio.click("Inpaint")
+    canvas = studio.restore.stage.canvas
+    studio.drag(canvas, canvas.point(QPointF(10, 10)), canvas.point(QPointF(30, 20)))
+    studio.settle()
+    studio.click("Batch…")
+    dialog = studio.restore.output.batch
+    assert [step.task.name for step in dialog.steps] == ["denoise"]
+    dialog.offered[1][1].click()
+    assert [step.task.name for step in dialog.steps] == ["denoise", "inpaint"]
+    dialog.close()
+
+
+def test_a_first_window_fits_the_screen(qtbot):
+    window = Window()
+    window.show()
+    qtbot.waitExposed(window)
+    assert window.height() <= window.screen().availableSize().height() < 860
+    window.close()
 
 
 def test_batch_recipe_and_copied_command_repeat_the_chain(studio):

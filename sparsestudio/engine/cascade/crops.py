@@ -33,6 +33,12 @@ def sometimes(chance: float, values: Tensor, otherwise: Tensor | float) -> Tenso
     )
 
 
+def first_centre(factor: float, rng: np.random.Generator) -> float:
+    """A tile may start anywhere between two samples; at whole factors, on a pixel's edge."""
+    shift = rng.integers(round(factor)) if factor % 1 == 0 else rng.uniform(0, factor)
+    return (factor / 2 + shift) % factor
+
+
 def clean_pieces(planes: Sequence[Plane], channels: int, side: int) -> list[np.ndarray]:
     """(channels, height, width) parts of the planes that have no holes and can hold a crop."""
     places = [(plane, tile.window) for plane in planes for tile in grid(plane.shape, 1, PIECE)]
@@ -77,9 +83,8 @@ class Crops:
                     functional.interpolate(picture, size, mode="bicubic", antialias=True)[0]
                 )
                 if is_depth:  # filtering would leave points floating between surfaces
-                    pictures[-1][::4] = functional.interpolate(
-                        picture[:, ::4], size, mode="nearest-exact"
-                    )[0]
+                    picked = functional.interpolate(picture[:, ::4], size, mode="nearest-exact")
+                    pictures[-1][::4] = picked[0]
                 shares.append(share * piece[0].size)
         self.pixels = torch.cat([picture.flatten(1) for picture in pictures], dim=1).T.contiguous()
         self.shapes = torch.tensor([picture.shape[1:] for picture in pictures])

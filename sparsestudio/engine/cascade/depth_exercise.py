@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..depth.sampling import AxisSampling
-from .crops import log_uniform, sometimes, uniform
+from .crops import first_centre, log_uniform, sometimes, uniform
 from .damage import damage
 from .network import Batch
 from .structure import CLEAN_UNIT, DEPTH_UNIT, depth_conditions
@@ -21,18 +21,15 @@ class DepthExercise:
     def __init__(self, side: int) -> None:
         rng, sensors = np.random.default_rng(0), []
         for factor in FACTORS:
-            first = (
-                factor / 2 + (rng.integers(factor) if factor % 1 == 0 else rng.uniform(0, factor))
-            ) % factor
+            first = first_centre(factor, rng)
             count = int(np.ceil((side - first) / factor))
             kind = (
                 "point"
                 if factor == 1
                 else rng.choice(["gaussian", "box", "point"], p=[0.56, 0.19, 0.25])
             )
-            is_point = (kind == "point") != (
-                factor > 1 and rng.random() < 0.04
-            )  # the guess can be wrong
+            is_misjudged = factor > 1 and rng.random() < 0.04
+            is_point = (kind == "point") != is_misjudged
             assumed = AxisSampling(side, count, first, factor, is_point)
             actual = AxisSampling(side, count, first, factor, kind == "point").down
             if kind == "box":
@@ -106,20 +103,17 @@ def _collage(crops: Tensor, shift: int) -> Tensor:
         log_uniform(0.012, 0.35, *shapes) - (y * angle.cos() - x * angle.sin()).abs(),
         uniform(0.1, 0.8, *shapes) - (y * angle.sin() + x * angle.cos()).abs(),
     ).amax(dim=1, keepdim=True)
-    distance = sometimes(
-        0.55, inside * side, (field - uniform(0.2, 1, count, 1, 1, 1)) * 22
-    )  # in pixels, about
+    blobs = (field - uniform(0.2, 1, count, 1, 1, 1)) * 22
+    distance = sometimes(0.55, inside * side, blobs)  # in pixels, about
 
     front = crops.roll(shift, 0)
     gap = log_uniform(0.03, 0.7, count, 1, 1, 1)
-    relief = (front[:, :1] - front[:, :1].mean((2, 3), keepdim=True)) * uniform(
-        0, 1, count, 1, 1, 1
-    ) ** 2
+    relief = front[:, :1] - front[:, :1].mean((2, 3), keepdim=True)
+    relief = relief * uniform(0, 1, count, 1, 1, 1) ** 2
     depth = crops[:, :1].mean((2, 3), keepdim=True) + gap + relief + _tilt(count, side)
     depth = torch.cat([depth, front[:, 4:]], dim=1).where(distance > 0, crops[:, ::4])
-    cover = (
-        (distance + uniform(-0.7, 0.7, count, 1, 1, 1)) / uniform(0.2, 0.6, count, 1, 1, 1)
-    ).sigmoid()
+    outline = distance + uniform(-0.7, 0.7, count, 1, 1, 1)
+    cover = (outline / uniform(0.2, 0.6, count, 1, 1, 1)).sigmoid()
     collage = torch.cat(
         [depth[:, :1], crops[:, 1:4].lerp(front[:, 1:4], cover), depth[:, 1:]], dim=1
     )
@@ -148,10 +142,8 @@ def _varied(crops: Tensor) -> Tensor:
         * sometimes(0.4, -torch.ones(count, 1, 1, 1), 1.0)
     )
 
-    turn, colour = (
-        uniform(0, 2 * np.pi, count, 1, 1, 1),
-        sometimes(0.85, log_uniform(0.4, 1.6, count, 1, 1, 1), 0.0),
-    )
+    turn = uniform(0, 2 * np.pi, count, 1, 1, 1)
+    colour = sometimes(0.85, log_uniform(0.4, 1.6, count, 1, 1, 1), 0.0)
     first, second = guide[:, 1:2] * colour, guide[:, 2:] * colour
     guide = torch.cat(
         [
@@ -162,9 +154,8 @@ def _varied(crops: Tensor) -> Tensor:
         1,
     )
     guide = guide * sometimes(0.96, log_uniform(0.5, 1.5, count, 1, 1, 1), 0.0)
-    guide = guide + sometimes(
-        0.3, log_uniform(0.002, 0.02, count, 1, 1, 1), 0.0
-    ) * torch.randn_like(guide)
+    sigma = sometimes(0.3, log_uniform(0.002, 0.02, count, 1, 1, 1), 0.0)
+    guide = guide + sigma * torch.randn_like(guide)
     return torch.cat([depth, guide, scored], dim=1)
 
 
@@ -191,9 +182,8 @@ def _holes(depth: Tensor, down: Tensor, factor: Tensor) -> Tensor:
         0.3, behind, False
     )
     holes = scattered | (down @ gaps.float() @ down.mT > 0.5)
-    return (
-        holes & (uniform(0, 1, count) < torch.where(factor == 1, 0.85, 0.25))[:, None, None, None]
-    ).float()
+    has_holes = uniform(0, 1, count) < torch.where(factor == 1, 0.85, 0.25)
+    return (holes & has_holes[:, None, None, None]).float()
 
 
 def _nearest_fill(samples: Tensor, known: Tensor) -> Tensor:

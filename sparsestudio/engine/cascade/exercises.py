@@ -13,7 +13,7 @@ from ..noise import BANDS
 from ..pyramid import fill
 from .blur_exercise import Deblurring
 from .camera import Camera
-from .crops import log_uniform, sometimes, uniform
+from .crops import first_centre, log_uniform, sometimes, uniform
 from .damage import damage
 from .depth_exercise import DepthExercise
 from .network import Batch
@@ -87,9 +87,7 @@ class Upscaling:
         factors = np.concatenate([np.repeat([2, 3, 4], 50), np.geomspace(1.5, 8, 42)])
         smoothers, projectors = [], []
         for factor in factors:
-            # A tile may start anywhere between two samples; at whole factors, on a pixel's edge.
-            shift = rng.integers(factor) if factor % 1 == 0 else rng.uniform(0, factor)
-            first = (factor / 2 + shift) % factor
+            first = first_centre(factor, rng)
             axis = AxisShrink(side, int(np.ceil((side - first) / factor)), first, factor)
             smoothers.append(axis.up @ axis.down)
             projectors.append(axis.mode_shapes.T / axis.gains @ axis.mode_shapes)

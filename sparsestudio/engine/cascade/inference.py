@@ -104,11 +104,9 @@ class TrainedNetwork:
             change = np.zeros_like(data) if change is None else double(change, np) / 2
             part = (not pyramid and core) or (slice(0, None), slice(0, None))
             data, gain, known, change = (each[..., *part] for each in (data, gain, known, change))
-            previous, sizes, corner = (
-                change,
-                (layout.atoms, layout.context),
-                (part[0].start, part[1].start),
-            )
+            previous = change
+            sizes = (layout.atoms, layout.context)
+            corner = (part[0].start, part[1].start)
             level = Level(data.shape, layout.patch, sizes, halve(gain), level, corner)
             if (side := np.log(gain) + 1 - known).any():
                 level.inform(side, side_filters)
@@ -119,10 +117,8 @@ class TrainedNetwork:
                     misfit = misfit_of(change, trust)
                 else:
                     misfit = layout.misfit(change, known, seen and seen_padded, len(pyramid), np)
-                change, previous = (
-                    change - removed - pull * misfit + momentum * (change - previous),
-                    change,
-                )
+                step = momentum * (change - previous) - removed - pull * misfit
+                change, previous = change + step, change
                 picture = start if pyramid else start.copy()
                 if not pyramid:
                     changed = picture[:, *part]

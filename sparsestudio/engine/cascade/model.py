@@ -83,7 +83,7 @@ class Cascade(Model):
             return max(256, 6 * margin), margin
         if task.name == "denoise":
             return 256 if channels == 1 else 208, 40
-        return 256, task.margin(48 if task.name == "inpaint" else 16)
+        return 256, 48 if task.name == "inpaint" else 16
 
     def network(self, name: str) -> TrainedNetwork:
         if name not in self.networks:
@@ -130,11 +130,9 @@ class Cascade(Model):
 
     def _guided(self, problem: Problem, sampling: Sampling) -> Iterator[np.ndarray]:
         assert problem.guide is not None
-        y, guide, sigma = (
-            problem.observed,
-            problem.guide,
-            problem.noise.sigma if problem.noise else 0,
-        )
+        y = problem.observed
+        guide = problem.guide
+        sigma = problem.noise.sigma if problem.noise else 0
         start = sampling.through(y)
         if noise := problem.guide_noise:
             denoised = yield from last_of(self._denoised(guide[: len(noise.bands)], noise), start)

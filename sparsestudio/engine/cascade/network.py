@@ -177,9 +177,8 @@ class Network:
             patches = side.unfold(1, SIDE_PATCH, 2).unfold(2, SIDE_PATCH, 2).flatten(3)
             side = patches @ weights["side"][level].flatten(1).T
             if context is not None:
-                side = side + context[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1).reshape(
-                    side.shape
-                )
+                doubled = context[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1)
+                side = side + doubled.reshape(side.shape)
             context = side.half() if on_gpu else side
             precision = 1 / halve(gain).permute(0, 2, 3, 1)
             x = previous = data if change is None else data + double(change, torch) / 2
@@ -194,10 +193,8 @@ class Network:
                     misfit = batch.misfit(x - data, trust[index].movedim(-1, 1))
                 else:
                     misfit = layout.misfit(x - data, known, batch.seen, len(pyramid), torch)
-                x, previous = (
-                    x - removed - pull[index] * misfit + momentum[index] * (x - previous),
-                    x,
-                )
+                step = momentum[index] * (x - previous) - removed - pull[index] * misfit
+                x, previous = x + step, x
                 index += 1
             change = x - data
         assert change is not None

@@ -16,9 +16,9 @@ from ..image import Image
 from ..model import Learned, Model, Problem, silenced
 from ..patches import zero_mean_basis
 from ..penalty import penalty, penalty_slope
-from ..runs import Run
+from ..runs import Run, relayed
 from ..settings import restated
-from ..tasks import Denoise, Task
+from ..tasks import Denoise
 from .selection import select_patches
 
 NOISE_LEFT = 0.3  # the share of a guide's noise that denoising it alone is taken to leave
@@ -54,9 +54,6 @@ class CoupledOperators(AnalysisOperator):
             self.record,
         )
 
-    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
-        return 256, task.margin(16)
-
     def signals(self, problem: Problem, schedule: Schedule) -> list[Signal]:
         """Equation 6.11 with a clean guide, which stays as it is, and 6.10 with a noisy one."""
         assert problem.guide is not None
@@ -67,10 +64,8 @@ class CoupledOperators(AnalysisOperator):
             *_, cleaned = alone.estimates(
                 Problem(Denoise(), Identity(), guide[: len(noise.bands)], noise)
             )
-            guide, trusts = (
-                cleaned.values,
-                (unit / np.maximum(NOISE_LEFT * noise.channel_levels, 1e-6)) ** 2,
-            )
+            guide = cleaned.values
+            trusts = (unit / np.maximum(NOISE_LEFT * noise.channel_levels, 1e-6)) ** 2
         guides = [
             Signal(channel / unit, unit, float(trust), Identity())
             for channel, trust in zip(guide, trusts, strict=False)
@@ -118,9 +113,8 @@ def joint_sparsity(
     lengths = np.sqrt(np.einsum("mji,mji->ji", responses, responses)) + 1e-12
     sparsity = penalty(lengths, p, nu).sum(axis=1, keepdims=True)
     responses *= penalty_slope(lengths, p, nu) / lengths * sparsity
-    return float(np.mean(sparsity.astype(float) ** 2) / 2), responses.mT @ samples / samples.shape[
-        1
-    ]
+    gradient = responses.mT @ samples / samples.shape[1]
+    return float(np.mean(sparsity.astype(float) ** 2) / 2), gradient
 
 
 def learn_coupled(
@@ -153,6 +147,5 @@ def learn_coupled(
         atoms = (operators @ basis).reshape(len(operators), -1, size, size)
         return CoupledOperators({"operators": atoms}, {"method": "jid", **record})
 
-    run, changed = descend(cost, point, settings, model), None
-    while True:
-        changed = yield replace(run.send(changed), places=selection.places)
+    run = descend(cost, point, settings, model)
+    yield from relayed(run, lambda snapshot: replace(snapshot, places=selection.places))

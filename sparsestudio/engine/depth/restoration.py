@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from ..degradations import Degradation, Shrink
-from ..image import EVERYTHING, Image, Plane, Window
+from ..image import Image, Plane, Window, enlarged
 from ..model import Problem
 from ..noise import Noise
 from ..noise_meter import measure_noise
@@ -27,25 +27,13 @@ from .survey import (
 NOISY_GUIDE = 0.02  # as a share of the guide's range; the models were trained to ignore less
 
 
-def enlarged(
-    samples: np.ndarray, shape: tuple[int, int], window: Window = EVERYTHING
-) -> np.ndarray:
-    """Each pixel takes the nearest sample."""
-    rows, columns = (
-        (2 * np.arange(side)[part] + 1) * few // (2 * side)
-        for side, few, part in zip(shape, samples.shape, window, strict=False)
-    )
-    return samples[np.ix_(rows, columns)]
-
-
 def interpolated(plane: Plane, shape: tuple[int, int], method: str) -> np.ndarray:
     """For comparison, as (height, width, 1): by nearest, which keeps the holes, or by bicubic."""
     if method == "nearest":
         return enlarged(plane.colours[..., :1], shape)
     depth = depth_plane(plane)
-    return depth.in_own_units(Shrink(shape, plane.shape).start(nearest_fill(depth)))[
-        ..., :1
-    ].astype(np.float32)
+    smooth = Shrink(shape, plane.shape).start(nearest_fill(depth))
+    return depth.in_own_units(smooth)[..., :1].astype(np.float32)
 
 
 def left_open(plane: Plane, task: Depth) -> np.ndarray:

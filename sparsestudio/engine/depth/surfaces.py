@@ -27,10 +27,8 @@ def bounded(depth: np.ndarray, samples: np.ndarray, sampling: Sampling) -> np.nd
     """
     around = np.array(_neighbours(samples, 1, mode="reflect", reflect_type="odd"))
     bends = np.abs(around + around[::-1] - 2 * samples).max(axis=0) + 10 * (1 - sampling.known)
-    smooth, room = (
-        sampling.axes[0].planar @ samples @ sampling.axes[1].planar.T,
-        FREEDOM * sampling.start(np.max(_neighbours(bends, 1), axis=0)),
-    )
+    smooth = sampling.axes[0].planar @ samples @ sampling.axes[1].planar.T
+    room = FREEDOM * sampling.start(np.max(_neighbours(bends, 1), axis=0))
     return depth.clip(smooth - room, smooth + room)
 
 

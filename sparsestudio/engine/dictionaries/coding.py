@@ -69,10 +69,8 @@ class Coder:
         """The signals as OMP explains them under ‖w ⊙ (Dx − s)‖², also where w is 0."""
         squares = (weights**2).T
         lengths = np.sqrt(analyse([factor**2 for factor in self.factors], squares.T) + 0.02)
-        left, directions = (
-            signals.T.copy(),
-            np.empty((signals.shape[1], most, len(signals)), np.float32),
-        )
+        left = signals.T.copy()
+        directions = np.empty((signals.shape[1], most, len(signals)), np.float32)
         for used in range(most):
             is_open = np.sum(squares * left**2, axis=1) > tolerance * squares.sum(axis=1)
             if not is_open.any():

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..descent import PatchSettings, alternate, atoms_of, first_operator
+from ..descent import PatchSettings, alternate, atoms_of, first_operator, namer
 from ..image import Image
 from ..model import Learned, Model
 from ..patches import sample_patches, zero_mean_basis
@@ -78,9 +77,4 @@ def learn_ksvd(
         )
         return dictionary, {"misfit": error}
 
-    def model(dictionary: np.ndarray, record: dict[str, Any]) -> Model:
-        return Dictionary(
-            {"atoms": dictionary.reshape(-1, size, size)}, {"method": "ksvd", **record}
-        )
-
-    yield from alternate(advance, first, settings, model)
+    yield from alternate(advance, first, settings, namer(Dictionary, "ksvd", size))

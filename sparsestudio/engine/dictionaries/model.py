@@ -1,7 +1,7 @@
 """A dictionary as a prior: every patch is coded by itself, and the overlapping results are averaged."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache, partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -43,12 +43,11 @@ class Dictionary(Model):
             self.arrays[name] for name in (("rows", "columns") if self.is_separable else ["atoms"])
         ]
         self.shape = tuple(side for each in sets for side in each.shape[1:])
-        if len(self.shape) != 2 or not 0 < min(self.shape) <= max(self.shape) <= (
-            128 if self.is_separable else 32
-        ):
+        longest = 128 if self.is_separable else 32
+        if len(self.shape) != 2 or not 0 < min(self.shape) <= max(self.shape) <= longest:
             raise InputError("A dictionary needs atoms of at most 32×32, or factors of length 128.")
         self.factors = [diagnostics.unit_rows(each) for each in sets]
-        self._coder = lru_cache(4)(self._make_coder)
+        self._coders: dict[int, Coder] = {}
 
     @cached_property
     def atoms(self) -> np.ndarray:
@@ -56,9 +55,7 @@ class Dictionary(Model):
         return self._some_atoms(np.arange(np.prod([len(factor) for factor in self.factors])))
 
     def _some_atoms(self, indices: np.ndarray) -> np.ndarray:
-        return atoms_at([factor.astype(np.float32) for factor in self.factors], indices).reshape(
-            -1, *self.shape
-        )
+        return atoms_at(self._coder(1).factors, indices).reshape(-1, *self.shape)
 
     @cached_property
     def stages(self) -> list[np.ndarray]:
@@ -107,13 +104,14 @@ class Dictionary(Model):
             else {}
         )
 
-    def _make_coder(self, slices: int) -> Coder:
+    def _coder(self, slices: int) -> Coder:
         """Through the slices, a dictionary that was learned on pictures uses cosines."""
-        through = self.arrays.get("slices")
-        through = (
-            through if through is not None and through.shape[1] == slices else cosine_matrix(slices)
-        )
-        return Coder([through, *self.factors] if slices > 1 else self.factors)
+        if slices not in self._coders:
+            through = self.arrays.get("slices")
+            if through is None or through.shape[1] != slices:
+                through = cosine_matrix(slices)
+            self._coders[slices] = Coder([through, *self.factors] if slices > 1 else self.factors)
+        return self._coders[slices]
 
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
         y, task, noise = problem.observed, problem.task, problem.noise
@@ -152,11 +150,8 @@ class Dictionary(Model):
         )
         corners = (rows[:, None] * padded.shape[2] + columns).ravel().astype(np.uintp)
         if wanted is not None:
-            corners = corners[
-                self._laid_out(wanted)[0]
-                .ravel()[corners[:, None].astype(int) + offsets]
-                .any(axis=1)
-            ]
+            is_wanted = self._laid_out(wanted)[0].ravel()
+            corners = corners[is_wanted[corners[:, None].astype(int) + offsets].any(axis=1)]
         sums, chunk = np.zeros((padded.size, 2), np.float32), self._coder(len(volume)).chunk
         for first in range(0, len(corners), chunk):
             some = corners[first : first + chunk]
@@ -165,10 +160,8 @@ class Dictionary(Model):
             scatter(np.ascontiguousarray(restored), means, weights, some, offsets, sums)
             if first // chunk % 8 == 7:
                 yield volume
-        averaged = np.divide(
-            sums[:, 0], sums[:, 1], out=padded.flatten(), where=sums[:, 1] > 0
-        ).reshape(padded.shape)
-        yield averaged[:, : volume.shape[1], : volume.shape[2]]
+        averaged = np.divide(sums[:, 0], sums[:, 1], out=padded.flatten(), where=sums[:, 1] > 0)
+        yield averaged.reshape(padded.shape)[:, : volume.shape[1], : volume.shape[2]]
 
     def _laid_out(self, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The volume, at least a patch in size, and where a patch's pixels lie from its corner."""
@@ -243,9 +236,8 @@ class Dictionary(Model):
                 codes = coder.fista(patches, threshold, 60 if len(patches) <= 256 else 300, weights)
                 return synthesise(coder.factors, codes), weights.mean(axis=0)
             tolerance = (tuned["lam"] * max(sigma, 0.008)) ** 2
-            return coder.masked_omp(
-                patches, weights, min(12, coder.count), tolerance
-            ), weights.mean(axis=0)
+            filled = coder.masked_omp(patches, weights, min(12, coder.count), tolerance)
+            return filled, weights.mean(axis=0)
 
         stride, wanted = max(min(self.shape) // 4, 1), None if noise else 1 - known[None]
         for channel, sigma in enumerate(noise.channel_levels.tolist() if noise else [0.0] * len(y)):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..conjugate_gradient import Cost, Evaluation
-from ..descent import PatchSettings, atoms_of, descend, first_operator
+from ..descent import PatchSettings, atoms_of, descend, first_operator, namer
 from ..errors import InputError
 from ..goal import GoalSettings, coherence_barrier
 from ..image import Image
@@ -143,8 +143,7 @@ def learn_sedil(
     problem = SedilProblem(signals, [first_operator(atoms_of(start), settings, rng)])
 
     def model(point: np.ndarray, record: dict[str, Any]) -> Model:
-        atoms = problem.space.parts(point)[1] @ basis
-        return Dictionary({"atoms": atoms.reshape(-1, size, size)}, {"method": "sedil", **record})
+        return namer(Dictionary, "sedil", size, basis)(problem.space.parts(point)[1], record)
 
     yield from descend(
         problem.cost, problem.start, settings, model, space=problem.space, memory=MEMORY

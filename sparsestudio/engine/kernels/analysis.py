@@ -17,11 +17,7 @@ BLOCK = 32  # samples whose responses stay in the first-level cache
 
 @kernel
 def squared_sparsity(
-    samples: np.ndarray,
-    transposed: np.ndarray,
-    p: float,
-    slopes: np.ndarray,
-    gradient: np.ndarray,
+    samples: np.ndarray, transposed: np.ndarray, p: float, slopes: np.ndarray, gradient: np.ndarray
 ) -> float:
     """Returns ½ Σⱼ (Σᵢ φ(ωᵢ·sⱼ))², and adds its derivative by Ωᵀ to `gradient`.
 
@@ -175,9 +171,7 @@ class PatchLayout:
         )
         self.operator[..., :count, : height * width] = atoms.reshape(*sets, count, -1)
         self.offsets = np.zeros(self.operator.shape[-1], np.intp)
-        self.offsets[: height * width] = (
-            pitch * np.arange(height)[:, None] + np.arange(width)
-        ).flat
+        self.offsets[: height * width] = [pitch, 1] @ np.indices((height, width)).reshape(2, -1)
         corners = np.tile(np.arange(pitch) <= pitch - width, rows - height + 1)
         self.is_patch = aligned_zeros(round_up(corners.size))
         self.is_patch[: corners.size] = corners

@@ -20,11 +20,9 @@ class Assumptions(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.path: Path | None = None
-        self.form, self.variable, self.dropped = (
-            Form(matrices.Reading),
-            combo("Variable"),
-            label(role="muted"),
-        )
+        self.form = Form(matrices.Reading)
+        self.variable = combo("Variable")
+        self.dropped = label(role="muted")
         self.variable.setMinimumContentsLength(10)
         self.form.controls["height"].setFixedWidth(190)
         parts = [

@@ -13,11 +13,12 @@ from ...files import library
 from .. import jobs
 from ..session import Session
 from ..widgets.basics import label
-from ..widgets.canvas import Canvas, Scene
+from ..widgets.canvas import Canvas
 from ..widgets.figures import board, card
 from ..widgets.layers import Layer
 from ..widgets.mosaics import AtomGrid
 from ..widgets.picker import ModelPicker
+from ..widgets.viewport import Scene
 from .subject import Outcome, restored, trial_for
 
 
@@ -75,18 +76,18 @@ class Comparison(QFrame):
         super().__init__()
         self.asked: tuple[Model, int, Image | None] | None = None
         self.found: Compared | None = None
+        self.is_chosen = False
+        self.titles = [label(role="heading"), label(role="heading")]
         self.picker, self.canvas = ModelPicker(session, "Against"), Canvas()
-        self.grids, self.scores = (
-            [AtomGrid(), AtomGrid()],
-            [label(role="figure"), label(role="figure")],
-        )
-        self.likeness, self.task = label(role="muted"), label(role="muted")
+        self.grids = [AtomGrid(), AtomGrid()]
+        self.scores = [label(role="figure"), label(role="figure")]
+        self.likeness = label(role="muted")
         self.canvas.set_mode("side")
         self.canvas.border = 4
         board(
             self,
-            (card("This model", self.scores[0], self.grids[0]), 0, 0, 1, 1),
-            (card("The other", self.scores[1], self.grids[1]), 0, 1, 1, 1),
+            (card(self.titles[0], self.scores[0], self.grids[0]), 0, 0, 1, 1),
+            (card(self.titles[1], self.scores[1], self.grids[1]), 0, 1, 1, 1),
             (
                 card("The same degraded picture, restored by each", self.likeness, self.canvas),
                 1,
@@ -97,26 +98,50 @@ class Comparison(QFrame):
             rows=(1, 1),
             columns=(1, 1),
         )
-        self.picker.choose("goal-separable")
         self.job = jobs.follower(compare, self._show, session.fail)
-        self.picker.changed.connect(lambda: self.asked and self.compare_with(*self.asked))
+        self.picker.changed.connect(self._ask)
+        self.picker.box.activated.connect(lambda: setattr(self, "is_chosen", True))
         for grid in self.grids:
             grid.hovered.connect(self._light)
 
-    def compare_with(self, model: Model, stage: int, image: Image | None) -> None:
+    def compare_with(
+        self, model: Model, picker: ModelPicker, stage: int, image: Image | None
+    ) -> None:
+        """Until another is chosen, a model of the user's own meets the included one of its method."""
         self.asked = model, stage, image
-        self.job.send((model, stage, self.picker.name, image))
+        self.titles[0].setText(picker.title)
+        if self.is_chosen:
+            self._ask()
+        else:
+            method = model.record.get("method", "")
+            rivals = (method, "goal", "goal-separable")
+            self.picker.choose(
+                next(n for n in rivals if n in library.INCLUDED and n != picker.name)
+            )
+
+    def _ask(self) -> None:
+        if self.asked:
+            model, stage, image = self.asked
+            self.titles[1].setText(self.picker.title)
+            self.job.send((model, stage, self.picker.name, image))
 
     def _show(self, found: Compared) -> None:
         self.found = found
         for grid, figure, atoms, score in zip(
             self.grids, self.scores, found.atoms, found.scores, strict=True
         ):
+            grid.laid_out_for = tuple(
+                np.max([each.shape[:3] for each in found.atoms], axis=0).tolist()
+            )
             grid.show_atoms(atoms)
             figure.setText(score)
         first, second = (Layer.of(each.result.planes[0], each.display) for each in found.outcomes)
         self.canvas.set_scene(
-            Scene(first, second, titles={"before": "This model", "after": "The other"})
+            Scene(
+                first,
+                second,
+                titles={"before": self.titles[0].text(), "after": self.titles[1].text()},
+            )
         )
         self._light(-1)
 

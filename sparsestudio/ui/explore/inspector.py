@@ -9,12 +9,14 @@ from ...engine.image import Plane
 from .. import jobs
 from ..session import Session
 from ..widgets.basics import Segments, button, expanding, label, row
-from ..widgets.canvas import Canvas, Scene
+from ..widgets.canvas import Canvas
 from ..widgets.figures import board, card
+from ..widgets.gram import GramMatrix, signed_image
 from ..widgets.layers import Display, Layer
-from ..widgets.mosaics import AtomGrid, GramMatrix, signed_image
+from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
 from ..widgets.sliders import short
+from ..widgets.viewport import Scene
 from .subject import Outcome, Subject
 
 

@@ -71,27 +71,21 @@ class Subject:
         self.picture = np.nan_to_num(self.trial.clean.planes[0].brightness(), nan=0.5).clip(-2, 3)
         self.order = exploring.order(stored, self.picture, by)
         self.atoms, self.grey = stored[self.order], exploring.grey(stored)[self.order]
-        self.cosines, self.singular_values = (
-            diagnostics.gram(self.atoms),
-            diagnostics.singular_values(self.atoms),
-        )
+        self.cosines = diagnostics.gram(self.atoms)
+        self.singular_values = diagnostics.singular_values(self.atoms)
         self.frequencies, self.orientations = exploring.frequencies_and_orientations(self.atoms)
         self.welch_bound = diagnostics.welch_bound(self.atoms)
         self.coherence = diagnostics.largest_cosine(self.cosines)
-        self.coherences = np.histogram(
-            np.abs(self.cosines[np.triu_indices(len(stored), 1)]), 40, (0, 1)
-        )[0]
+        pairs = self.cosines[np.triu_indices(len(stored), 1)]
+        self.coherences = np.histogram(np.abs(pairs), 40, (0, 1))[0]
 
     @cached_property
     def coder(self) -> Coder:
         return Coder([self.grey.reshape(len(self.grey), -1)])
 
     def partners(self, index: int, count: int = 4) -> list[int]:
-        return [
-            other
-            for other in np.argsort(-np.abs(self.cosines[index]))[: count + 1].tolist()
-            if other != index
-        ][:count]
+        closest = np.argsort(-np.abs(self.cosines[index]))
+        return closest[closest != index][:count].tolist()
 
     def coefficients(self, row: int, column: int) -> tuple[np.ndarray, np.ndarray]:
         """Of the patch there, and which of them count as zero: a dictionary's code, or else responses."""

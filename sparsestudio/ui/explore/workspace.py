@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QFrame, QStackedWidget
+from PySide6.QtWidgets import QStackedWidget
 
 from ...engine.exploring import ORDERS
 from ...engine.image import Image
@@ -15,6 +15,7 @@ from ..session import Session
 from ..widgets.basics import STRETCH, Segments, combo, expanding, fill, label, row
 from ..widgets.picker import ModelPicker
 from ..widgets.sliders import Slider
+from ..workspace import Workspace
 from .assumptions import Assumptions
 from .comparison import Comparison
 from .inspector import Inspector
@@ -28,21 +29,16 @@ PAGES = {
 }
 
 
-class ExploreWorkspace(QFrame):
+class ExploreWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.session = session
+        super().__init__(session)
         self.subject: Subject | None = None
-        self.pages, self.picker, self.assumptions = (
-            Segments(PAGES),
-            ModelPicker(session, "Model"),
-            Assumptions(session),
-        )
-        self.inspector, self.comparison, self.sweep = (
-            Inspector(session),
-            Comparison(session),
-            Sweep(session),
-        )
+        self.pages = Segments(PAGES)
+        self.picker = ModelPicker(session, "Model")
+        self.assumptions = Assumptions(session)
+        self.inspector = Inspector(session)
+        self.comparison = Comparison(session)
+        self.sweep = Sweep(session)
         self.order = combo("Sort by", {name: f"Sort: {name}" for name in ORDERS})
         self.view, self.view_name = Slider(), label()
         self.view.setAccessibleName("Stage or part")
@@ -93,14 +89,11 @@ class ExploreWorkspace(QFrame):
         if paths[0].suffix.lower() in (".npz", *matrices.SUFFIXES):
             self.present(Opening("explore", str(paths[0])))
         else:
-            self.session.open(paths)
+            super().receive(paths)
 
     def present(self, opening: Opening) -> None:
         self.pages.choose("inspect")
         self.picker.choose(opening.model)
-
-    def unsaved(self) -> list[str]:
-        return []
 
     def export(self) -> None:
         if self.subject:
@@ -136,9 +129,9 @@ class ExploreWorkspace(QFrame):
         self.order.setVisible(page == "inspect")
         self.view_row.setVisible(bool(page != "sweep" and subject and len(subject.views) > 1))
         if page == "compare" and subject:
-            self.comparison.compare_with(subject.model, subject.stage, self.image)
+            self.comparison.compare_with(subject.model, self.picker, subject.stage, self.image)
 
 
 def _load(question: tuple[str, matrices.Reading | None, int, str, Image | None]) -> Subject:
-    name, reading, *rest = question
-    return Subject(library.load(name, reading), *rest)  # type: ignore[arg-type]
+    name, reading, view, order, image = question
+    return Subject(library.load(name, reading), view, order, image)

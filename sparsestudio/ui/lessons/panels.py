@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 from ...engine.image import EVERYTHING, Plane
 from ...lessons import frames
 from ..theme import SERIES
-from ..widgets.basics import expanding, fill, styled
+from ..widgets.basics import expanding, fill, refill, styled
 from ..widgets.figures import board, card
+from ..widgets.gram import GramMatrix
 from ..widgets.layers import Display
-from ..widgets.mosaics import AtomGrid, GramMatrix
+from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
 from ..widgets.sliders import short
 
@@ -74,8 +75,7 @@ class Panels(QFrame):
         super().__init__()
         self.titles: list[str] = []
         self.views: list[Any] = []
-        self.board = QFrame()
-        fill(expanding(styled(self, "stage")), self.board)
+        fill(expanding(styled(self, "stage")))
 
     def show_frame(self, frame: frames.Frame) -> None:
         if [panel.title for panel in frame.panels] != self.titles:
@@ -113,7 +113,4 @@ class Panels(QFrame):
             )
             for index, (title, view) in enumerate(zip(self.titles, self.views, strict=True))
         ]
-        self.board.hide()
-        self.board.deleteLater()
-        self.board = board(QFrame(), *cards, rows=rows, columns=[1] * across)
-        self.layout().addWidget(self.board)  # type: ignore[union-attr]
+        refill(self, board(QFrame(), *cards, rows=rows, columns=[1] * across))

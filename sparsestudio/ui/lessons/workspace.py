@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QFrame, QLabel
+from PySide6.QtWidgets import QLabel
 
 from ...engine.errors import InputError
 from ...engine.runs import Run
@@ -16,9 +16,10 @@ from ...lessons import texts
 from ...lessons.frames import Frame
 from .. import jobs
 from ..session import Session
-from ..widgets.basics import STRETCH, button, column, combo, fill, label, row, scrolling
+from ..widgets.basics import STRETCH, button, column, combo, fill, label, refill, row, scrolling
 from ..widgets.figures import export
 from ..widgets.sliders import Form, short
+from ..workspace import Workspace
 from .panels import Panels
 
 WIDTH = 380
@@ -31,10 +32,9 @@ def _prose() -> QLabel:
     return widget
 
 
-class LessonsWorkspace(QFrame):
+class LessonsWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.session = session
+        super().__init__(session)
         self.job: jobs.Job[Frame] | None = None
         self.frame: Frame | None = None
         self.lessons, failures = texts.lessons()
@@ -44,16 +44,12 @@ class LessonsWorkspace(QFrame):
         )
         self.menu.setMaxVisibleItems(20)
         self.counter, self.question = label(role="muted"), label(role="question", wrap=True)
-        self.text, self.notice, self.figures, self.controls = (
-            _prose(),
-            _prose(),
-            label(role="figure", wrap=True),
-            column(),
-        )
-        self.back, self.next = (
-            button("Back", lambda: self.advance(-1), "caret-left"),
-            button("Next", lambda: self.advance(1), primary=True),
-        )
+        self.text = _prose()
+        self.notice = _prose()
+        self.figures = label(role="figure", wrap=True)
+        self.controls = column()
+        self.back = button("Back", lambda: self.advance(-1), "caret-left")
+        self.next = button("Next", lambda: self.advance(1), primary=True)
         self.presenter = button("Present", self.toggle_presenting, "projector-screen")
         self.opener = button("Open in the workspace", self._open, "arrow-square-out")
         self.panels = Panels()
@@ -77,7 +73,6 @@ class LessonsWorkspace(QFrame):
         )
         self.side.setFixedWidth(WIDTH)
         self.screen_ = row(self.side, self.panels, gap=0, role="screen")
-        self.screen_.session = session  # type: ignore[attr-defined]  # it is a window when presenting
         fill(self, self.screen_)
         self.menu.activated.connect(lambda index: self.show_step(index, 0))
         for keys, action in (
@@ -111,11 +106,11 @@ class LessonsWorkspace(QFrame):
         if self.job:
             self.job.stop()
         self.job = None
-        self.session.busy.emit(self, "", 1.0, None)
+        self.session.rest(self)
 
     def receive(self, paths: Sequence[Path]) -> None:
         if paths[0].suffix.lower() != ".toml":
-            self.session.open(paths)
+            super().receive(paths)
             return
         try:
             self.lessons.append(texts.read_lesson(paths[0]))
@@ -124,9 +119,6 @@ class LessonsWorkspace(QFrame):
         else:
             self.menu.addItem(f"{len(self.lessons)}. {self.lessons[-1].title}")
             self.show_step(len(self.lessons) - 1, 0)
-
-    def unsaved(self) -> list[str]:
-        return []
 
     def export(self) -> None:
         export(self.panels, self.lessons[self.place[0]].title)
@@ -154,12 +146,9 @@ class LessonsWorkspace(QFrame):
         self.next.setEnabled(self.place != (len(self.lessons) - 1, len(steps) - 1))
         self.next.setText("Next" if number + 1 < len(steps) else "Next lesson")
         self.opener.setText(f"Open in {step.demo.opening(step.start).workspace.capitalize()}")
-        self.form.hide()
-        self.form.deleteLater()
         self.form = Form(step.demo.settings, step.controls)
         self.form.set_values(step.start.values())
-        self.controls.layout().addWidget(self.form)  # type: ignore[union-attr]
-        self.form.show()
+        refill(self.controls, self.form)
         self.form.changed.connect(lambda: self.job.send(self.settings) if self.job else None)
         self.form.refused.connect(self.session.fail)
 

@@ -1,10 +1,10 @@
 """The dialog that applies a chain of steps to files or folders."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -15,15 +15,16 @@ from PySide6.QtWidgets import (
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
-)  # fmt: skip
+)
 
 from ...engine.runs import Run
 from ...files import batch
 from ...files.recipes import read_recipe
 from ...files.steps import Step
 from .. import dialogs, jobs
+from ..clipboard import local_files
 from ..session import Session
-from ..widgets.basics import STRETCH, button, combo, fill, label, row
+from ..widgets.basics import STRETCH, Fold, button, column, combo, fill, label, refill, row
 
 FORMATS = {
     "": "The same as each input",
@@ -44,27 +45,24 @@ class BatchDialog(QDialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)
         self.session = session
-        self.job: jobs.Job[Planned | batch.Batched] | None = None
-        self.steps: Sequence[Step] = []
+        self.stop: Callable[[], None] | None = None  # while it runs
+        self.offered: list[tuple[Step, QCheckBox]] = []
         self.inputs: list[Path] = []
         self.rows: dict[batch.Job, QTreeWidgetItem] = {}
         self.outcomes: list[batch.Outcome] = []
         self.setWindowTitle("Batch")
         self.resize(720, 540)
+        self.setAcceptDrops(True)
 
-        self.chain, self.sources, self.summary = (
-            label(wrap=True),
-            label(wrap=True),
-            label(wrap=True),
-        )
+        self.chain = column(label("None yet: restore a picture, or load a recipe"), gap=4)
+        self.sources = label(wrap=True)
+        self.summary = label(wrap=True)
         self.folder = QLineEdit(placeholderText="A folder for the results")
         self.cluster = QLineEdit(
             placeholderText="A Dask scheduler's address; empty for this computer"
         )
-        self.format, self.overwrite = (
-            combo("Format", FORMATS),
-            QCheckBox("Replace files that exist"),
-        )
+        self.format = combo("Format", FORMATS)
+        self.overwrite = QCheckBox("Replace files that exist")
         self.choices = QFrame()
         form = QFormLayout(self.choices)
         form.setContentsMargins(0, 0, 0, 0)
@@ -82,7 +80,7 @@ class BatchDialog(QDialog):
         )
         form.addRow("Save into", row(self.folder, button("Choose…", self._choose_output)))
         form.addRow("Format", row(self.format, self.overwrite, gap=12))
-        form.addRow("Cluster", self.cluster)
+        form.addRow(Fold("On a cluster", self.cluster))
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
         self.table.setUniformRowHeights(True)
@@ -90,20 +88,37 @@ class BatchDialog(QDialog):
         self.table.setColumnWidth(0, 240)
         self.bar = QProgressBar(textVisible=False)
         self.report = button("Save the report…", self._save_report)
-        self.stop_button, self.start_button = (
-            button("Stop", self.stop),
-            button("Start", self.start, primary=True),
-        )
+        self.stop_button = button("Stop", lambda: self.stop and self.stop())
+        self.start_button = button("Start", self.start, primary=True)
         buttons = row(self.summary, STRETCH, self.report, self.stop_button, self.start_button)
         fill(self, self.choices, self.table, self.bar, buttons, margin=14, gap=10)
         self.folder.textChanged.connect(self._show_state)
 
-    def offer(self, steps: Sequence[Step]) -> None:
-        if steps and not self.job:
-            self.steps = steps
+    @property
+    def steps(self) -> list[Step]:
+        return [step for step, box in self.offered if box.isChecked()]
+
+    def offer(self, steps: Sequence[Step], is_recipe: bool = True) -> None:
+        """A mask or a guide belongs to the picture that it was made for, unless a recipe holds it."""
+        if steps and not self.stop:
+            self.offered = []
+            for step in steps:
+                is_own = not is_recipe and step.task.array_name in ("mask", "guide")
+                note = f", with this picture's {step.task.array_name}" * is_own
+                box = QCheckBox(step.title().replace("&", "&&") + note)
+                box.setChecked(not is_own)
+                box.toggled.connect(self._show_state)
+                self.offered.append((step, box))
+            refill(self.chain, *(box for _, box in self.offered))
         self._show_state()
         self.show()
         self.raise_()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(event.mimeData().hasUrls() and not self.stop)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.set_inputs(local_files(event.mimeData()))
 
     def set_inputs(self, paths: Sequence[Path]) -> None:
         if paths:
@@ -115,78 +130,66 @@ class BatchDialog(QDialog):
             self._show_state()
 
     def _show_state(self) -> None:
-        names = [f"{step.task.describe()} ({Path(step.model_name).name})" for step in self.steps]
-        self.chain.setText(" → ".join(names) or "None yet: restore a picture, or load a recipe")
         count = len(self.inputs)
         self.sources.setText(
-            f"{count} files" if count > 1 else self.inputs[0].name if count else "None chosen"
+            f"{count} files and folders"
+            if count > 1
+            else self.inputs[0].name
+            if count
+            else "Drop files or a folder here"
         )
-        self.choices.setEnabled(not self.job)
+        self.choices.setEnabled(not self.stop)
         self.start_button.setEnabled(
-            bool(self.steps and count and self.folder.text().strip()) and not self.job
+            bool(self.steps and count and self.folder.text().strip()) and not self.stop
         )
-        self.stop_button.setEnabled(bool(self.job))
-        self.report.setEnabled(bool(self.outcomes) and not self.job)
+        self.stop_button.setEnabled(bool(self.stop))
+        self.report.setEnabled(bool(self.outcomes) and not self.stop)
 
     def _choose_recipe(self) -> None:
-        if paths := dialogs.choose_files(
-            self, self.session.settings, "Load a recipe", dialogs.RECIPES
-        ):
+        if paths := dialogs.choose_files(self, "Load a recipe", dialogs.RECIPES):
             jobs.call(lambda: read_recipe(paths[0]), self.offer, self.summary.setText)
 
     def _choose_files(self) -> None:
-        self.set_inputs(dialogs.choose_files(self, self.session.settings, "Pictures to restore"))
+        self.set_inputs(dialogs.choose_files(self, "Pictures to restore"))
 
     def _choose_inputs_folder(self) -> None:
-        if folder := dialogs.choose_folder(self, self.session.settings, "A folder of pictures"):
+        if folder := dialogs.choose_folder(self, "A folder of pictures"):
             self.set_inputs([folder])
 
     def _choose_output(self) -> None:
-        if folder := dialogs.choose_folder(self, self.session.settings, "A folder for the results"):
+        if folder := dialogs.choose_folder(self, "A folder for the results"):
             self.folder.setText(str(folder))
 
     def start(self) -> None:
-        inputs, steps, folder = (
-            self.inputs,
-            self.steps,
-            Path(self.folder.text().strip()).expanduser(),
-        )
-        suffix, overwrite, cluster = (
-            self.format.currentData(),
-            self.overwrite.isChecked(),
-            self.cluster.text().strip(),
-        )
+        inputs = self.inputs
+        steps = self.steps
+        folder = Path(self.folder.text().strip()).expanduser()
+        suffix = self.format.currentData()
+        overwrite = self.overwrite.isChecked()
+        cluster = self.cluster.text().strip()
 
         def run() -> Run[Planned | batch.Batched]:
             planned = batch.plan(inputs, folder, suffix or None)
             yield Planned(planned)
-            with closing(
-                batch.run_batch(planned, steps, overwrite, folder, cluster or None)
-            ) as running:
-                yield from running
+            yield from batch.run_batch(planned, steps, overwrite, folder, cluster or None)
 
         self.table.clear()
         self.rows, self.outcomes = {}, []
         self.summary.clear()
-        self.job = jobs.Job(run(), self._receive, self._fail, interval=0.08)
+        self.stop = self.session.follow(
+            "Batch", run(), ended=self._end, watch=self._receive, fail=self.summary.setText
+        )
         self._show_state()
 
-    def stop(self) -> None:
-        if self.job:
-            self.job.stop()
-        self.job = None
+    def _end(self) -> None:
+        self.stop = None
         for item in self.rows.values():
             if item.text(1).endswith("%"):
                 item.setText(1, "Stopped")
         is_unfinished = sum(outcome.status != "note" for outcome in self.outcomes) < len(self.rows)
         self.summary.setText(batch.summary(self.outcomes, len(self.rows)) if self.rows else "")
         self.start_button.setText("Resume" if is_unfinished else "Start")
-        self.session.busy.emit(self, "", 1.0, None)
         self._show_state()
-
-    def _fail(self, message: str) -> None:
-        self.stop()
-        self.summary.setText(message)
 
     def _receive(self, snapshots: list[Planned | batch.Batched]) -> None:
         for snapshot in snapshots:
@@ -204,17 +207,11 @@ class BatchDialog(QDialog):
                     1, "Saving" if outcome.status == "note" else outcome.status.capitalize()
                 )
                 self.rows[outcome.job].setText(2, outcome.message)
-        progress = snapshots[-1].progress
-        self.bar.setValue(round(100 * progress))
-        self.session.busy.emit(self, "Batch", progress, self.stop)
-        if progress >= 1:
-            self.stop()
+        self.bar.setValue(round(100 * snapshots[-1].progress))
 
     def _save_report(self) -> None:
         outcomes = self.outcomes
-        if path := dialogs.choose_target(
-            self, self.session.settings, "Save the report", "report.csv", "CSV (*.csv)"
-        ):
+        if path := dialogs.choose_target(self, "Save the report", "report.csv", "CSV (*.csv)"):
             jobs.call(
                 lambda: batch.write_report(outcomes, path, True),
                 lambda _: None,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from PySide6.QtCore import QPointF, Signal
@@ -14,6 +14,7 @@ from ...engine.restoration import Restoration
 from ...engine.tasks import Depth
 from ...files import library
 from ...files.picture import Picture
+from ...files.reading import read_picture
 from .. import dialogs, jobs
 from ..session import Session
 from ..widgets.basics import Fold, button, combo, fill, label, row
@@ -35,11 +36,8 @@ def compared(restoration: Restoration, index: int, name: str) -> Plane:
     plane, task = restoration.image.planes[index], restoration.task
     assert isinstance(task, Depth)
     if name == "unguided":
-        return (
-            Restoration.of(Image(plane.samples, "YXS"), task, library.load("goal"))
-            .result()
-            .planes[0]
-        )
+        unguided = Restoration.of(Image(plane.samples, "YXS"), task, library.load("goal"))
+        return unguided.result().planes[0]
     return (
         task.guide_plane if name == "guide" else Plane(interpolated(plane, restoration.shape, name))
     )
@@ -106,10 +104,21 @@ class DepthTools(Tools):
             else "Open the depth map, and choose its guide: a picture of the same view."
         )
 
+    def draw_line(self, start: QPointF, end: QPointF, begins: bool) -> None:
+        self.line = start if begins or not self.line else self.line[0], end
+
+    def profiles(self, before: Plane | None, after: Plane | None) -> dict[str, np.ndarray]:
+        """Never empty: the chart is there before the line is, or the picture would shift under the drag."""
+        if not (self.line and before and after and before is self.before):
+            return {"Restored": np.zeros(0)}
+        planes = {"Restored": after, self.comparison.currentText(): before}
+        depths = {name: each for name, each in planes.items() if each.colours.shape[2] == 1}
+        return {name: along(each, *self.line) for name, each in depths.items()}
+
     def overlay(self) -> Layer | None:
         if not (self.edges.isChecked() and self.prepared):
             return None
-        guide = self.prepared.restoration.task.guide  # type: ignore[attr-defined]
+        guide = cast(Depth, self.prepared.restoration.task).guide
         if not (self._edges and self._edges[0] is guide):
             self._edges = guide, edge_layer(guide.planes[0])
         return self._edges[1]
@@ -123,11 +132,9 @@ class DepthTools(Tools):
             self._comparing.stop()
         if self.before and self.before.shape != prepared.restoration.shape:
             self.before = None
-        self.prepared, name, index = (
-            prepared,
-            self.comparison.currentData(),
-            0 if prepared.trial else prepared.request.plane,
-        )
+        self.prepared = prepared
+        name = self.comparison.currentData()
+        index = 0 if prepared.trial else prepared.request.plane
         self._comparing = jobs.call(
             lambda: compared(prepared.restoration, index, name), made, self.session.fail
         )
@@ -142,8 +149,6 @@ class DepthTools(Tools):
         self.relief.setChecked(bool(current and current.display.relief))
 
     def _choose_guide(self) -> None:
-        from ...files.reading import read_picture
-
         document = self.session.current
 
         def chosen(picture: Picture | None) -> None:
@@ -154,7 +159,7 @@ class DepthTools(Tools):
 
         if self.guides.currentIndex() < self.guides.count() - 1:
             chosen(self.guides.currentData())
-        elif paths := dialogs.choose_files(self, self.session.settings, "Open the guide"):
+        elif paths := dialogs.choose_files(self, "Open the guide"):
             self.session.in_background("Opening", lambda: read_picture(paths[0]), chosen)
         else:
             chosen(None)

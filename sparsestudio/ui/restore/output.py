@@ -1,7 +1,6 @@
 """What leaves the preview: a step in the history, an exported file, a recipe or a batch."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,13 +11,15 @@ from ...engine.errors import InputError
 from ...engine.image import Image, to_dtype
 from ...engine.runs import Run
 from ...files.picture import Picture
-from ...files.steps import Applied, Step, apply_steps
+from ...files.recipes import as_command, as_python, read_recipe, write_recipe
+from ...files.steps import Applied, Step, apply_each, apply_steps
+from ...files.writing import losses, writable_name, write_picture
 from .. import dialogs, jobs
-from ..session import Document
+from ..document import Document
+from .batch import BatchDialog
 from .preview import Prepared
 
 if TYPE_CHECKING:
-    from .batch import BatchDialog
     from .workspace import RestoreWorkspace
 
 
@@ -34,7 +35,7 @@ class Output:
 
     @property
     def is_batching(self) -> bool:
-        return bool(self.batch and self.batch.job)
+        return bool(self.batch and self.batch.stop)
 
     def _set_doing(self, doing: str) -> None:
         self.doing = doing
@@ -104,16 +105,12 @@ class Output:
 
     def export(self) -> None:
         """Saves what the preview shows."""
-        from ...files.writing import losses, writable_name, write_picture
-
         if not (document := self.session.current) or self.is_busy:
             return
         applied = document.history.applied
         name = writable_name(Path(document.name))
         name = name.with_stem(f"{name.stem}-restored")
-        path = dialogs.choose_target(
-            self.workspace, self.session.settings, "Export", name.name, dialogs.EXPORTS
-        )
+        path = dialogs.choose_target(self.workspace, "Export", name.name, dialogs.EXPORTS)
         if not path:
             return
         try:
@@ -158,30 +155,22 @@ class Output:
             self.session.fail(str(error))
 
     def save_recipe(self) -> None:
-        from ...files.recipes import write_recipe
-
         def save(steps: list[Step], document: Document) -> None:
             name = f"{Path(document.name).stem}.toml"
             if path := dialogs.choose_target(
-                self.workspace, self.session.settings, "Save the recipe", name, dialogs.RECIPES
+                self.workspace, "Save the recipe", name, dialogs.RECIPES
             ):
                 self.session.save(path, lambda: write_recipe(steps, path, True))
 
         self._with_chain(save)
 
     def copy_command(self) -> None:
-        from ...files.recipes import as_command
-
         self._copy(as_command, "a command")
 
     def copy_python(self) -> None:
-        from ...files.recipes import as_python
-
         self._copy(as_python, "Python")
 
     def _copy(self, write: Callable[[Sequence[Step], str, str], str], form: str) -> None:
-        from ...files.writing import writable_name
-
         def copy(steps: list[Step], document: Document) -> None:
             source = document.path or Path(document.name)
             target = writable_name(Path(f"{source.stem}-restored{source.suffix}"))
@@ -191,41 +180,28 @@ class Output:
         self._with_chain(copy)
 
     def choose_recipe(self) -> None:
-        if paths := dialogs.choose_files(
-            self.workspace, self.session.settings, "Apply a recipe", dialogs.RECIPES
-        ):
+        if paths := dialogs.choose_files(self.workspace, "Apply a recipe", dialogs.RECIPES):
             self.apply_recipe(paths[0])
 
     def apply_recipe(self, path: Path) -> None:
-        from ...files.recipes import read_recipe
-
         if not (document := self.session.current) or self.is_busy:
             return
-        results: list[tuple[Step, Picture]] = []
 
         def run(picture: Picture) -> Run[Applied]:
-            steps = read_recipe(path)
-            for done, step in enumerate(steps):
-                for snapshot in apply_steps(picture, [step]):
-                    picture = snapshot.picture or picture
-                    yield replace(snapshot, progress=0.99 * (done + snapshot.progress) / len(steps))
-                results.append((step, picture))
-            yield Applied(1.0)
+            yield from apply_each(picture, read_recipe(path))
 
         self.workspace.go_to(document.history.position)
         self._set_doing("Applying")
         self.session.follow(
             "Applying",
             run(document.history.current),
-            lambda _: self._push(document, results),
+            lambda last: self._push(document, last.results),
             lambda: self._set_doing(""),
         )
 
     def open_batch(self) -> None:
-        from .batch import BatchDialog
-
         self.batch = self.batch or BatchDialog(self.workspace, self.session)
         try:
-            self.batch.offer(self.chain())
+            self.batch.offer(self.chain(), is_recipe=False)
         except InputError as error:
             self.session.fail(str(error))

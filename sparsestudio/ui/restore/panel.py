@@ -8,8 +8,20 @@ from PySide6.QtWidgets import QFrame
 from ...engine.experiment import DAMAGE_BY_TASK, Damage
 from ...engine.tasks import TASKS, Denoise
 from ...files.picture import full_scale
-from ..session import Document, Session
-from ..widgets.basics import STRETCH, Fold, Segments, button, column, fill, label, row, scrolling
+from ..document import Document
+from ..session import Session
+from ..widgets.basics import (
+    STRETCH,
+    Fold,
+    Segments,
+    button,
+    column,
+    fill,
+    label,
+    row,
+    scrolling,
+    with_keys,
+)
 from ..widgets.picker import ModelPicker
 from ..widgets.sliders import Form, short
 from .depth import DepthTools
@@ -63,9 +75,11 @@ class Panel(QFrame):
             wrap=True,
         )
         self.experiment = Fold("Experiment", self.scores, self.damage, purpose)
-        self.hint = label(role="muted", wrap=True)
+        self.hint = label(role="hint", wrap=True)
         self.apply = button("Apply", self.applied.emit, "check", primary=True)
-        self.apply.setToolTip("Add this as a step, so that another can follow (Ctrl+Enter)")
+        self.apply.setToolTip(
+            with_keys("Add this as a step, so that another can follow", "Ctrl+Return")
+        )
         self.settings = column(
             self.picker,
             *self.tools.values(),
@@ -109,10 +123,8 @@ class Panel(QFrame):
         if task and task != self._shown:
             noise = self.damage.controls["noise"]
             if self._shown:
-                self._sigmas[self._shown], self._damages[self._shown] = (
-                    self.sigma.value,
-                    noise.value,
-                )
+                self._sigmas[self._shown] = self.sigma.value
+                self._damages[self._shown] = noise.value
             self.sigma.set_value(self._sigmas.get(task))
             noise.set_value(self._damages.get(task, 0.0))
             self.tuning.set_values(dict.fromkeys(TUNING))

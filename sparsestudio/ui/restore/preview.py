@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QRectF, QTimer, Signal
 
-from ...engine.experiment import Damage, Trial, trial
+from ...engine.experiment import Damage, Trial, decibels, trial
 from ...engine.image import Image
-from ...engine.restoration import Piece, Restoration, Restored, paste
-from ...engine.runs import Run
+from ...engine.restoration import Restoration
+from ...engine.runs import Run, relayed
+from ...engine.solving import Piece, Restored
 from ...engine.tasks import Task
 from ...engine.tiles import Tile
 from ...files.picture import natural_range
@@ -55,33 +56,24 @@ class Prepared:
 def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
     if view.areas is None or restoration.truth is not None:
         return restoration.tiles
-
     tiles = [tile for tile in restoration.tiles if tile.plane == view.plane]
-    edges = np.array([[t.left, t.top, t.right, t.bottom] for t in tiles]) / np.tile(
-        restoration.shape[::-1], 2
-    )
-    chosen: list[Tile] = []
+    firsts, lasts = np.hsplit(np.array([[t.left, t.top, t.right, t.bottom] for t in tiles]), 2)
+    size, chosen = np.array(restoration.shape[::-1]), list[Tile]()
     for area in view.areas:
-        is_seen = (edges[:, :2] < (area.right(), area.bottom())) & (
-            edges[:, 2:] > (area.left(), area.top())
-        )
-        distances = np.hypot(
-            *((edges[:, :2] + edges[:, 2:]) / 2 - area.center().toTuple()).T
-            * np.array(restoration.shape[::-1])[:, None]
-        )
-        chosen += [tiles[index] for index in distances.argsort() if is_seen[index].all()]
+        low, high = size * (area.left(), area.top()), size * (area.right(), area.bottom())
+        is_seen = np.all((firsts < high) & (lasts > low), axis=1)
+        distances = np.linalg.norm(firsts + lasts - low - high, axis=1)
+        chosen += [tiles[index] for index in distances.argsort() if is_seen[index]]
     return list(dict.fromkeys(chosen))
 
 
 def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
     """Send a new `View` to steer it."""
     step = Step.using(request.kind(**request.values), request.model)
-    image, task, plane, experiment = (
-        request.image,
-        step.task,
-        request.image.planes[request.plane],
-        None,
-    )
+    image = request.image
+    task = step.task
+    plane = request.image.planes[request.plane]
+    experiment = None
     if request.damage:
         experiment = trial(plane, task, request.damage, natural_range(image), EXPERIMENT_SIZE)
         image, task = experiment.damaged, experiment.task
@@ -90,11 +82,8 @@ def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
     )
     sigma = restoration.measured_sigma(0 if experiment else request.plane)
     view = (yield Prepared(request, step, restoration, experiment, sigma)) or view
-    with closing(restoration.run(tiles_in(view, restoration), drafts=True)) as run:
-        steer = None
-        while True:
-            changed = yield run.send(steer)
-            steer = changed and tiles_in(changed, restoration)
+    run = restoration.run(tiles_in(view, restoration), drafts=True)
+    yield from relayed(run, lambda snapshot: snapshot, partial(tiles_in, restoration=restoration))
 
 
 class Preview(QObject):
@@ -202,7 +191,7 @@ class Preview(QObject):
                 pieces += snapshot.pieces
         assert self.result and self.current
         for piece in pieces:
-            paste(piece, self.result)
+            piece.paste_into(self.result)
             self.ready.add(piece.tile)
             if piece.final:
                 self.done[piece.tile] = piece.curves
@@ -222,11 +211,9 @@ class Preview(QObject):
             request.damage and request.plane + 1,
         )
         if owner != self._owner:
-            self.result, self.ready, self._owner = (
-                restoration.image.blank(restoration.shape),
-                set(),
-                owner,
-            )
+            self.result = restoration.image.blank(restoration.shape)
+            self.ready = set()
+            self._owner = owner
         self.current = self.shown = prepared
         self.done = {}
         self.prepared.emit()
@@ -243,4 +230,9 @@ class Preview(QObject):
                 *(e for e in entries if len(e[0]) == len(entries[0][0])), strict=True
             )
             means[name] = np.average(curves_alike, axis=0, weights=areas)
+        errors = means.pop("error", None)
+        if means:
+            means = {"cost": np.sum(list(means.values()), axis=0), **means}
+        if errors is not None and self.current and (experiment := self.current.trial):
+            means["PSNR"] = np.array([decibels(error, experiment.levels) for error in errors])
         return means

@@ -1,7 +1,6 @@
 """The open images, the steps taken on the current one, and how it is displayed."""
 
 from html import escape
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -9,9 +8,10 @@ from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from ...engine.image import thinned
-from ..session import Document, Session
+from ..document import Document
+from ..session import Session
 from ..theme import colours
-from ..widgets.basics import STRETCH, Fold, fill, label, row, tool
+from ..widgets.basics import STRETCH, Fold, fill, label, row, tool, with_keys
 from ..widgets.layers import cropped_icon
 from .contrast import Contrast
 
@@ -39,8 +39,10 @@ class Sidebar(QFrame):
         self.thumbnails: WeakKeyDictionary[Document, QIcon] = WeakKeyDictionary()
         self.images, self.steps = _listing("Open images"), _listing("Steps")
         self.images.setIconSize(QSize(THUMBNAIL, THUMBNAIL))
-        self.undo = tool("arrow-u-up-left", "Undo (Ctrl+Z)", self.undo_wanted.emit)
-        self.redo = tool("arrow-u-up-right", "Redo (Ctrl+Shift+Z)", self.redo_wanted.emit)
+        self.undo = tool("arrow-u-up-left", with_keys("Undo", "Ctrl+Z"), self.undo_wanted.emit)
+        self.redo = tool(
+            "arrow-u-up-right", with_keys("Redo", "Ctrl+Shift+Z"), self.redo_wanted.emit
+        )
         self.contrast = Contrast(session)
         self.display = Fold("Display", self.contrast)
         fill(
@@ -48,7 +50,7 @@ class Sidebar(QFrame):
             row(
                 label("Images", "heading"),
                 STRETCH,
-                tool("x", "Close this image (Ctrl+W)", self.close_wanted.emit),
+                tool("x", with_keys("Close this image", "Ctrl+W"), self.close_wanted.emit),
             ),
             self.images,
             row(label("Steps", "heading"), STRETCH, self.undo, self.redo, gap=0),
@@ -88,9 +90,7 @@ class Sidebar(QFrame):
         self.steps.clear()
         self.steps.addItem("Original")
         for number, step in enumerate(history.steps, 1):
-            self.steps.addItem(
-                item := QListWidgetItem(f"{step.task.describe()} · {Path(step.model_name).name}")
-            )
+            self.steps.addItem(item := QListWidgetItem(step.title()))
             item.setToolTip(f"<p>{escape(step.note())}</p>")
             if number > history.position:
                 item.setForeground(QColor(colours().faint))

@@ -3,74 +3,35 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, Signal
+from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from ...engine.image import Image, Plane
-from ...engine.restoration import Piece
+from ...engine.image import Image, Plane, size_of
+from ...engine.solving import Piece
 from ...files.picture import natural_range
-from ..session import Document, Session
-from ..widgets.basics import STRETCH, Fold, Segments, column, fill, label, row, tool
-from ..widgets.canvas import Canvas, Scene
+from ..session import Session
+from ..widgets.basics import (
+    STRETCH,
+    Fold,
+    Segments,
+    column,
+    fill,
+    label,
+    refill,
+    row,
+    tool,
+    with_keys,
+)
+from ..widgets.canvas import Canvas
 from ..widgets.figures import card
 from ..widgets.layers import Display, Layer, difference_layer
-from ..widgets.sliders import Slider
+from ..widgets.viewport import Scene
+from .planes import PlaneSliders
 
 if TYPE_CHECKING:
     from ..widgets.plots import Chart, Progress
 
 REMOVED_GAIN = 4
-AXIS_NAMES = {"Z": "Slice", "T": "Time", "C": "Channel"}
-
-
-class PlaneSliders(QFrame):
-    """One slider for each axis of a stack, and one for the pages of a file that has several."""
-
-    moved = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.document: Document | None = None
-        self.sliders: dict[str, Slider] = {}
-        fill(self, across=True, margin=(12, 6), gap=16)
-
-    def show_document(self, document: Document) -> None:
-        self.document, self.sliders = document, {}
-        layout = self.layout()
-        assert layout
-        while (item := layout.takeAt(0)) and (widget := item.widget()):
-            widget.hide()
-            widget.deleteLater()
-        axes = document.image.stack_axes
-        places = [*map(int, np.unravel_index(document.plane, tuple(axes.values())))] if axes else []
-        sizes = {"Page": len(document.history.current.pages), **axes}
-        for (axis, size), place in zip(sizes.items(), (document.page, *places), strict=True):
-            if size > 1:
-                name = AXIS_NAMES.get(axis, axis if axis == "Page" else "Plane")
-                self.sliders[axis] = slider = Slider()
-                slider.setRange(1, size)
-                slider.setValue(place + 1)
-                slider.setAccessibleName(name)
-                number = label(f"{place + 1} / {size}", "muted")
-                slider.valueChanged.connect(
-                    lambda at, number=number, size=size: number.setText(f"{at} / {size}")
-                )
-                slider.valueChanged.connect(self._moved)
-                layout.addWidget(row(label(name), slider, number))
-        self.setVisible(bool(self.sliders))
-
-    def _moved(self) -> None:
-        document = self.document
-        assert document
-        places = {axis: slider.value() - 1 for axis, slider in self.sliders.items()}
-        if places.get("Page", 0) != document.page:
-            document.page, document.plane = places["Page"], 0
-            self.show_document(document)
-        elif axes := document.image.stack_axes:
-            document.plane = int(
-                np.ravel_multi_index([places.get(a, 0) for a in axes], tuple(axes.values()))
-            )
-        self.moved.emit()
 
 
 class Stage(QFrame):
@@ -90,10 +51,11 @@ class Stage(QFrame):
         self.modes.chosen.connect(self.canvas.set_mode)
         self.facts, self.zoom = label(role="muted"), label(role="muted")
         self.facts.setMinimumWidth(1)
+        actual = with_keys("Actual pixels", "Ctrl+1")
         bar = row(
             self.modes, label(" "), self.facts, STRETCH, self.zoom,
-            tool("corners-out", "Fit (Ctrl+0)", self.canvas.fit),
-            tool("magnifying-glass-plus", "Actual pixels (Ctrl+1)", self.canvas.show_actual_pixels),
+            tool("corners-out", with_keys("Fit", "Ctrl+0"), self.canvas.fit),
+            tool("magnifying-glass-plus", actual, self.canvas.show_actual_pixels),
             margin=(10, 6),
         )  # fmt: skip
         self.progress: Progress | None = None
@@ -148,9 +110,7 @@ class Stage(QFrame):
         self.shown = before, after, display
         self.canvas.set_scene(scene, refit)
         self.modes.setEnabled(after is not None)
-        sizes = dict.fromkeys(
-            f"{plane.shape[1]}×{plane.shape[0]}" for plane in (before, after or before)
-        )
+        sizes = dict.fromkeys(size_of(plane.shape) for plane in (before, after or before))
         samples = (after or before).samples
         kind = ("grey", "grey and alpha", "RGB", "RGBA")[samples.shape[2] - 1]
         self.facts.setText(f"{' → '.join(sizes)} · {kind} · {samples.dtype}")
@@ -162,7 +122,7 @@ class Stage(QFrame):
 
             self.profile = Chart("Pixels along the line", "Depth")
             self.profile.setFixedHeight(130)
-            self.profile_frame.layout().addWidget(card("Profile", None, self.profile))  # type: ignore[union-attr]
+            refill(self.profile_frame, card("Profile", None, self.profile))
         if self.profile:
             self.profile_frame.setVisible(bool(curves))
             self.profile.show_curves(curves)
@@ -186,7 +146,7 @@ class Stage(QFrame):
 
             self.progress = Progress()
             self.progress.setFixedHeight(124)
-            self.chart.body.layout().addWidget(card("Cost and score", None, self.progress))  # type: ignore[union-attr]
+            refill(self.chart.body, card("Cost and score", None, self.progress))
         if curves and self.progress:
             self.progress.show_curves(curves)
 
@@ -196,21 +156,14 @@ class Stage(QFrame):
 
     def _point(self, place: QPointF | None) -> None:
         before, after, _ = self.shown
-        if not (
-            before
-            and place
-            and 0 <= place.x() < before.shape[1]
-            and 0 <= place.y() < before.shape[0]
-        ):
+        x, y = (place.x(), place.y()) if place else (-1, -1)
+        if not (before and 0 <= x < before.shape[1] and 0 <= y < before.shape[0]):
             self.session.pointed.emit("")
             return
-        x, y = place.x(), place.y()
         text = f"x {int(x)}, y {int(y)}:  {_written(before.samples[int(y), int(x)])}"
         if after and self.canvas.scene:
-            row, column = (
-                int(y * after.shape[0] / before.shape[0]),
-                int(x * after.shape[1] / before.shape[1]),
-            )
+            row = int(y * after.shape[0] / before.shape[0])
+            column = int(x * after.shape[1] / before.shape[1])
             ready = self.canvas.scene.ready
             if ready is None or any(
                 t.top <= row < t.bottom and t.left <= column < t.right for t in ready

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QFrame
 
+from ...engine.image import Window
 from ...engine.settings import Spec
 from ...engine.tasks import Deblur, Inpaint, Upscale
+from ...files.reading import read_mask, read_psf
+from ...files.writing import write_mask
 from .. import dialogs
 from ..session import Session
 from ..widgets.basics import STRETCH, Segments, button, fill, label, row, tool
@@ -38,11 +41,7 @@ class Tools(QFrame):
     def export_mask(
         self, mask: Callable[[], np.ndarray], name: str, then: Callable[[], object] = lambda: None
     ) -> None:
-        from ...files.writing import write_mask
-
-        if path := dialogs.choose_target(
-            self, self.session.settings, "Export the mask", name, dialogs.MASKS
-        ):
+        if path := dialogs.choose_target(self, "Export the mask", name, dialogs.MASKS):
             self.session.save(path, lambda: write_mask(mask(), path, overwrite=True), then)
 
     def _connected(self, form: Form) -> Form:
@@ -115,26 +114,18 @@ class DeblurTools(Tools):
         self.form.show_only([shape, *["angle"] * (shape == "motion")])
         self.load.setVisible(shape == "psf")
         kernel = np.zeros((1, 1)) if self.missing() else Deblur(**self.values()).kernel
-        self.kernel.show_atoms(
-            np.pad(
-                kernel / (kernel.max() or 1),
-                [((max(kernel.shape) - n) // 2 + 1,) * 2 for n in kernel.shape],
-            )[None]
-            * 2
-            - 1
-        )
+        to_square = [((max(kernel.shape) - side) // 2 + 1,) * 2 for side in kernel.shape]
+        self.kernel.show_atoms(2 * np.pad(kernel / (kernel.max() or 1), to_square)[None] - 1)
 
     def _choose_kernel(self) -> None:
         def read(path: Path) -> np.ndarray:
-            from ...files.reading import read_psf
-
             return Deblur(psf=read_psf(path)).psf
 
         def loaded(psf: np.ndarray) -> None:
             self.psf = psf
             self.changed.emit()
 
-        if paths := dialogs.choose_files(self, self.session.settings, "Load a blur kernel"):
+        if paths := dialogs.choose_files(self, "Load a blur kernel"):
             self.session.in_background("Opening", lambda: read(paths[0]), loaded)
 
 
@@ -184,6 +175,13 @@ class MaskTools(Tools):
     def missing(self) -> str:
         return "" if self.mask.any() else "Paint over what is to be filled, or import a mask."
 
+    def paint(self, start: QPointF, end: QPointF, begins: bool) -> Window:
+        assert self.session.current
+        editor, is_brush = self.session.current.mask, self.mode.current == "brush"
+        if begins:
+            editor.begin()
+        return editor.paint((start.x(), start.y()), (end.x(), end.y()), self.radius, is_brush)
+
     def _replace(self, mask: np.ndarray) -> None:
         if (document := self.session.current) and document.image.shape == mask.shape:
             document.mask.replace(mask)
@@ -193,13 +191,11 @@ class MaskTools(Tools):
         shape = self.mask.shape
 
         def read() -> np.ndarray:
-            from ...files.reading import read_mask
-
             task = Inpaint(mask=read_mask(paths[0]))
             task.degradation(shape)  # refuses a mask that cannot serve
             return task.mask
 
-        if paths := dialogs.choose_files(self, self.session.settings, "Import a mask"):
+        if paths := dialogs.choose_files(self, "Import a mask"):
             self.session.in_background("Opening", read, self._replace)
 
     def _export(self) -> None:

@@ -5,13 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QTransform
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedLayout
 
-from ...engine.experiment import decibels, scores
-from ...engine.restoration import Piece
+from ...engine.experiment import scores
+from ...engine.solving import Piece
 from ...files.samples import samples
 from ...lessons.frames import Opening
 from .. import dialogs, jobs
@@ -19,7 +18,8 @@ from ..keeping import keep_in_library
 from ..session import Session
 from ..widgets.basics import splitter
 from ..widgets.layers import mask_layer
-from .depth import DepthTools, along
+from ..workspace import Workspace
+from .depth import DepthTools
 from .output import Output
 from .panel import Panel
 from .preview import Preview, View
@@ -29,18 +29,17 @@ from .tools import MaskTools
 from .welcome import Welcome
 
 
-class RestoreWorkspace(QStackedWidget):
+class RestoreWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.session, self.preview = session, Preview()
+        super().__init__(session)
+        self.preview = Preview()
         self.sidebar, self.stage, self.panel = Sidebar(session), Stage(session), Panel(session)
         self.output = Output(self)
-        self.welcome = Welcome(
-            session, lambda: session.open(dialogs.choose_files(self, session.settings, "Open"))
-        )
+        self.welcome = Welcome(session, lambda: session.open(dialogs.choose_files(self, "Open")))
         self.bench = splitter(self.sidebar, self.stage, self.panel, sizes=(200, 800, 330))
-        self.addWidget(self.welcome)
-        self.addWidget(self.bench)
+        self.pages = QStackedLayout(self)
+        self.pages.addWidget(self.welcome)
+        self.pages.addWidget(self.bench)
         session.remember("restore/panes", self.bench)
         self.mask_tools = cast(MaskTools, self.panel.tools["inpaint"])
         self.depth_tools = cast(DepthTools, self.panel.tools["depth"])
@@ -78,7 +77,7 @@ class RestoreWorkspace(QStackedWidget):
         elif paths[0].suffix.lower() == ".toml" and self.session.current:
             self.output.apply_recipe(paths[0])
         else:
-            self.session.open(paths)
+            super().receive(paths)
 
     def present(self, opening: Opening) -> None:
         sample = next(each for each in samples() if each.title == opening.sample)
@@ -133,14 +132,17 @@ class RestoreWorkspace(QStackedWidget):
         self.preview.clear()
         self.stage.clear()
         document = self.session.current
-        self.setCurrentWidget(self.bench if document else self.welcome)
+        self.pages.setCurrentWidget(self.bench if document else self.welcome)
+        if document and not self.sidebar.images.hasFocus():
+            self.stage.canvas.setFocus()
         if document:
             sample, document.sample = document.sample, None
             if sample:
                 self.panel.select(sample.task, sample.settings)
             else:
                 task = "depth" if document.guide else self.panel.last_task
-                self.panel.select("" if document.history.position else task)
+                task = "" if document.history.position else task
+                self.panel.select("inpaint" if document.mask.is_unsaved else task)
             self.stage.planes.show_document(document)
             self.refresh()
 
@@ -149,10 +151,8 @@ class RestoreWorkspace(QStackedWidget):
         if not (document := self.session.current):
             return
         self.output.cancel()
-        request, subject = (
-            self.panel.request(document),
-            (document.image, document.plane, self.panel.task),
-        )
+        request = self.panel.request(document)
+        subject = (document.image, document.plane, self.panel.task)
         if not request or subject != self._subject:
             self.preview.clear()
         self._subject = subject
@@ -190,10 +190,8 @@ class RestoreWorkspace(QStackedWidget):
         )
         if prepared and self.preview.result:
             index = 0 if trial else index
-            before, after = (
-                prepared.restoration.image.planes[index],
-                self.preview.result.planes[index],
-            )
+            before = prepared.restoration.image.planes[index]
+            after = self.preview.result.planes[index]
             extras["ready"] = {tile for tile in self.preview.ready if tile.plane == index}
             extras["titles"] = {"before": "Degraded", "after": "Restored"} if trial else {}
             if self.panel.task == "depth" and self.depth_tools.before:
@@ -219,20 +217,15 @@ class RestoreWorkspace(QStackedWidget):
         )
 
     def _show_profile(self) -> None:
-        (before, after, _), scene = self.stage.shown, self.stage.canvas.scene
-        # The chart is there before the line is, or the picture would shift under the drag.
-        curves = {"Restored": np.zeros(0)} if self.is_profiling else {}
-        if scene and after and before is self.depth_tools.before:
-            scene.line = self.depth_tools.line if self.is_profiling else None
-            planes = {"Restored": after, scene.titles["before"]: before}
-            if scene.line:
-                curves = {
-                    name: along(each, *scene.line)
-                    for name, each in planes.items()
-                    if each and each.colours.shape[2] == 1
-                }
+        (before, after, _), scene, tools = (
+            self.stage.shown,
+            self.stage.canvas.scene,
+            self.depth_tools,
+        )
+        if scene:
+            scene.line = tools.line if self.is_profiling else None
             self.stage.canvas.update()
-        self.stage.show_profile(curves)
+        self.stage.show_profile(tools.profiles(before, after) if self.is_profiling else {})
 
     def _keep_adapted(self) -> None:
         if (prepared := self.preview.shown) and prepared.restoration.adapted:
@@ -240,19 +233,12 @@ class RestoreWorkspace(QStackedWidget):
             keep_in_library(self, self.session, adapted.get(prepared.request.plane) or adapted[0])
 
     def _paint(self, start: QPointF, end: QPointF, begins: bool) -> None:
-        document, scene = self.session.current, self.stage.canvas.scene
+        scene = self.stage.canvas.scene
         if self.is_profiling:
-            line = self.depth_tools.line
-            self.depth_tools.line = (start if begins or not line else line[0], end)
+            self.depth_tools.draw_line(start, end, begins)
             self._show_profile()
-        elif document and scene and scene.mask and not self.output.is_busy:
-            if begins:
-                document.mask.begin()
-            is_brush = self.mask_tools.mode.current == "brush"
-            window = document.mask.paint(
-                (start.x(), start.y()), (end.x(), end.y()), self.mask_tools.radius, is_brush
-            )
-            scene.mask.invalidate(window)
+        elif scene and scene.mask and not self.output.is_busy:
+            scene.mask.invalidate(self.mask_tools.paint(start, end, begins))
             self.stage.canvas.update()
 
     def _show_prepared(self) -> None:
@@ -277,13 +263,7 @@ class RestoreWorkspace(QStackedWidget):
         self._show_profile()
         if not any(piece.curves for piece in pieces):
             return
-        curves = self.preview.curves()
-        errors = curves.pop("error", None)
-        if curves:
-            curves = {"cost": sum(curves.values()), **curves}  # type: ignore[dict-item]
-        if errors is not None and prepared.trial:
-            curves["PSNR"] = np.array([decibels(error, prepared.trial.levels) for error in errors])
-        self.stage.show_curves(curves)
+        self.stage.show_curves(self.preview.curves())
         if (trial := prepared.trial) and self.preview.is_complete:
             pixels = result.pixels.copy()
 

@@ -6,25 +6,29 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from ...engine.experiment import Trial, psnr, usual_trial
 from ...engine.image import Image
 from ...engine.model import Learned
+from ...engine.noise_meter import measure_noise
 from ...engine.restoration import Restoration
 from ...engine.tasks import Denoise
 from ...files import samples
 from ...files.pairs import Source, find_groups, read_group
 from ...files.picture import natural_range
+from ...files.reading import find_pictures
 from .. import jobs
 from ..session import Session
 from ..widgets.basics import Segments, label, row
-from ..widgets.canvas import Canvas, Scene
+from ..widgets.canvas import Canvas
 from ..widgets.figures import card
 from ..widgets.layers import Display, Layer, mask_layer
 from ..widgets.sliders import Form, Slider
+from ..widgets.viewport import Scene
 
 SIZE = (72, 176)
+NOISY = 0.015  # as a share of the range
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +45,12 @@ class Tested:
     score: str
     lam: float | None = None
     pairs: int = 0
+    is_noisy: bool = False  # the user's image itself
 
 
 @lru_cache(2)
 def _images(subject: Subject, number: int) -> tuple[list[Image], int]:
     """One pair and how many there are; or else the last image, or a sample that is not trained on."""
-    from ...files.reading import find_pictures
-
     if subject.is_paired:
         groups = find_groups(subject.sources or samples.training(paired=True))
         return read_group(groups[min(number, len(groups) - 1)]), len(groups)
@@ -79,10 +82,14 @@ def _test(question: tuple[Learned, Subject, float | None, int | None]) -> Tested
     display = Display.of_trial(crop)
     before, after = (Layer.of(image.planes[0], display) for image in (crop.damaged, result))
     score = f"{psnr(crop.clean.pixels, result.pixels, crop.levels):.2f} dB"
-    return Tested(Scene(before, after), score, learned.model.tuning(crop.task).get("lam"))
+    lam, plane = learned.model.tuning(crop.task).get("lam"), _images(subject, 0)[0][-1].planes[0]
+    is_noisy = not subject.is_paired and plane.measured(measure_noise).sigma > NOISY
+    return Tested(Scene(before, after), score, lam, is_noisy=is_noisy)
 
 
 class CropView(QObject):
+    noise_found = Signal(bool)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.learned: Learned | None = None
@@ -118,6 +125,7 @@ class CropView(QObject):
     def _show(self, tested: Tested) -> None:
         self.canvas.set_scene(tested.scene)
         self.score.setText(tested.score)
+        self.noise_found.emit(tested.is_noisy)
         self.pair_row.setVisible(tested.pairs > 1)
         self.pair.setMaximum(max(tested.pairs - 1, 0))
         self.form.setVisible(tested.lam is not None)

@@ -16,6 +16,10 @@ from ..widgets.basics import STRETCH, Fold, button, column, combo, fill, label, 
 from ..widgets.picker import ModelPicker
 from ..widgets.sliders import Form
 
+NOISE_ADVICE = (
+    "Noisy images give noisy atoms. Apply Denoise in Restore, then learn from the open images."
+)
+
 
 class MethodForms(QFrame):
     """The settings that a running optimisation follows, and under them those that it cannot."""
@@ -62,10 +66,7 @@ class Panel(QFrame):
         self.source_button = button("", lambda: None, "image")
         self.source_button.setMinimumWidth(1)
         self.source_button.setMenu(menu := QMenu(self))
-        menu.addAction(
-            "Files…",
-            lambda: self.set_sources(dialogs.choose_files(self, session.settings, "Train on")),
-        )
+        menu.addAction("Files…", lambda: self.set_sources(dialogs.choose_files(self, "Train on")))
         menu.addAction("A folder…", lambda: self._choose_folders("Train on a folder"))
         paired = menu.addAction(
             "Two folders, matched by name…",
@@ -84,7 +85,9 @@ class Panel(QFrame):
         self.setup = column(
             self.source_button, row(label("Method"), self.methods, gap=8), self.start
         )
-        fill(self, self.setup, *self.forms.values(), STRETCH, margin=14, gap=14)
+        self.advice = label(NOISE_ADVICE, "hint", wrap=True)
+        self.advice.hide()
+        fill(self, self.setup, self.advice, *self.forms.values(), STRETCH, margin=14, gap=14)
         for forms in self.forms.values():
             forms.live.changed.connect(self.tuned)
             forms.fixed.changed.connect(self.setup_changed)
@@ -102,6 +105,9 @@ class Panel(QFrame):
     @property
     def form(self) -> MethodForms:
         return self.forms[self.method.name]
+
+    def show_noise(self, is_noisy: bool) -> None:
+        self.advice.setVisible(is_noisy and not self.method.learns_from_noise)
 
     def set_locked(self, is_locked: bool) -> None:
         self.setup.setEnabled(not is_locked)
@@ -122,12 +128,7 @@ class Panel(QFrame):
         self.setup_changed.emit()
 
     def _choose_folders(self, *titles: str) -> None:
-        folders = list(
-            takewhile(
-                bool,
-                (dialogs.choose_folder(self, self.session.settings, title) for title in titles),
-            )
-        )
+        folders = list(takewhile(bool, (dialogs.choose_folder(self, title) for title in titles)))
         if len(folders) == len(titles):
             self.set_sources([folder for folder in folders if folder])
 

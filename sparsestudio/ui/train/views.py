@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from ...engine import diagnostics
 from ...engine.model import Model
 from .. import jobs
 from ..session import Session
-from ..widgets.basics import column, expanding, label, row
+from ..widgets.basics import column, expanding, label, refill, row
 from ..widgets.figures import card
-from ..widgets.mosaics import AtomGrid, GramMatrix
+from ..widgets.gram import GramMatrix
+from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
 from ..widgets.sliders import Slider, short
 
@@ -49,11 +49,9 @@ class ModelViews(QObject):
         self.model: Model | None = None
         self.grids: dict[str, AtomGrid] = {}
         self.matrices: dict[str, GramMatrix] = {}
-        self.size, self.coherence, self.condition = (
-            label(role="muted"),
-            label(role="figure"),
-            label(role="figure"),
-        )
+        self.size = label(role="muted")
+        self.coherence = label(role="figure")
+        self.condition = label(role="figure")
         self.stage, self.stage_name = Slider(), label(role="muted")
         self.stage.setAccessibleName("Stage")
         self.stage_row = row(label("Stage"), self.stage, self.stage_name)
@@ -106,9 +104,5 @@ def _write(figure: QLabel, name: str, values: list[str]) -> None:
 
 
 def _refill(frame: QFrame, widgets: Mapping[str, QWidget], shares: list[int]) -> None:
-    layout = cast(QBoxLayout, frame.layout())
-    while (item := layout.takeAt(0)) and (widget := item.widget()):
-        widget.hide()
-        widget.deleteLater()
-    for (name, widget), share in zip(widgets.items(), shares, strict=True):
-        layout.addWidget(column(label(name, "muted"), widget, gap=2) if name else widget, share)
+    named = [column(label(n, "muted"), each, gap=2) if n else each for n, each in widgets.items()]
+    refill(frame, *named, shares=shares)

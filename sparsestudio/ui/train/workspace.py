@@ -14,24 +14,17 @@ from ...engine.model import Learned, Model
 from ...engine.runs import Run
 from ...engine.settings import Settings
 from ...files import samples, training
+from ...files.unfinished import Training
 from ...lessons.frames import Opening
 from .. import dialogs, jobs
 from ..keeping import keep_as_file, keep_in_library
 from ..session import Session
 from ..theme import icon
-from ..widgets.basics import (
-    button,
-    column,
-    fill,
-    label,
-    row,
-    scrolling,
-    splitter,
-    tool,
-)
+from ..widgets.basics import button, column, fill, label, row, scrolling, splitter, tool
 from ..widgets.figures import board, card
 from ..widgets.plots import Progress
 from ..widgets.sliders import Slider
+from ..workspace import Workspace
 from .crop import CropView, Subject
 from .history import ANIMATIONS, RunHistory, write_animation
 from .panel import Panel
@@ -41,10 +34,9 @@ FRAME_SECONDS = 1 / 36
 WORTH_ASKING_SECONDS = 60  # of training, before a reset asks first
 
 
-class TrainWorkspace(QFrame):
+class TrainWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.session = session
+        super().__init__(session)
         self.job: jobs.Job[Learned] | None = None
         self.latest: Learned | None = None
         self.settings: Settings | None = None
@@ -97,6 +89,7 @@ class TrainWorkspace(QFrame):
         self.panel.setup_changed.connect(self._restart.start)
         self.panel.start_changed.connect(self._adopt_start)
         self.panel.tuned.connect(self._tune)
+        self.crop.noise_found.connect(self.panel.show_noise)
         self.prepare()
 
     def receive(self, paths: Sequence[Path]) -> None:
@@ -111,6 +104,11 @@ class TrainWorkspace(QFrame):
         is_unsaved = self.has_begun and self.latest and self.latest.model is not self.saved
         return ["the model in Train"] if is_unsaved else []
 
+    def unsaved_training(self) -> Training | None:
+        if not (self.latest and self.unsaved()):
+            return None
+        return Training(self.latest.model, self.panel.method.name, self.panel.sources)
+
     @property
     def is_running(self) -> bool:
         return bool(
@@ -122,7 +120,7 @@ class TrainWorkspace(QFrame):
         method, name = self.panel.method, self.panel.start.name
 
         def adopted(start: Model | None) -> None:
-            if (method, name) == (self.panel.method, self.panel.start.name):
+            if (method, name) == (self.panel.method, self.panel.start.name) and not self.has_begun:
                 if start:
                     self.panel.form.set_values(method.settings_from({}, start).values())
                 self.prepare()
@@ -174,9 +172,7 @@ class TrainWorkspace(QFrame):
             self.has_begun = True
             if steps and self.latest and self.latest.progress >= 1:
                 self.job.send(self.settings)  # a run that has come to rest starts another stretch
-                self.latest = Learned(
-                    self.latest.model, self.latest.iteration, self.latest.curves, 0.0
-                )
+                self.latest = replace(self.latest, progress=0.0)
             self.job.allow(steps)
             if steps:
                 self.scrubber.setValue(self.scrubber.maximum())
@@ -243,13 +239,14 @@ class TrainWorkspace(QFrame):
             return
         self.panel.choose_method(opening.model)
         self.panel.form.set_values(dict(opening.values))
+        self.panel.set_sources(opening.sources)
+        if opening.start:
+            self.panel.start.choose(opening.start)
 
     def export_animation(self) -> None:
         snapshots, stage = list(self.history.kept), self.views.stage.value()
         if snapshots and (
-            path := dialogs.choose_target(
-                self, self.session.settings, "Export the run", "training.gif", ANIMATIONS
-            )
+            path := dialogs.choose_target(self, "Export the run", "training.gif", ANIMATIONS)
         ):
             self.session.save(path, lambda: write_animation(snapshots, stage, path))
 

@@ -1,9 +1,10 @@
 """Small parts that every panel is built from."""
 
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar, cast
 
 from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -95,6 +96,22 @@ def column(
     *children: QWidget | None, margin: int | tuple[int, int] = 0, gap: int = 8, role: str = ""
 ) -> QFrame:
     return fill(styled(QFrame(), role), *children, margin=margin, gap=gap)
+
+
+def refill(frame: QWidget, *children: QWidget, shares: Sequence[int] = ()) -> None:
+    """Replaces what is in a row or a column."""
+    layout = cast(QBoxLayout, frame.layout())
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+    for child, share in zip(children, shares or [0] * len(children), strict=True):
+        layout.addWidget(child, share)
+
+
+def with_keys(text: str, keys: str) -> str:
+    """As the system writes a shortcut."""
+    return f"{text} ({QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)})"
 
 
 def expanding(widget: W) -> W:

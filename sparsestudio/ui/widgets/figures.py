@@ -1,33 +1,36 @@
-"""Exporting whatever is plotted: as PNG, as SVG, or as its numbers."""
+"""Exporting whatever is plotted: as PNG, SVG or PDF, or as its numbers."""
 
-import csv
-import io
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QPoint
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtCore import QBuffer, QMarginsF
+from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QFrame, QGridLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QToolButton, QWidget
 
 from ...files.saving import write_bytes
+from ...files.spreadsheets import csv_bytes
 from .. import dialogs
+from ..session import Session
 from ..theme import colours
 from .basics import STRETCH, column, expanding, label, row, styled, tool
 
-KINDS = "PNG (*.png);;SVG (*.svg);;Numbers (*.csv)"
+KINDS = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf);;Numbers (*.csv)"
 PNG_SCALE = 3
 
 
-def card(title: str, figure: QWidget | None, *children: QWidget) -> QFrame:
+def card(title: str | QLabel, figure: QWidget | None, *children: QWidget) -> QFrame:
     """A titled plot, with its key figure and a button that exports it."""
     exporter = styled(
-        tool("export", "Export as PNG, SVG or numbers…", lambda: export(frame, heading.text())),
+        tool(
+            "export", "Export as PNG, SVG, PDF or numbers…", lambda: export(frame, heading.text())
+        ),
         "small",
     )
-    heading = label(title, "heading")
+    heading = title if isinstance(title, QLabel) else label(title, "heading")
     heading.setMinimumWidth(20)
     top = row(heading, STRETCH, *[figure] * (figure is not None), exporter)
     frame = expanding(column(top, *children, margin=(10, 8), gap=4, role="card"))
@@ -36,64 +39,84 @@ def card(title: str, figure: QWidget | None, *children: QWidget) -> QFrame:
 
 
 def export(widget: QWidget, title: str) -> None:
-    session = widget.window().session  # type: ignore[attr-defined]
-    name = "".join(letter if letter.isalnum() else "-" for letter in title.lower()) + ".png"
-    if path := dialogs.choose_target(widget, session.settings, "Export", name, KINDS):
-        if path.suffix.lower() not in (".png", ".svg", ".csv"):
-            session.fail(f"{path.name} does not end in .png, .svg or .csv.")
+    session, name = Session.of(widget), re.sub(r"\W+", "-", title.lower()).strip("-") + ".png"
+    if path := dialogs.choose_target(widget, "Export", name, KINDS):
+        if path.suffix.lower() not in ENCODERS:
+            session.fail(f"{path.name} does not end in one of {' '.join(ENCODERS)}")
             return
-        content = encoded(widget, path.suffix.lower())
+        content = ENCODERS[path.suffix.lower()](widget)
         session.save(path, lambda: write_bytes(content, path))
 
 
-def encoded(widget: QWidget, suffix: str) -> bytes:
-    if suffix == ".csv":
-        return _numbers(widget)
+def _having(method: str, widget: QWidget) -> list[Any]:
+    children = widget.findChildren(QWidget)
+    return [each for each in children if hasattr(each, method) and each.isVisibleTo(widget)]
+
+
+def _draw(widget: QWidget, device: QPaintDevice, scale: float) -> None:
+    """Without the buttons and the frame, which mean nothing on paper."""
     buttons = [each for each in widget.findChildren(QToolButton) if each.isVisible()]
-    buffer, target = QBuffer(), QImage(widget.size() * PNG_SCALE, QImage.Format.Format_RGB32)
-    target.setDevicePixelRatio(PNG_SCALE)
+    plots = _having("set_print_scale", widget)
+
+    def set_printing(is_printing: bool) -> None:
+        for each in buttons:
+            each.setHidden(is_printing)
+        for plot in plots:
+            plot.set_print_scale(scale if is_printing else None)
+
+    set_printing(True)
+    with QPainter(device) as painter:
+        painter.fillRect(widget.rect(), QColor(colours().panel))
+        inside = widget.rect().adjusted(4, 4, -4, -4)
+        widget.render(painter, inside.topLeft(), inside, QWidget.RenderFlag.DrawChildren)
+    set_printing(False)
+
+
+def _png(widget: QWidget) -> bytes:
+    image = QImage(widget.size() * PNG_SCALE, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(PNG_SCALE)
+    _draw(widget, image, PNG_SCALE)
+    image.save(buffer := QBuffer(), "PNG")  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
+
+
+def _svg(widget: QWidget) -> bytes:
     drawing = QSvgGenerator()
-    drawing.setOutputDevice(buffer)
+    drawing.setOutputDevice(buffer := QBuffer())
     drawing.setSize(widget.size())
     drawing.setViewBox(widget.rect())
     drawing.setResolution(widget.logicalDpiX())
-    for each in buttons:
-        each.hide()
-    with QPainter(drawing if suffix == ".svg" else target) as painter:
-        painter.fillRect(widget.rect(), QColor(colours().panel))
-        widget.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
-    for each in buttons:
-        each.show()
-    if suffix == ".png":
-        target.save(buffer, "PNG")  # type: ignore[call-overload]
-    content = bytes(buffer.data().data())
+    _draw(widget, drawing, 1)
     # Viewers would blur the pixels of atoms and matrices.
-    return (
-        content.replace(b"<image ", b'<image style="image-rendering:pixelated" ')
-        if suffix == ".svg"
-        else content
-    )
+    crisp = b'<image style="image-rendering:pixelated" '
+    return bytes(buffer.data().data()).replace(b"<image ", crisp)
+
+
+def _pdf(widget: QWidget) -> bytes:
+    (buffer := QBuffer()).open(QBuffer.OpenModeFlag.WriteOnly)
+    page, dpi = QPdfWriter(buffer), widget.logicalDpiX()
+    page.setResolution(dpi)
+    exactly = QPageSize.SizeMatchPolicy.ExactMatch
+    page.setPageSize(QPageSize(widget.size() * (72 / dpi), matchPolicy=exactly))
+    page.setPageMargins(QMarginsF())
+    _draw(widget, page, 1)
+    return bytes(buffer.data().data())
 
 
 def _numbers(widget: QWidget) -> bytes:
     """A table for each plot that is on show, with an empty line between them."""
-    writer = csv.writer(text := io.StringIO())
-    plots: list[Any] = [
-        each
-        for each in widget.findChildren(QWidget)
-        if hasattr(each, "numbers") and each.isVisibleTo(widget)
-    ]
-    for index, numbers in enumerate(plot.numbers() for plot in plots):
-        writer.writerows([[]] * (index > 0))
+    rows: list[Sequence[object]] = []
+    for numbers in (plot.numbers() for plot in _having("numbers", widget)):
+        rows += [[]] * bool(rows)
         if isinstance(numbers, np.ndarray):
-            writer.writerows(numbers.reshape(len(numbers), -1).tolist() if numbers.size else [])
+            rows += numbers.reshape(len(numbers), -1).tolist() if numbers.size else []
         else:
-            # A model's name can head a column, and a spreadsheet would run one like a formula.
-            writer.writerow("'" * name.startswith(tuple("=+-@")) + name for name in numbers)
-            writer.writerows(
-                zip_longest(*(np.asarray(column).tolist() for column in numbers.values()))
-            )
-    return text.getvalue().encode("utf-8-sig")
+            columns = (np.asarray(column).tolist() for column in numbers.values())
+            rows += [list(numbers), *zip_longest(*columns)]
+    return csv_bytes(rows)
+
+
+ENCODERS = {".png": _png, ".svg": _svg, ".pdf": _pdf, ".csv": _numbers}
 
 
 def board(

@@ -6,13 +6,14 @@ from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPainter, QPixmap
 
 from ...engine.experiment import Trial
-from ...engine.image import Plane, Window
+from ...engine.image import Plane, Window, enlarged, opaque
 
 SIDE = 256  # of a cached square, in its own pixels
 CACHED = 400
@@ -38,10 +39,8 @@ def to_qimage(pixels: np.ndarray) -> QImage:
     """From uint8 (height, width, 1, 3 or 4), in the format that Qt paints fastest."""
     pixels, formats = np.ascontiguousarray(pixels), QImage.Format
     height, width, samples = pixels.shape
-    kind = {1: formats.Format_Grayscale8, 3: formats.Format_RGB888, 4: formats.Format_RGBA8888}[
-        samples
-    ]
-    image = QImage(pixels.data, width, height, width * samples, kind)
+    kinds = {1: formats.Format_Grayscale8, 3: formats.Format_RGB888, 4: formats.Format_RGBA8888}
+    image = QImage(pixels.data, width, height, width * samples, kinds[samples])
     return image.convertToFormat(
         formats.Format_ARGB32_Premultiplied if samples == 4 else formats.Format_RGB32
     )
@@ -80,9 +79,8 @@ class Display:
                 pixels, plane.colours[window][..., 0], plane.shape[1] / (window[1].step or 1)
             )
         if plane.alpha is not None:
-            opaque = np.iinfo(plane.alpha.dtype).max if plane.alpha.dtype.kind in "ui" else 1
-            colours = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
-            pixels = np.dstack([colours, Display(0, opaque).bytes_of(plane.alpha[window])])
+            alpha = Display(0, opaque(plane.alpha)).bytes_of(plane.alpha[window])
+            pixels = np.dstack([np.broadcast_to(pixels, (*alpha.shape, 3)), alpha])
         image = to_qimage(pixels)
         if not is_grey and (transform := _to_srgb(self.icc)):
             image.applyColorTransform(transform)
@@ -95,10 +93,14 @@ class Display:
             heights = np.where(is_hole, np.nan, depth) * (0.6 * width / (self.high - self.low))
             down, across = np.nan_to_num(np.gradient(heights))
             light = (1 - 0.8 * (down + across)) / np.sqrt(1 + down**2 + across**2)
-            pixels = (
-                (0.6 * pixels + 100) * (0.35 + 0.5 * light.clip(-0.3, 1.3)[..., None])
-            ).astype(np.uint8)
+            shade = 0.35 + 0.5 * light.clip(-0.3, 1.3)
+            pixels = ((0.6 * pixels + 100) * shade[..., None]).astype(np.uint8)
         return pixels * ~is_hole[..., None]
+
+
+def _starts(first: float, last: float, reach: int) -> range:
+    """Of the squares that lie between two places on an axis."""
+    return range(int(first) // reach * reach, math.ceil(last - 1e-6), reach)
 
 
 class Layer:
@@ -137,32 +139,27 @@ class Layer:
         painter.setRenderHint(
             QPainter.RenderHint.SmoothPixmapTransform, density < 2 and abs(density - 1) > 1e-3
         )
-        for top in range(
-            int(part.top() / down) // reach * reach, math.ceil(part.bottom() / down - 1e-6), reach
-        ):
-            for left in range(
-                int(part.left() / across) // reach * reach,
-                math.ceil(part.right() / across - 1e-6),
-                reach,
-            ):
-                height, width = min(reach, self.shape[0] - top), min(reach, self.shape[1] - left)
-                target = QRectF(
-                    frame.left() + left * across,
-                    frame.top() + top * down,
-                    width * across,
-                    height * down,
-                )
-                key = (step, top, left)
-                is_due = key in self.stale or key not in self.squares
-                if is_due and time.perf_counter() > deadline:
-                    is_complete = False
-                elif is_due:
-                    self._refresh(key)
-                if key in self.squares:
-                    self.squares.move_to_end(key)
-                    painter.drawImage(target, self.squares[key])
-                else:  # a glimpse, until there is time
-                    painter.drawImage(target, self._rendered(top, left, reach, 8 * step))
+        tops = _starts(part.top() / down, part.bottom() / down, reach)
+        lefts = _starts(part.left() / across, part.right() / across, reach)
+        for top, left in product(tops, lefts):
+            height, width = min(reach, self.shape[0] - top), min(reach, self.shape[1] - left)
+            target = QRectF(
+                frame.left() + left * across,
+                frame.top() + top * down,
+                width * across,
+                height * down,
+            )
+            key = (step, top, left)
+            is_due = key in self.stale or key not in self.squares
+            if is_due and time.perf_counter() > deadline:
+                is_complete = False
+            elif is_due:
+                self._refresh(key)
+            if key in self.squares:
+                self.squares.move_to_end(key)
+                painter.drawImage(target, self.squares[key])
+            else:  # a glimpse, until there is time
+                painter.drawImage(target, self._rendered(top, left, reach, 8 * step))
         return is_complete
 
     def _rendered(self, top: int, left: int, reach: int, step: int) -> QImage:
@@ -170,7 +167,10 @@ class Layer:
 
     def _refresh(self, key: tuple[int, int, int]) -> None:
         step, top, left = key
-        self.squares[key] = self._rendered(top, left, SIDE * step, step)
+        # The mean of four samples, as one alone would make lines jagged and noise coarser.
+        fine = self._rendered(top, left, SIDE * step, max(step // 2, 1))
+        smooth = Qt.AspectRatioMode.IgnoreAspectRatio, Qt.TransformationMode.SmoothTransformation
+        self.squares[key] = fine.scaled(fine.size() / 2, *smooth) if step > 1 else fine
         self.stale.discard(key)
         if len(self.squares) > CACHED:
             self.stale.discard(self.squares.popitem(last=False)[0])
@@ -181,14 +181,9 @@ def difference_layer(before: Plane, after: Plane, display: Display, gain: float)
     half = (display.high - display.low) / (2 * gain)
 
     def render(window: Window) -> QImage:
-        rows, columns = (
-            np.arange(*part.indices(side)) * source // side
-            for part, side, source in zip(window, after.shape, before.shape, strict=True)
-        )
+        source = enlarged(before.colours, after.shape, window).astype(np.float32)
         with np.errstate(invalid="ignore"):
-            removed = (
-                before.colours[np.ix_(rows, columns)].astype(np.float32) - after.colours[window]
-            )
+            removed = source - after.colours[window]
         return to_qimage(Display(-half, half).bytes_of(np.nan_to_num(removed)))
 
     return Layer(after.shape, render)
@@ -214,7 +209,7 @@ def mask_layer(mask: np.ndarray, colour: tuple[int, int, int] = (255, 70, 90)) -
 
 
 def cropped_icon(image: QImage, width: int, height: int) -> QIcon:
-    """The middle of the picture, with rounded corners."""
+    """The middle of the picture, or its upper part where heads are, with rounded corners."""
     scaled = image.scaled(
         width,
         height,
@@ -222,7 +217,7 @@ def cropped_icon(image: QImage, width: int, height: int) -> QIcon:
         Qt.TransformationMode.SmoothTransformation,
     )
     middle = scaled.copy(
-        (scaled.width() - width) // 2, (scaled.height() - height) // 2, width, height
+        (scaled.width() - width) // 2, (scaled.height() - height) // 8, width, height
     )
     rounded = QPixmap(width, height)
     rounded.fill(Qt.GlobalColor.transparent)

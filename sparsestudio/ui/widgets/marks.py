@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPixmap, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPixmap, QPolygonF
 
 from ...engine.image import EVERYTHING, Plane
 from .layers import Display
@@ -23,6 +23,22 @@ def wipe_handle(painter: QPainter, x: int, height: int) -> None:
             QPolygonF([QPointF(3 * side, -4), QPointF(8 * side, 0), QPointF(3 * side, 4)])
         )
     painter.restore()
+
+
+def line(painter: QPainter, start: QPointF, end: QPointF) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor("#ff5c7a"), 2))
+    painter.drawLine(start, end)
+    painter.drawEllipse(start, 3, 3)
+    painter.restore()
+
+
+def brush(painter: QPainter, centre: QPointF, radius: float) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for colour, width in (("#80000000", 3), ("white", 1)):
+        painter.setPen(QPen(QColor(colour), width))
+        painter.drawEllipse(centre, radius, radius)
 
 
 def legend(painter: QPainter, display: Display, box: QRectF) -> None:

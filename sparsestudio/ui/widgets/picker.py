@@ -37,6 +37,10 @@ class ModelPicker(QFrame):
         session.models_changed.connect(self._load_icons)
         self._load_icons()
 
+    @property
+    def title(self) -> str:
+        return self.box.currentText()
+
     def offer(self, suits: Callable[[library.Included], bool]) -> None:
         self.suits = suits
         self._list()
@@ -67,9 +71,7 @@ class ModelPicker(QFrame):
     def _activated(self) -> None:
         name = self.box.currentData()
         if name == BROWSE:
-            paths = dialogs.choose_files(
-                self, self.session.settings, "Open a model", dialogs.MODELS
-            )
+            paths = dialogs.choose_files(self, "Open a model", dialogs.MODELS)
             name = str(paths[0]) if paths else self.name
         self.choose(name)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from itertools import cycle
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QToolTip
 import pyqtgraph as pg  # isort: skip  # after PySide6, so that it takes that binding
 
 from ..theme import SERIES, colours
-from .basics import STRETCH, expanding, fill, label, row
+from .basics import STRETCH, expanding, fill, label, refill, row
 from .layers import colour_table
 from .sliders import short
 
@@ -49,14 +50,14 @@ class Chart(QFrame):
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.getAxis("left").setLogMode(log)
 
-        self.key = row(STRETCH, gap=12)
+        self.key = row(gap=12)
         self.curves: dict[str, pg.PlotCurveItem] = {}
         self.marks: list[pg.InfiniteLine] = []
         self.limits: tuple[float, float, float] | None = None
         self.table: Mapping[str, Curve] = {}
         self.cursor_line: pg.InfiniteLine | None = None
         self.plot.scene().sigMouseMoved.connect(self._read_off)
-        fill(expanding(self), self.key, self.plot, gap=0)
+        fill(expanding(self), row(STRETCH, self.key), self.plot, gap=0)
         self._restyle()
 
     def _restyle(self) -> None:
@@ -79,9 +80,24 @@ class Chart(QFrame):
     def clear(self) -> None:
         self.plot.clear()
         self.curves, self.marks, self.limits, self.table, self.cursor_line = {}, [], None, {}, None
-        for entry in self.key.findChildren(QFrame):
-            entry.hide()
-            entry.deleteLater()
+        refill(self.key)
+
+    def set_print_scale(self, scale: float | None) -> None:
+        """Joined lines look better on paper, but wide ones paint too slowly for the screen."""
+        for curve, colour in zip(self.curves.values(), cycle(SERIES)):
+            curve.setPen(pg.mkPen(colour, width=2 * (scale or self.devicePixelRatioF())))
+            curve.setSegmentedLineMode("off" if scale else "on")
+
+    def _start_curves(self, names: Sequence[str]) -> None:
+        self.clear()
+        entries = [label(f"● {name}") for name in names] if len(names) > 1 else []
+        for entry, colour in zip(entries, cycle(SERIES)):
+            entry.setStyleSheet(f"color: {colour}")
+        refill(self.key, *entries)
+        for name in names:
+            self.curves[name] = pg.PlotCurveItem(antialias=True, connect="finite")
+            self.plot.addItem(self.curves[name])
+        self.set_print_scale(None)
 
     def numbers(self) -> Mapping[str, Curve]:
         return self.table
@@ -95,27 +111,14 @@ class Chart(QFrame):
     ) -> None:
         """`x` counts from 1 unless it is given. `floor` is a value that the range must reach."""
         if list(curves) != list(self.curves):
-            self.clear()
-            for name, colour in zip(curves, SERIES * 4, strict=False):
-                self.curves[name] = pg.PlotCurveItem(
-                    pen=pg.mkPen(colour, width=2 * self.devicePixelRatioF()),
-                    antialias=True,
-                    connect="finite",
-                )
-                self.curves[name].setSegmentedLineMode("on")  # wide joined lines paint slowly
-                self.plot.addItem(self.curves[name])
-                if len(curves) > 1:
-                    self.key.layout().addWidget(entry := label(f"● {name}"))  # type: ignore[union-attr]
-                    entry.setStyleSheet(f"color: {colour}")
+            self._start_curves(list(curves))
         places = (
             np.arange(1, max(map(len, curves.values()), default=0) + 1)
             if x is None
             else np.asarray(x)
         )
-        self.table, shown = (
-            {self.titles["bottom"]: places, **curves},
-            [np.array([] if floor is None else [floor])],
-        )
+        self.table = {self.titles["bottom"]: places, **curves}
+        shown = [np.array([] if floor is None else [floor])]
         for name, curve in curves.items():
             picks = np.linspace(0, len(curve) - 1, min(len(curve), MAX_POINTS)).round().astype(int)
             values = self._placed(np.asarray(curve, float)[picks])

@@ -48,11 +48,9 @@ class NumberControl(QWidget):
         self.spec, self.default, self.value, self.fallback = spec, default, default, spec.span[0]
         self.fallback_note = ""
         title = f"{spec.label} {spec.symbol}".strip()
-        self.slider, self.entry, self.note = (
-            Slider(),
-            styled(QLineEdit(), "value"),
-            label("", "muted"),
-        )
+        self.slider = Slider()
+        self.entry = styled(QLineEdit(), "value")
+        self.note = label("", "muted")
         self.slider.setRange(0, self._positions())
         self.slider.setSingleStep(max(self._positions() // 100, 1))
         self.slider.setPageStep(max(self._positions() // 10, 1))
