@@ -15,9 +15,11 @@ from sparsestudio.engine.dictionaries.coding import Coder
 from sparsestudio.engine.dictionaries.kronecker import analyse, overcomplete_dct
 from sparsestudio.engine.dictionaries.ksvd import ksvd_round
 from sparsestudio.engine.dictionaries.model import Dictionary
+from sparsestudio.engine.dictionaries.online import OnlineSettings, learn_from_patches
 from sparsestudio.engine.experiment import psnr
 from sparsestudio.engine.image import Image
 from sparsestudio.engine.patches import sample_patches
+from sparsestudio.engine.runs import finish
 from sparsestudio.engine.threads import serial_blas
 from sparsestudio.files.training import read_images
 
@@ -110,7 +112,10 @@ def faces():
 
 
 def learning_speed():
-    """Each learner doubles its work until it denoises held-out pictures as well as the target."""
+    """Each learner doubles its work until it denoises held-out pictures as well as the target.
+
+    The peers and `online` get the same patches; "from pictures" includes drawing them.
+    """
     import spams
     from sklearn.decomposition import MiniBatchDictionaryLearning
 
@@ -124,6 +129,14 @@ def learning_speed():
 
     def by_sedil(work):
         return ss.train("sedil", arrays, start="odct", lam=0.02, nu=0.01, iterations=5 * work).atoms
+
+    def by_online(work):
+        run = learn_from_patches(patches, OnlineSettings(iterations=8 * work))
+        return finish(run).model.atoms
+
+    def by_online_from_pictures(work):
+        wanted = min(4096 * work, 50_000)
+        return ss.train("online", arrays, patches=wanted, iterations=8 * work).atoms
 
     def by_spams(work):
         signals = np.asfortranarray(patches.T)
@@ -141,10 +154,12 @@ def learning_speed():
         return learner.components_
 
     target = denoising(cleans, 20, as_model(by_spams(64))) - 0.03
-    by_ksvd(1), by_sedil(1)
+    by_online(1), by_ksvd(1), by_sedil(1)
     for name, learner in {
-        "K-SVD": by_ksvd,
-        "SeDiL": by_sedil,
+        "online": by_online,
+        "online, from pictures": by_online_from_pictures,
+        "K-SVD, from pictures": by_ksvd,
+        "SeDiL, from pictures": by_sedil,
         "SPAMS": by_spams,
         "scikit-learn": by_sklearn,
     }.items():

@@ -11,7 +11,9 @@ from sparsestudio.engine import diagnostics, transform
 from sparsestudio.engine.dictionaries.coding import Coder
 from sparsestudio.engine.dictionaries.kronecker import analyse, atoms_at, synthesise
 from sparsestudio.engine.dictionaries.ksvd import ksvd_round
+from sparsestudio.engine.dictionaries.online import OnlineRounds, OnlineSettings
 from sparsestudio.engine.image import Image
+from sparsestudio.engine.kernels.lasso import lasso
 from sparsestudio.engine.methods import METHODS
 from sparsestudio.engine.spheres import normalise
 
@@ -145,6 +147,24 @@ def test_fista_meets_the_optimality_conditions_of_the_lasso(rng):
     slopes = ((signals.T - codes @ dictionary) * weights.T) @ dictionary.T
     assert np.abs(slopes).max() < 0.101
     assert np.allclose(slopes[codes != 0], 0.1 * np.sign(codes[codes != 0]), atol=1e-3)
+
+
+@pytest.mark.parametrize(("count", "shape"), [(1, (5, 3)), (70, (70, 48)), (128, (32, 9))])
+def test_coordinate_descent_meets_them_too(count, shape, rng):
+    _, dictionary, _, signals = planted(rng, [shape], count)
+    codes, residuals = lasso(dictionary, signals.T, np.full(2000, 0.1))
+    assert np.allclose(residuals, signals.T - codes @ dictionary, atol=1e-3)
+    slopes = residuals @ dictionary.T
+    assert np.abs(slopes).max() < 0.101
+    assert np.allclose(slopes[codes != 0], 0.1 * np.sign(codes[codes != 0]), atol=1e-3)
+
+
+def test_online_learning_finds_a_planted_dictionary(rng):
+    _, dictionary, _, signals = planted(rng, [(30, 20)], count=1500)
+    advance, found = OnlineRounds(normalise(signals.T)), normalise(signals.T[:30])
+    for _ in range(100):
+        found, _ = advance(found, OnlineSettings(lam=0.15))
+    assert np.mean(np.abs(found @ dictionary.T).max(axis=0) > 0.99) > 0.8
 
 
 def test_masked_omp_fills_in_planted_signals(rng):

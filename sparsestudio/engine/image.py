@@ -45,15 +45,16 @@ def check_size(what: str, shape: tuple[int, ...], axes: str, dtype: Any) -> None
 
 def value_range(values: np.ndarray, skipped_share: float = 0.005) -> tuple[float, float]:
     """The finite values' range without that share at each end; widened if nothing is left."""
-    finite = values[np.isfinite(values)].astype(float)
+    finite = values[np.isfinite(values)]
     if finite.size == 0:
         return 0.0, 1.0
-    finite.sort()
+    finite.sort(kind="stable" if finite.itemsize <= 2 else None)  # stable is then a radix sort
     skipped = int(finite.size * skipped_share)
-    for low, high in ((finite[skipped], finite[-1 - skipped]), (finite[0], finite[-1])):
+    for low, high in finite[[[skipped, -1 - skipped], [0, -1]]].astype(float).tolist():
         if high > low:
-            return float(low), float(high)
-    return float(finite[0]), float(finite[0] + (abs(finite[0]) or 1))
+            return low, high
+    only = float(finite[0])
+    return only, only + (abs(only) or 1)
 
 
 def thinned(shape: tuple[int, ...], pixels: int = 40_000) -> Window:
@@ -122,7 +123,8 @@ class Plane:
         sample = thinned(self.shape)
         if not self.known(sample).any():
             sample = EVERYTHING
-        low, high = value_range(self.colours[sample][self.known(sample)])
+        colours, known = self.colours[sample], self.known(sample)
+        low, high = value_range(colours if known.all() else colours[known])
         return low, high - low
 
     def known(self, window: Window = EVERYTHING) -> np.ndarray:

@@ -10,6 +10,7 @@ from .cascade.model import Cascade
 from .depth.coupled import CoupledOperators, CoupledSettings, learn_coupled
 from .dictionaries.ksvd import KsvdSettings, learn_ksvd
 from .dictionaries.model import Dictionary
+from .dictionaries.online import OnlineSettings, learn_online
 from .dictionaries.sedil import (
     SedilSettings,
     SeparableSedilSettings,
@@ -66,6 +67,7 @@ METHODS = {
             Dictionary,
         ),
         Method("ksvd", "K-SVD dictionary", KsvdSettings, learn_ksvd, Dictionary),
+        Method("online", "Online ℓ1 dictionary", OnlineSettings, learn_online, Dictionary),
         Method(
             "transform",
             "Overcomplete transform",

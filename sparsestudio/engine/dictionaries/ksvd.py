@@ -59,15 +59,22 @@ def ksvd_round(
     return dictionary, float(errors.mean())
 
 
+def first_dictionary(
+    start: Model | None, settings: PatchSettings, rng: np.random.Generator
+) -> np.ndarray:
+    """Cosines unless given: they lead to better denoising than noise or patches do."""
+    size = settings.patch_size
+    cosines = overcomplete_dct(size, round(settings.atom_count**0.5))
+    atoms = atoms_of(start) if start else np.kron(cosines, cosines).reshape(-1, size, size)
+    return first_operator(atoms, settings, rng) @ zero_mean_basis(size)
+
+
 def learn_ksvd(
     images: Sequence[Image], settings: KsvdSettings, start: Model | None = None
 ) -> Run[Learned]:
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
     patches = sample_patches(images, size, settings.patches, rng)
-    # From cosines it finds a dictionary that denoises better than from noise or from patches.
-    cosines = overcomplete_dct(size, round(settings.atom_count**0.5))
-    atoms = atoms_of(start) if start else np.kron(cosines, cosines).reshape(-1, size, size)
-    first = first_operator(atoms, settings, rng) @ zero_mean_basis(size)
+    first = first_dictionary(start, settings, rng)
 
     def advance(
         dictionary: np.ndarray, settings: KsvdSettings
