@@ -4,10 +4,12 @@ python recipes/train_noise_meter.py DATA 1    for grey images
 python recipes/train_noise_meter.py DATA 3    for colour
 """
 
+import io
 import sys
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import torch
 from torch.nn import functional
 from tqdm import trange
@@ -20,14 +22,27 @@ from sparsestudio.engine.noise import BANDS, KNOTS
 from sparsestudio.engine.noise_meter import FINE_EDGES, HEADS, QUIET, knot_weights, weigh
 from sparsestudio.files.training import read_images
 
-SHOTS = {320: 7000, 160: 16000, 64: 4000}  # by side
+SHOTS = {320: 9000, 160: 28000, 64: 6000}  # by side
 STEPS, BATCH, WIDTH = 24_000, 24, 40
+
+
+def as_jpegs(pictures):
+    """Saved alike, and opened again. They get a margin, so that little is clipped."""
+    mixing = torch.tensor(OPPONENT * 3 if pictures.shape[1] == 3 else [[1]], dtype=torch.float32)
+    options = {"quality": int(uniform(60, 98)), "subsampling": 2 * int(uniform(0, 1) < 0.8)}
+    opened = []
+    for pixels in (pictures.movedim(1, -1) @ mixing * 205 + 25).round().clip(0, 255).byte():
+        PIL.Image.fromarray(pixels.squeeze(2).numpy()).save(file := io.BytesIO(), "JPEG", **options)
+        opened.append(np.atleast_3d(PIL.Image.open(file)))
+    return ((torch.tensor(np.array(opened)).float() - 25) / 205 @ mixing.inverse()).movedim(-1, 1)
 
 
 def shots(camera, crops):
     """Pictures with camera noise, white noise or none, and their true bands and gains."""
     count, channels, side = crops.shape[:3]
-    scenes = sometimes(0.6, camera.scenes(crops), crops)
+    scenes = sometimes(0.55, camera.scenes(crops), crops)
+    out_of_focus = functional.interpolate(functional.avg_pool2d(scenes, 8), side, mode="bicubic")
+    scenes = sometimes(0.12, out_of_focus, scenes)
     # Collages, so that the meter cannot learn its few scenes by heart.
     seam = functional.interpolate(torch.randn(count, 1, 3, 3), side, mode="bicubic")
     other = 0.5 + (scenes.roll(1, 0) - 0.5) * uniform(0.3, 1, count, 1, 1, 1)
@@ -40,13 +55,26 @@ def shots(camera, crops):
     scenes = sometimes(0.04, 0.5 + (scenes - 0.5) * uniform(0, 0.2, count, 1, 1, 1) ** 2, scenes)
 
     noisy, gains, gain = camera.shoot(scenes, log_uniform(0.006, 0.16, count, 1, 1, 1))
-    bands = camera.bands((noisy - scenes) / gain)
-    kind = uniform(0, 1, count)
     sigma = sometimes(0.5, uniform(0.02, 0.35, count), log_uniform(0.004, 0.35, count))
-    sigma = torch.where(kind < 0.15, 0, sigma / channels**0.5)[:, None, None]
-    plain = kind < 0.5
+    kind = uniform(0, 1, count)
+    # Clean texture is what passes for noise, so the two busiest scenes often stay clean.
+    finest = functional.avg_pool2d(scenes[:, :1].diff(dim=2).diff(dim=3).abs(), 16)
+    busiest = finest.flatten(1).quantile(0.1, dim=1).topk(2).indices
+    kind[busiest[uniform(0, 1, 2) < 0.4]] = 0
+    sigma = torch.where(kind < 0.12, 0, sigma / channels**0.5)[:, None, None]
+    plain = kind < 0.45
     noisy[plain] = (scenes + sigma[..., None] * torch.randn_like(scenes))[plain]
-    bands[plain], gains[plain] = sigma.expand_as(bands)[plain], 1
+    gains[plain], gain[plain] = 1, 1
+    bands = camera.bands((noisy - scenes) / gain)
+    bands[plain] = sigma.expand_as(bands)[plain]
+
+    # What a JPEG keeps of the noise counts, and what it loses of the scene does not.
+    saved = (uniform(0, 1, count) < 0.3) & (bands[:, 0].amax(dim=1) < 0.13)
+    for index in saved.nonzero().flatten().tolist():
+        shot, scene = as_jpegs(torch.stack([noisy[index], scenes[index]]))
+        misses = torch.stack([shot - scene, shot - scenes[index]]) / gain[index]
+        noisy[index] = shot
+        bands[index] = torch.minimum(camera.bands(misses).amin(dim=0), 1.4 * bands[index] + 1e-4)
 
     field = functional.interpolate(torch.randn(count, 1, 3, 3), side, mode="bicubic")
     blank = sometimes(0.15, field > uniform(0, 1, count, 1, 1, 1), False)
@@ -73,12 +101,10 @@ def examples(planes, channels, side, count, rng):
 
 
 def first_weights(channels, features):
-    levels, outputs, knots, wide = (
-        channels * len(FINE_EDGES),
-        channels * BANDS,
-        len(KNOTS),
-        2 * WIDTH,
-    )
+    levels = channels * len(FINE_EDGES)
+    outputs = channels * BANDS
+    knots = len(KNOTS)
+    wide = 2 * WIDTH
     shapes = {
         "blocks": (features, WIDTH), "summary": (levels + 2, WIDTH), "mixing": (WIDTH, WIDTH),
         "first_view": (WIDTH, HEADS), "context": (HEADS * WIDTH, WIDTH),
@@ -112,8 +138,9 @@ def main(data, channels):
     rng = np.random.default_rng(0)
     folders = [data / "train-colour", data / "train400"][: 2 if channels == 1 else 1]
     planes = [image.planes[0] for image in read_images(folders)]
-    held = examples(planes[:16], channels, 320, 400, rng)
-    sets = [examples(planes[16:], channels, side, count, rng) for side, count in SHOTS.items()]
+    held = examples(planes[::12], channels, 160, 2000, rng)
+    del planes[::12]
+    sets = [examples(planes, channels, side, count, rng) for side, count in SHOTS.items()]
 
     learned = first_weights(channels, held[0].shape[-1])
     weights = {**learned, "knots": torch.tensor(KNOTS, dtype=torch.float32)}

@@ -179,12 +179,9 @@ def test_a_constant_image_stays_constant(task, model, level):
 
 def test_flat_areas_do_not_drag_the_noise_estimate_down():
     is_disc = np.hypot(*np.indices((200, 200)) - 100) < 60
-    assert ss.measure_noise(noisy(np.full((200, 200), 100), 10) * is_disc) == pytest.approx(
-        10, rel=0.15
-    )
-    assert ss.measure_noise(
-        noisy(data.camera()[:256, :256] * 1.6, 10).clip(0, 255)
-    ) == pytest.approx(10, rel=0.15)
+    padded = noisy(np.full((200, 200), 100), 10) * is_disc
+    clipped = noisy(data.camera()[:256, :256] * 1.6, 10).clip(0, 255)
+    assert [*map(ss.measure_noise, (padded, clipped))] == pytest.approx([10, 10], rel=0.15)
 
 
 @pytest.mark.parametrize("shape", [(128, 128), (128, 128, 3)])
@@ -208,6 +205,15 @@ def test_blotchy_compressed_noise_and_photon_noise_are_cleaned(folder, rng):
     cells = data.cell()[250:506, 280:536] / 12
     counts = rng.poisson(cells).astype("f4")
     assert psnr(cells, ss.denoise(counts)) > psnr(cells, counts) + 10
+
+
+@pytest.mark.parametrize("quality", [75, 88, 95])
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_noise_is_found_in_a_jpeg_as_cameras_save_it(quality, mode, folder):
+    """With its colour at half the resolution, and the finest grain partly rounded away."""
+    clean = data.coffee()[:320, :400] if mode == "RGB" else data.camera()[:320, :400]
+    shot = load(save(as_bytes(noisy(clean, 15)), "shot.jpg", quality=quality, subsampling="4:2:0"))
+    assert psnr(clean, ss.denoise(shot)) > psnr(clean, shot) + 2.5
 
 
 @pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "chelsea"])

@@ -18,7 +18,7 @@ from .noise import BAND_EDGES, BANDS, BLOCK, KNOTS, Noise, band_means
 from .patches import cosine_matrix
 from .pyramid import Array
 
-BLOCKS = 1024
+BLOCKS, MOST_TRAINED_ON = 1024, 400
 FINE_EDGES = (*BAND_EDGES, 18)  # the corner of the spectrum is where pictures are weakest
 QUIET = 1.2e-3  # noise at this share of the range is as good as none
 HEADS = 4
@@ -27,10 +27,8 @@ HEADS = 4
 # all. It is raised by these shares, in brightness and in colour; they are set on real-noise/cc.
 PROCESSED_SLOPES, PROCESSED_LEVELS = (1.5, 3.0), (0.003, 0.01)
 PROCESSED_EXCESS = (0.6, 0.9, 0.9)
-PHOTON_RISE, PHOTON_LEVEL = (
-    1.8,
-    0.015,
-)  # white noise that rises so, and is so strong, counts photons
+# White noise that rises so with brightness, and is so strong, comes from counting photons.
+PHOTON_RISE, PHOTON_LEVEL = 1.8, 0.015
 
 
 def measure_noise(plane: Plane) -> Noise:
@@ -129,6 +127,7 @@ def block_features(blocks: np.ndarray) -> np.ndarray:
         cell_levels.std(axis=1),
         peakedness,
     ]
+    features += _texture_signs(luma)
     if channels == 3:
         partners = [1, 2, 0]
         couplings = (
@@ -136,6 +135,28 @@ def block_features(blocks: np.ndarray) -> np.ndarray:
         )
         features += [couplings[..., 1], couplings[..., 2]]
     return np.column_stack([*features, luma.mean(axis=(1, 2)).clip(0, 1)]).astype(np.float32)
+
+
+def _texture_signs(blocks: np.ndarray) -> list[np.ndarray]:
+    """Texture has a direction, and is more lopsided and patchy than noise."""
+    slopes = (blocks[:, 1:, 1:] - blocks[:, :-1, :-1]) + 1j * (
+        blocks[:, 1:, :-1] - blocks[:, :-1, 1:]
+    )
+    cells = slopes.reshape(len(blocks), 3, 5, 3, 5)
+    energies = np.sum(np.abs(cells) ** 2, axis=(2, 4)) + QUIET**2
+    turns = np.sum(cells**2, axis=(2, 4)) / energies  # squaring makes opposite directions agree
+    signs = [3 * np.abs(turns).mean(axis=(1, 2)), 3 * np.abs(turns.mean(axis=(1, 2)))]
+    down, across = np.diff(blocks, 2, axis=1), np.diff(blocks, 2, axis=2)
+    for detail in (down[..., 1:-1] + across[:, 1:-1], np.diff(down, 2, axis=2)):
+        detail = detail / np.sqrt(np.mean(detail**2, axis=(1, 2), keepdims=True) + QUIET**2 / 16)
+        squares = detail**2
+        quarters = np.log(squares.reshape(-1, 2, 7, 2, 7).mean(axis=(2, 4)) + 0.01)
+        signs += [
+            np.mean(detail * squares, axis=(1, 2)),
+            np.log(np.mean(squares**2, axis=(1, 2)) / 3 + 0.1),
+            quarters.min(axis=(1, 2)),
+        ]
+    return signs
 
 
 def weigh(weights: Mapping[str, Array], features: Array, xp: Any) -> tuple[Array, Array]:
@@ -157,7 +178,7 @@ def weigh(weights: Mapping[str, Array], features: Array, xp: Any) -> tuple[Array
     levels, brightness = features[..., :size], features[..., -1:]
     floor = (shares(-4 * levels[..., 1:5].mean(-1)[..., None]) * levels).sum(-2)[..., None, :]
     overall = floor.mean(-1)[..., None]
-    count = xp.ones_like(overall) * (np.log(features.shape[-2]).item() - 5)
+    count = xp.ones_like(overall) * (np.log(min(features.shape[-2], MOST_TRAINED_ON)).item() - 5)
     summary = xp.concatenate([floor - overall, overall + 4, count], axis=-1)
 
     hidden = layer("blocks", xp.concatenate([levels - floor, features[..., size:]], axis=-1))
