@@ -71,12 +71,9 @@ def formats():
             reference = _as_a_reference_sees_it(path)
         except OSError:
             reference = pixels
+        first = picture.image.planes[0].samples
         viewed = (
-            PIL.Image.fromarray(
-                picture.image.planes[0].samples.squeeze(2)
-                if pixels.ndim == 2
-                else picture.image.planes[0].samples
-            ).convert("RGBA")
+            PIL.Image.fromarray(pixels if pixels.ndim == 2 else first).convert("RGBA")
             if isinstance(reference, PIL.Image.Image) and pixels.dtype == np.uint8
             else pixels
         )

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 from common import data, report, run, seconds
@@ -57,89 +58,128 @@ window.session.current_changed.connect(export)
 window.session.told.connect(lambda *_: window.close())
 application.exec()
 """
+CALL = """
+import sys
+import sparsestudio as ss
+
+source, task, target, extra = sys.argv[1:]
+calls = {
+    "denoise": ss.denoise,
+    "inpaint": lambda picture: ss.inpaint(picture, ss.read(extra).image.pixels),
+    "upscale": ss.upscale,
+    "deblur": lambda picture: ss.deblur(picture, gaussian=float(extra)),
+    "depth": lambda picture: ss.upsample_depth(picture, ss.read(extra)),
+}
+ss.write(calls[task](ss.read(source)), target, overwrite=True)
+"""
+TRAIN = """
+import sys
+from pathlib import Path
+from PySide6.QtCore import QTimer
+from sparsestudio.ui import dialogs, launch
+
+dialogs.confirm = lambda *_: True
+application, window = launch.prepare()
+window.show()
+window.tabs.choose("train")
+train = window.workspace("train")
+train.receive([Path(sys.argv[1])])
+train.panel.form.set_values({"patches": int(sys.argv[2]), "iterations": 20})
+train.prepare()
+train.toggle()
+timer = QTimer(interval=10)
+timer.timeout.connect(lambda: train.latest and train.latest.progress >= 1 and window.close())
+timer.start()
+sys.exit(application.exec())
+"""
+CASES = {
+    "denoise": ("photo", []),
+    "inpaint": ("photo", ["--mask", HERE / "mask.png"]),
+    "upscale": ("small", []),
+    "deblur": ("photo", ["--gaussian", 1.5]),
+    "depth": ("depth", ["--guide", HERE / "photo.png"]),
+}
+os.environ["SPARSESTUDIO_HOME"] = str(HERE)
 
 
-def _program(text, *arguments, **environment):
+def _program(text, *arguments, env=None):
     started = time.perf_counter()
-    status = subprocess.run(
-        [sys.executable, "-c", text, *map(str, arguments)], env=os.environ | environment
-    ).returncode
+    status = subprocess.run([sys.executable, "-c", text, *map(str, arguments)], env=env).returncode
     return time.perf_counter() - started, status
 
 
-def tasks():
-    """Sizes are the result's. The command line and the window are whole processes, files included."""
-    os.environ["SPARSESTUDIO_HOME"] = str(HERE)
-    for side in (256, 1408):
-        photo, mask = tiled_photo(side, side), np.random.default_rng(0).random((side, side)) < 0.3
-        small, depth = photo[::2, ::2], photo[::4, ::4, 0].astype(np.uint16) * 9 + 500
-        for name, pixels in {
-            "photo": photo,
-            "small": small,
-            "depth": depth,
-            "mask": mask * np.uint8(255),
-        }.items():
-            ss.write(pixels, HERE / f"{name}.png", overwrite=True)
-        cases = {
-            "denoise": ("photo", ss.denoise, [photo], []),
-            "inpaint": ("photo", ss.inpaint, [photo, mask], ["--mask", HERE / "mask.png"]),
-            "upscale": ("small", ss.upscale, [small, 2], []),
-            "deblur": (
-                "photo",
-                lambda photo: ss.deblur(photo, gaussian=1.5),
-                [photo],
-                ["--gaussian", 1.5],
-            ),
-            "depth": ("depth", ss.upsample_depth, [depth, photo], ["--guide", HERE / "photo.png"]),
-        }
-        for task, (name, function, arguments, flags) in cases.items():
-            source, target = HERE / f"{name}.png", HERE / "out.png"
-            if side == 256:
-                function(*arguments)
-            started = time.perf_counter()
-            function(*arguments)
-            times = [
-                time.perf_counter() - started,
-                command(task, source, "-o", target, "--overwrite", *flags)[0],
-            ]
-            times.append(_program(EXPORT, source, task, target, [0, *flags][-1])[0])
-            report(
-                f"{task}, {side}×{side}: Python, command, window",
-                "{:.2f}, {:.1f}, {:.1f} s".format(*times),
-            )
+def _tasks(shape, is_cold=False):
+    """Whole processes, with starting, reading and saving. `shape` is the result's."""
+    photo, mask = tiled_photo(*shape), np.random.default_rng(0).random(shape) < 0.3
+    depth = photo[::4, ::4, 0].astype(np.uint16) * 9 + 500
+    inputs = {
+        "photo": photo,
+        "small": photo[::2, ::2],
+        "depth": depth,
+        "mask": mask * np.uint8(255),
+    }
+    for name, pixels in inputs.items():
+        ss.write(pixels, HERE / f"{name}.png", overwrite=True)
+
+    def environment():
+        return os.environ | ({"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=HERE)} if is_cold else {})
+
+    for task, (name, flags) in CASES.items():
+        source, target = HERE / f"{name}.png", HERE / "out.png"
+        words = source, task, target, [0, *flags][-1]
+        runs = (
+            _program(CALL, *words, env=environment()),
+            command(task, source, "-o", target, "--overwrite", *flags, env=environment()),
+            _program(EXPORT, *words, env=environment()),
+        )
+        assert not any(each[-1] for each in runs)
+        report(
+            f"{task}, {shape[1]}×{shape[0]}{', cold' * is_cold}: Python, command, window",
+            " / ".join(f"{each[0]:.1f}" for each in runs),
+            f"s; {runs[1][1] / 1e9:.2f} GB",
+        )
 
 
 def cold():
-    ss.write(tiled_photo(256, 256), HERE / "cold.png")
-    with tempfile.TemporaryDirectory() as cache:
-        spent = command(
-            "denoise",
-            HERE / "cold.png",
-            "-o",
-            HERE / "out.png",
-            "--overwrite",
-            env=os.environ | {"NUMBA_CACHE_DIR": cache},
-        )[0]
-    report("the first denoise ever, kernels compiled", f"{spent:.1f} s")
+    _tasks((256, 256), is_cold=True)
+
+
+def small():
+    _tasks((256, 256))
+
+
+def medium():
+    _tasks((1152, 1728))
+
+
+def large():
+    _tasks((4000, 6000))
 
 
 def training():
     images = [ss.read(path) for path in sorted((data() / "train400").iterdir())]
     for patches in (10_000, 200_000, 2_000_000):
-        spent = seconds(
-            lambda patches=patches: ss.train("goal", images, patches=patches, iterations=20), 1
+        learn = partial(ss.train, "goal", images, patches=patches, iterations=20)
+        flags = "-o", HERE / "own.npz", "--overwrite", "--patches", patches, "--iterations", 20
+        times = seconds(learn, 1), command("train", "goal", data() / "train400", *flags)[0]
+        times += (_program(TRAIN, data() / "train400", patches)[0],)
+        report(
+            f"GOAL, 20 steps on {patches}: call, command, window",
+            " / ".join(f"{each:.1f}" for each in times),
+            "s",
         )
-        report(f"GOAL on {patches} patches, 20 iterations", f"{spent:.2f} s")
 
 
 def quits():
-    os.environ["SPARSESTUDIO_HOME"] = str(HERE)
     layers = ("default", "workqueue")
     statuses = [
-        _program(QUIT_DURING_WORK, n, NUMBA_THREADING_LAYER=layers[n // 50])[1] for n in range(100)
+        _program(QUIT_DURING_WORK, n, env=os.environ | {"NUMBA_THREADING_LAYER": layers[n // 50]})[
+            1
+        ]
+        for n in range(100)
     ]
     report("quits during work with exit status 0", f"{statuses.count(0)} of 100", "100")
 
 
 if __name__ == "__main__":
-    run(tasks, cold, training, quits)
+    run(cold, small, medium, large, training, quits)

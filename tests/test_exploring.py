@@ -50,12 +50,8 @@ def test_matching_undoes_a_shuffle_with_signs(rng):
 @pytest.mark.parametrize("truth", synthetic.TRUTHS)
 def test_planted_signals_have_their_cosparsity(truth, rng):
     operator = synthetic.hidden_operator(truth, rng)
-    assert (
-        np.sum(
-            np.abs(synthetic.cosparse_signals(operator, 12, 50, rng) @ operator.T) < 1e-5, axis=1
-        )
-        >= 12
-    ).all()
+    responses = synthetic.cosparse_signals(operator, 12, 50, rng) @ operator.T
+    assert np.sum(np.abs(responses) < 1e-5, axis=1).min() >= 12
     assert synthetic.recovery(-operator[::-1], operator) == (100, 0)
 
 
@@ -72,9 +68,7 @@ def test_switching_atoms_off_changes_the_restoration(name, grey):
 @pytest.mark.parametrize("is_wide", [False, True])
 def test_a_matlab_operator_among_other_variables_restores_like_the_original(is_wide, grey, capsys):
     atoms = ss.load_model("goal").atoms
-    matrix = 3 * np.vstack(
-        [atoms.transpose(0, 2, 1).reshape(128, 64), np.full((2, 64), 1e-5)]
-    ).astype(float)
+    matrix = 3 * np.vstack([atoms.mT.reshape(128, 64), np.full((2, 64), 1e-5)])
     scipy.io.savemat(
         "omega.mat",
         {

@@ -134,9 +134,8 @@ def test_pfm_is_stored_bottom_up(rng):
 @pytest.mark.parametrize("channels", [3, 4, 7])
 def test_fluorescence_channels_are_restored_apart_and_keep_their_axes(channels, rng):
     levels = 60 * 2.0 ** np.arange(channels)[:, None, None]
-    stack = rng.poisson(
-        np.where(np.arange(64) < 32, 1, 3) * levels * np.ones((2, 1, 48, 1))
-    ).astype(np.uint16)
+    photons = np.where(np.arange(64) < 32, 1, 3) * levels * np.ones((2, 1, 48, 1))
+    stack = rng.poisson(photons).astype(np.uint16)
     tifffile.imwrite(
         "in.tif",
         stack,
@@ -148,10 +147,8 @@ def test_fluorescence_channels_are_restored_apart_and_keep_their_axes(channels, 
     with tifffile.TiffFile("out.tif") as saved:
         result, described = saved.asarray(), saved.imagej_metadata
         assert saved.series[0].axes == "ZCYX" and saved.pages.first.resolution == (4, 4)
-    assert (described["unit"], described["spacing"]) == (
-        "um",
-        0.5,
-    ) and "SparseStudio: denoise" in described["Info"]
+    assert (described["unit"], described["spacing"]) == ("um", 0.5)
+    assert "SparseStudio: denoise" in described["Info"]
     assert np.array_equal(result[1, 2], ss.denoise(stack[1, 2]))
     for region in (np.s_[..., :28], np.s_[..., 36:]):
         assert np.allclose(

@@ -104,9 +104,8 @@ def planted(rng, shapes, count=200, sparsity=3):
     dictionary = atoms_at(coder.factors, np.arange(coder.count))
     codes = np.zeros((count, coder.count), "f4")
     for row in codes:
-        row[rng.choice(coder.count, sparsity, replace=False)] = rng.choice(
-            [-1, 1], sparsity
-        ) * rng.uniform(1, 2, sparsity)
+        values = rng.choice([-1, 1], sparsity) * rng.uniform(1, 2, sparsity)
+        row[rng.choice(coder.count, sparsity, replace=False)] = values
     return coder, dictionary, codes, (codes @ dictionary).T.copy()
 
 

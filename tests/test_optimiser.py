@@ -74,10 +74,8 @@ def test_sedil_cost_is_equation_4_19_with_its_gradient(shapes, rng):
         overlap = sum(
             -np.log(1 - (f @ f.T)[np.triu_indices(len(f), 1)] ** 2).mean() for f in factors
         )
-        return (
-            0.5 * np.sum((codes @ dictionary - signals.T) ** 2)
-            + 0.1 * np.log1p(codes**2 / 0.1).sum()
-        ) / 30 + 0.5 * overlap
+        misfit = 0.5 * np.sum((codes @ dictionary - signals.T) ** 2)
+        return (misfit + 0.1 * np.log1p(codes**2 / 0.1).sum()) / 30 + 0.5 * overlap
 
     point, direction = problem.start.astype(float), rng.standard_normal(problem.start.shape)
     found = problem.cost(settings)(problem.start)

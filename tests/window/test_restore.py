@@ -1,5 +1,6 @@
 import shlex
 import struct
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,9 @@ SHOT = as_bytes(noisy(CLEAN, 20))
 
 
 def test_drop_adjust_apply_chain_undo_and_export(studio):
-    studio.drop(save(SHOT, "<b>x.png"))
-    assert studio.window.windowTitle() == "<b>x.png – SparseStudio"
+    name = "&amp;x.png" if sys.platform == "win32" else "<b>x.png"
+    studio.drop(save(SHOT, name))
+    assert studio.window.windowTitle() == f"{name} – SparseStudio"
     assert float(studio.panel.sigma.entry.text()) == pytest.approx(20, rel=0.15)
     denoised = ss.denoise(SHOT)
     assert np.array_equal(studio.on_screen(20, 30), SHOT[30, 20])
