@@ -111,7 +111,9 @@ def inpaint(image: Pixels, mask: Any, model: ModelLike = None, **settings: Any) 
     return _restore(image, Inpaint, model, mask=mask, **settings)
 
 
-def upscale(image: Pixels, factor: float, model: ModelLike = None, **settings: Any) -> Pixels:
+def upscale(
+    image: Pixels, factor: float = Upscale.factor, model: ModelLike = None, **settings: Any
+) -> Pixels:
     """Enlarges by `factor`, from 1.5 to 8. With `sigma`, noise is removed too."""
     return _restore(image, Upscale, model, factor=factor, **settings)
 

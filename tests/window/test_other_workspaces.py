@@ -153,6 +153,16 @@ def test_every_included_model_opens_and_two_can_be_compared(studio):
     assert first.psnr > second.psnr and not studio.failures
 
 
+def test_a_new_run_does_not_show_the_last_ones_score(studio):
+    train = opened(studio, "train")
+    studio.until(lambda: train.crop.score.text())
+    train.panel.choose_method("online")
+    train.prepare()
+    assert not train.crop.score.text()
+    studio.until(lambda: train.crop.score.text())
+    assert train.crop.form.controls["lam"].fallback == 1.08  # a dictionary's
+
+
 def test_a_foreign_matrix_states_its_assumptions_and_plots_export(studio):
     atoms = ss.load_model("goal").atoms
     scipy.io.savemat("omega.mat", {"Omega": atoms.reshape(128, 64)})
@@ -269,3 +279,19 @@ def test_one_registration_gives_a_method_its_sliders_command_and_call(studio, mo
     called = ss.train("drift", [source], pace=0.25, iterations=4)
     for model in (train.latest.model, ss.load_model("m.npz"), called):
         assert np.array_equal(model.atoms.reshape(4, 4), np.eye(4) + 1)
+
+
+def test_exported_figures_are_lossless_and_hold_no_instructions(studio):
+    explore = opened(studio, "explore")
+    studio.until(lambda: explore.subject)
+    inspector = explore.inspector
+    for name, plot in (
+        ("a.svg", inspector.grid),
+        ("a.pdf", inspector.grid),
+        ("b.pdf", inspector.gram),
+    ):
+        studio.click("Export as PNG, SVG, PDF or numbers…", name, plot.parentWidget())
+        studio.until(Path(name).exists)
+    assert b"Click" not in Path("a.svg").read_bytes() and inspector.hint.isVisible()
+    for content in (Path("a.pdf").read_bytes(), Path("b.pdf").read_bytes()):
+        assert b"/Image" in content and b"/DCTDecode" not in content

@@ -278,3 +278,15 @@ def test_the_transform_that_was_learned_on_a_picture_can_be_kept(studio):
     assert np.array_equal(
         ss.denoise(SHOT[..., 0], model="own"), ss.denoise(SHOT[..., 0], model="transform")
     )
+
+
+def test_the_preview_waits_while_another_workspace_is_shown(studio):
+    studio.drop(save(SHOT, "shot.png"))
+    preview = studio.restore.preview
+    studio.click("Lessons")
+    studio.panel.picker.choose("goal")
+    studio.until(lambda: preview.current and preview.current.request.model == "goal")
+    studio.settle()
+    assert not preview.done
+    studio.click("Restore")
+    studio.until(lambda: preview.is_complete)

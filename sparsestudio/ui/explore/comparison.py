@@ -107,14 +107,15 @@ class Comparison(QFrame):
     def compare_with(
         self, model: Model, picker: ModelPicker, stage: int, image: Image | None
     ) -> None:
-        """Until another is chosen, a model of the user's own meets the included one of its method."""
+        """Until another is chosen, a model of the user's own meets the included one most like it."""
         self.asked = model, stage, image
         self.titles[0].setText(picker.title)
         if self.is_chosen:
             self._ask()
         else:
             method = model.record.get("method", "")
-            rivals = (method, "goal", "goal-separable")
+            alike = [n for n, each in library.INCLUDED.items() if each.family == model.family]
+            rivals = (method, *alike, "goal", "goal-separable")
             self.picker.choose(
                 next(n for n in rivals if n in library.INCLUDED and n != picker.name)
             )

@@ -60,7 +60,7 @@ class Inspector(QFrame):
         self.views.set_current("response")
         self.all_on = button("Switch all on", lambda: self.switch(set()))
         self.hint = label(
-            "Click to choose; right-click or Space switches an atom off.", "muted", wrap=True
+            "Click to choose; right-click or Space switches an atom off.", "instruction", wrap=True
         )
         figures = self.figures
         for each, tip in (

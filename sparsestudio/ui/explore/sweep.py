@@ -36,7 +36,7 @@ class Sweep(QFrame):
         self.toggle = button("Start", self.start_or_stop, primary=True)
         self.map = PointMap("Coherence", "Condition number")
         self.best = label(role="figure")
-        self.pointed = label(HINT, "muted")
+        self.pointed = label(HINT, "instruction")
         side = column(
             scrolling(column(self.sources, self.form, STRETCH, margin=14)),
             column(self.toggle, margin=12),

@@ -173,12 +173,17 @@ class RestoreWorkspace(Workspace):
         )
         self._show_brush()
 
+    def showEvent(self, event: object) -> None:
+        self._look()
+
+    hideEvent = showEvent
+
     def _look(self) -> None:
+        """Out of sight, the preview leaves the cores to the other workspaces."""
         if (document := self.session.current) and (scene := self.stage.canvas.scene):
             to_shares = QTransform.fromScale(1 / scene.before.shape[1], 1 / scene.before.shape[0])
-            self.preview.look(
-                View(document.plane, [*map(to_shares.mapRect, self.stage.canvas.looked_at())])
-            )
+            areas = self.stage.canvas.looked_at() if self.isVisible() else []
+            self.preview.look(View(document.plane, [*map(to_shares.mapRect, areas)]))
 
     def _show_scene(self) -> None:
         document = self.session.current

@@ -41,6 +41,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Tested:
+    subject: Subject
     scene: Scene
     score: str
     lam: float | None = None
@@ -72,10 +73,9 @@ def _test(question: tuple[Learned, Subject, float | None, int | None]) -> Tested
         for top, left in learned.places[learned.places[:, 0] == pair, 1:]:
             chosen[top : top + size, left : left + size] = True
         layer = Layer.of(picture.planes[0], Display(*natural_range(picture)))
+        scene = Scene(layer, mask=mask_layer(chosen, (60, 255, 150)))
         return Tested(
-            Scene(layer, mask=mask_layer(chosen, (60, 255, 150))),
-            f"{np.sum(learned.places[:, 0] == pair)} patches",
-            pairs=pairs,
+            subject, scene, f"{np.sum(learned.places[:, 0] == pair)} patches", pairs=pairs
         )
     crop = _trial(subject, learned.model.usual_task)
     result = Restoration.of(crop.damaged, replace(crop.task, lam=lam), learned.model).result_here()
@@ -84,7 +84,7 @@ def _test(question: tuple[Learned, Subject, float | None, int | None]) -> Tested
     score = f"{psnr(crop.clean.pixels, result.pixels, crop.levels):.2f} dB"
     lam, plane = learned.model.tuning(crop.task).get("lam"), _images(subject, 0)[0][-1].planes[0]
     is_noisy = not subject.is_paired and plane.measured(measure_noise).sigma > NOISY
-    return Tested(Scene(before, after), score, lam, is_noisy=is_noisy)
+    return Tested(subject, Scene(before, after), score, lam, is_noisy=is_noisy)
 
 
 class CropView(QObject):
@@ -116,6 +116,11 @@ class CropView(QObject):
             _test, self._show, lambda _: self.score.setText("no test for these images"), rest=3
         )
 
+    def begin(self, subject: Subject) -> None:
+        """For a new run. The last one's score must not pass for its own."""
+        self.subject, self.learned = subject, None
+        self.score.clear()
+
     def show_snapshot(self, learned: Learned) -> None:
         self.learned = learned
         self.views.setVisible(learned.places is not None)
@@ -123,6 +128,8 @@ class CropView(QObject):
         self.job.send((learned, self.subject, self.form.controls["lam"].value, pair))
 
     def _show(self, tested: Tested) -> None:
+        if tested.subject is not self.subject:
+            return
         self.canvas.set_scene(tested.scene)
         self.score.setText(tested.score)
         self.noise_found.emit(tested.is_noisy)

@@ -156,7 +156,7 @@ class TrainWorkspace(Workspace):
                 method, sources, settings, training.starting_model(method, start)
             )
 
-        self.crop.subject = Subject(self.panel.sources, method.paired)
+        self.crop.begin(Subject(self.panel.sources, method.paired))
         self.job = jobs.Job(
             run(), self._receive, self._fail, resident=True, interval=FRAME_SECONDS, steps=0
         )

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QLabel, QWidget
 
 from ...files.saving import write_bytes
 from ...files.spreadsheets import csv_bytes
@@ -54,18 +54,24 @@ def _having(method: str, widget: QWidget) -> list[Any]:
 
 
 def _draw(widget: QWidget, device: QPaintDevice, scale: float) -> None:
-    """Without the buttons and the frame, which mean nothing on paper."""
-    buttons = [each for each in widget.findChildren(QToolButton) if each.isVisible()]
+    """Without the buttons, instructions and frame, which mean nothing on paper."""
+    controls = [
+        each
+        for each in widget.findChildren(QWidget)
+        if each.isVisible()
+        and (isinstance(each, QAbstractButton) or each.property("role") == "instruction")
+    ]
     plots = _having("set_print_scale", widget)
 
     def set_printing(is_printing: bool) -> None:
-        for each in buttons:
+        for each in controls:
             each.setHidden(is_printing)
         for plot in plots:
             plot.set_print_scale(scale if is_printing else None)
 
     set_printing(True)
     with QPainter(device) as painter:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)  # or a PDF holds JPEGs
         painter.fillRect(widget.rect(), QColor(colours().panel))
         inside = widget.rect().adjusted(4, 4, -4, -4)
         widget.render(painter, inside.topLeft(), inside, QWidget.RenderFlag.DrawChildren)

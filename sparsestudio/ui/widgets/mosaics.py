@@ -36,7 +36,7 @@ class AtomGrid(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.current = 0
+        self.current, self.repeats = 0, 1
         self.marks: dict[int, int] = {}  # the atoms that have a frame, and its place in SERIES
         self.crossed: set[int] = set()
         self.laid_out_for: tuple[int, ...] | None = None  # a shape, so that two grids can agree
@@ -47,6 +47,10 @@ class AtomGrid(QWidget):
     def show_atoms(self, atoms: np.ndarray) -> None:
         self.atoms = atoms
         self.update()
+
+    def set_print_scale(self, scale: float | None) -> None:
+        """Viewers of a PDF would blur so few pixels."""
+        self.repeats = 8 if scale else 1
 
     def numbers(self) -> np.ndarray:
         return self.atoms
@@ -133,7 +137,8 @@ class AtomGrid(QWidget):
             with QPainter(self) as painter:
                 for index, cell in enumerate(cells := self.cells()):
                     painter.setOpacity(0.15 if index in self.crossed else 1)
-                    painter.drawImage(cell, strip, QRectF(0, index * height, width, height))
+                    atom = strip.copy(0, index * height, width, height)
+                    painter.drawImage(cell, atom.scaledToWidth(width * self.repeats))
                 painter.setOpacity(1)
                 for index, colour in self.marks.items():
                     if index < len(cells):
