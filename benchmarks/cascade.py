@@ -1,11 +1,15 @@
 """The default model on the usual test sets, and on real noise."""
 
+import io
+from itertools import cycle
+
 import numpy as np
+import PIL.Image
 from common import data, denoising, inpainting, noisy, pictures, read, report, run, upscaling
 from scipy.signal import fftconvolve
 
 import sparsestudio as ss
-from sparsestudio.engine.blur_kernels import motion
+from sparsestudio.engine.blur_kernels import disc, gaussian, motion
 from sparsestudio.engine.experiment import psnr
 
 
@@ -112,5 +116,26 @@ def deblurring():
     report("motion deblurring: best Wiener, cascade, goal", figures, "5 dB over Wiener")
 
 
+def deblurring_jpegs():
+    """Colour pictures without noise, blurred and then saved at quality 85."""
+    scores = []
+    for whole, psf in zip(pictures("cbsd68")[:12], cycle([disc(4), motion(15, 30), gaussian(1.5)])):
+        frame = (slice(16, -16),) * 2
+        blurred = fftconvolve(whole, psf[..., None], "same")[frame].round().astype(np.uint8)
+        PIL.Image.fromarray(blurred).save(file := io.BytesIO(), "JPEG", quality=85)
+        shot = np.asarray(PIL.Image.open(file))
+        scores.append([psnr(whole[frame], each) for each in (shot, ss.deblur(shot, psf))])
+    report("blurred JPEGs: input, result", "{:.2f}, {:.2f} dB".format(*np.mean(scores, axis=0)))
+
+
 if __name__ == "__main__":
-    run(white_noise, cameras, microscopes, clean_photographs, enlarging, filling, deblurring)
+    run(
+        white_noise,
+        cameras,
+        microscopes,
+        clean_photographs,
+        enlarging,
+        filling,
+        deblurring,
+        deblurring_jpegs,
+    )

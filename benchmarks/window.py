@@ -127,7 +127,7 @@ def large_pictures():
 def training():
     window.tabs.choose("train")
     train = window.workspace("train")
-    for method in ("goal", "sedil", "sedil-separable", "ksvd", "transform", "jid"):
+    for method in ("goal", "sedil", "sedil-separable", "ksvd", "online", "transform", "jid"):
         train.prepare()
         train.panel.choose_method(method)
         train.panel.form.set_values({"iterations": 5000})

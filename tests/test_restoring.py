@@ -18,7 +18,9 @@ from threadpoolctl import threadpool_info
 import sparsestudio as ss
 from sparsestudio.engine.blur_kernels import motion
 from sparsestudio.engine.cascade.model import Cascade
-from sparsestudio.engine.tasks import Denoise
+from sparsestudio.engine.deblurring import unexplained_sigma
+from sparsestudio.engine.image import Image
+from sparsestudio.engine.tasks import Deblur, Denoise
 from sparsestudio.engine.threads import CORES
 from sparsestudio.files import library
 
@@ -62,6 +64,23 @@ def test_deblurring_gains_up_to_the_border(model):
     border = np.pad(np.zeros((84, 84), bool), 6, constant_values=True)
     assert psnr(clean, result) > psnr(clean, blurred) + 2.5
     assert psnr(clean[border], result[border]) > psnr(clean[border], blurred[border])
+
+
+@pytest.mark.parametrize("model", ["cascade", "goal"])
+@pytest.mark.parametrize("blur", [{"disc": 4}, {"motion": 15, "angle": 30}, {"gaussian": 1}])
+def test_deblurring_a_jpeg_does_not_amplify_its_errors(blur, model, folder):
+    whole = photo(200, 200).astype(float)
+    blurred = fftconvolve(whole, Deblur(**blur).kernel[..., None], "same")[20:-20, 20:-20]
+    clean, shot = whole[20:-20, 20:-20], load(save(as_bytes(blurred), "shot.jpg", quality=85))
+    assert psnr(clean, ss.deblur(shot, model=model, **blur)) > psnr(clean, shot) + 1.5
+
+
+@pytest.mark.parametrize("sigma", [0.5, 2, 8])
+@pytest.mark.parametrize("blur", [{"disc": 4}, {"motion": 15}, {"gaussian": 2}])
+def test_planted_noise_is_what_a_blur_leaves_unexplained(blur, sigma):
+    psf = Deblur(**blur).kernel
+    plane = Image(noisy(fftconvolve(data.camera().astype(float), psf, "valid"), sigma)).planes[0]
+    assert unexplained_sigma(plane, psf) * plane.levels[1] == pytest.approx(sigma, rel=0.12)
 
 
 def test_the_cascade_beats_goal_in_grey_and_in_colour(grey, colour):

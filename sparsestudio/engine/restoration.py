@@ -19,7 +19,7 @@ from .noise import Noise
 from .noise_meter import measure_noise
 from .runs import Run, finish, last_of
 from .solving import Piece, Restored, solving
-from .tasks import Depth, Task
+from .tasks import Task
 from .tiles import Tile, grid
 
 OUTLIER = 50.0  # times the image's range; what lies beyond bypasses the model, and cannot ring
@@ -62,11 +62,11 @@ class Restoration:
 
     @staticmethod
     def of(image: Image, task: Task, model: Model, **options: Any) -> "Restoration":
+        from .deblurring import DeblurRestoration
         from .depth.restoration import DepthRestoration
 
-        return (DepthRestoration if isinstance(task, Depth) else Restoration)(
-            image, task, model, **options
-        )
+        kinds = {"deblur": DeblurRestoration, "depth": DepthRestoration}
+        return kinds.get(task.name, Restoration)(image, task, model, **options)
 
     def _planes(self) -> list[Plane]:
         if isinstance(self.degradation, Mask):

@@ -163,7 +163,7 @@ class LessonsWorkspace(Workspace):
         self.panels.show_frame(frame)
         self.figures.setText(
             "\n".join(
-                f"{name}: {short(float(f'{value:.4g}')) if value < 1e3 else f'{value:,.0f}'}"
+                f"{name}: {short(float(f'{value:.4g}')) if value < 1e3 else f'{value:.0f}'}"
                 for name, value in frame.figures.items()
             )
         )

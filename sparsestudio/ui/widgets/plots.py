@@ -63,6 +63,8 @@ class Chart(QFrame):
     def _restyle(self) -> None:
         self.plot.setBackground(colours().panel)
         self.plot.getAxis("left").setWidth(4.2 * self.fontMetrics().height())
+        # The topmost tick's label reaches half a line above the plot.
+        self.plot.plotItem.layout.setContentsMargins(1, self.fontMetrics().height() / 2 - 2, 1, 1)
         for side, title in self.titles.items():
             axis = self.plot.getAxis(side)
             axis.setPen(colours().line)
