@@ -1,3 +1,4 @@
+import copy
 import subprocess
 import sys
 import weakref
@@ -6,9 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import noisy, photo, psnr
+from scipy.ndimage import gaussian_filter
 
 import sparsestudio as ss
 from sparsestudio.engine.cascade import learning
+from sparsestudio.engine.cascade.model import Cascade
 from sparsestudio.files import library
 
 
@@ -17,7 +20,7 @@ def torch():
     return pytest.importorskip("torch")
 
 
-@pytest.mark.parametrize("name", ["grey", "colour", "upscale", "inpaint", "depth"])
+@pytest.mark.parametrize("name", ["grey", "colour", "upscale", "inpaint", "depth", "deblur"])
 def test_the_kernels_compute_what_pytorch_trains(name, torch):
     from sparsestudio.engine.cascade.exercises import exercise
     from sparsestudio.engine.cascade.network import Network
@@ -39,12 +42,16 @@ def test_the_kernels_compute_what_pytorch_trains(name, torch):
     def last(tensor):
         return None if tensor is None else tensor[1, 0].numpy()
 
-    def seen(change):
-        return batch.seen(torch.tensor(change).expand(2, -1, -1, -1))[1].numpy()
+    def on_arrays(function):
+        def of_last(*arrays):
+            return function(*(torch.tensor(a).expand(2, -1, -1, -1) for a in arrays))[1].numpy()
+
+        return function and of_last
 
     *_, result = trained.run(
         batch.start[1].numpy(), batch.unit[1].item(), batch.conditions[1].numpy(),
-        last(batch.gain), last(batch.known), batch.seen and seen,
+        last(batch.gain), last(batch.known), on_arrays(batch.seen),
+        misfit_of=on_arrays(batch.misfit),
     )  # fmt: skip
     assert (expected - batch.start[1]).abs().max() > 0.01
     assert np.allclose(result, expected.numpy(), atol=2e-4)
@@ -64,6 +71,17 @@ def test_fine_tuning_adapts_one_network_and_keeps_the_others(torch):
     assert np.array_equal(
         tuned.learned.arrays["upscale.gating"], usual.learned.arrays["upscale.gating"]
     )
+
+
+def test_a_cascade_with_no_deblurring_network_deblurs_with_its_denoiser(grey, folder):
+    """As one that was fine-tuned and saved with release 0.1.0."""
+    usual = library.load("cascade")
+    entry = copy.deepcopy(usual.record["networks"]["grey"])
+    entry["layout"].pop("deconvolves", None)
+    arrays = {name: array for name, array in usual.arrays.items() if name.startswith("grey.")}
+    ss.Model(Cascade(arrays, {"shown": "grey", "networks": {"grey": entry}}), "own").save("own.npz")
+    blurred = noisy(gaussian_filter(grey.astype(float), 1.5), 1)
+    assert psnr(grey, ss.deblur(blurred, gaussian=1.5, model="own.npz")) > psnr(grey, blurred) + 3
 
 
 def test_without_pytorch_training_says_how_to_install_it(monkeypatch):

@@ -32,6 +32,7 @@ from PySide6.QtTest import QTest
 from sparsestudio.ui import launch
 
 application, window = launch.prepare()
+window.show()
 def until(condition):
     while not condition():
         application.processEvents(); QTest.qSleep(2)

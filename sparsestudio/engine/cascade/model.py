@@ -29,6 +29,11 @@ from .structure import (
 
 FINE_MARGIN = 16  # around a tile, for the finest level of a denoiser
 NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little more
+POLISHING_SIGMA = 4.5  # times the noise: where splitting takes over from the deblurring network
+
+
+def _denoiser_of(picture: np.ndarray) -> str:
+    return "grey" if len(picture) == 1 else "colour"
 
 
 class Cascade(Model):
@@ -118,7 +123,11 @@ class Cascade(Model):
                     self._denoised, x, y, degradation, noise, 2 * noise.sigma, rounds=4
                 )
         elif isinstance(degradation, Blur) and "deblur" in self.networks:
-            yield from self._deblurred(y, degradation, noise)
+            for x in self._deblurred(y, degradation, noise):
+                yield x
+            if _denoiser_of(y) in self.networks:  # it has had more training, and knows textures
+                first_sigma = POLISHING_SIGMA * assumed_sigma(noise)
+                yield from split(self._denoised, x, y, degradation, noise, first_sigma, rounds=2)
         elif isinstance(degradation, Blur):
             yield from split(self._denoised, degradation.start(y), y, degradation, noise)
         else:
@@ -166,5 +175,5 @@ class Cascade(Model):
         self, noisy: np.ndarray, noise: Noise, core: Window | None = None
     ) -> Iterator[np.ndarray]:
         unit, conditions = noise_conditions(noise.bands, np)
-        network = self.network("grey" if len(noisy) == 1 else "colour")
+        network = self.network(_denoiser_of(noisy))
         return network.run(noisy, unit.item(), conditions, noise.gain_map(noisy[0]), core=core)
