@@ -3,6 +3,7 @@
 import time
 import warnings
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from common import data, denoising, noisy, pictures, read, report, run, seconds
@@ -183,12 +184,9 @@ def coding_speed():
     atoms = ss.load_model("sedil").atoms.reshape(256, 64)
     with serial_blas():
         ours = seconds(lambda: Coder([atoms]).omp_on_all_cores(patches.T, 8), 3)
-        theirs = seconds(
-            lambda: spams.omp(
-                np.asfortranarray(patches.T), np.asfortranarray(atoms.T), L=8, numThreads=2
-            ),
-            3,
-        )
+        by_spams = partial(spams.omp, patches.T, np.asfortranarray(atoms.T), L=8, numThreads=2)
+        theirs = seconds(by_spams, 3)
+        report("atoms in a patch, by SPAMS", f"{by_spams().nnz / len(patches):.1f}", "8")
         report(
             "OMP, 250 000 patches, 8 atoms: ours, SPAMS",
             f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}×",

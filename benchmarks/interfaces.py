@@ -96,8 +96,8 @@ CASES = {
     "denoise": ("photo", []),
     "inpaint": ("photo", ["--mask", HERE / "mask.png"]),
     "upscale": ("small", []),
-    "deblur": ("photo", ["--gaussian", 1.5]),
     "depth": ("depth", ["--guide", HERE / "photo.png"]),
+    "deblur": ("photo", ["--gaussian", 1.5]),
 }
 os.environ["SPARSESTUDIO_HOME"] = str(HERE)
 

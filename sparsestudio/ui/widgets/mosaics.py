@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
@@ -36,7 +36,7 @@ class AtomGrid(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.current, self.repeats = 0, 1
+        self.current, self.is_printing = 0, False
         self.marks: dict[int, int] = {}  # the atoms that have a frame, and its place in SERIES
         self.crossed: set[int] = set()
         self.laid_out_for: tuple[int, ...] | None = None  # a shape, so that two grids can agree
@@ -49,8 +49,7 @@ class AtomGrid(QWidget):
         self.update()
 
     def set_print_scale(self, scale: float | None) -> None:
-        """Viewers of a PDF would blur so few pixels."""
-        self.repeats = 8 if scale else 1
+        self.is_printing = scale is not None
 
     def numbers(self) -> np.ndarray:
         return self.atoms
@@ -137,8 +136,11 @@ class AtomGrid(QWidget):
             with QPainter(self) as painter:
                 for index, cell in enumerate(cells := self.cells()):
                     painter.setOpacity(0.15 if index in self.crossed else 1)
-                    atom = strip.copy(0, index * height, width, height)
-                    painter.drawImage(cell, atom.scaledToWidth(width * self.repeats))
+                    source = QRect(0, index * height, width, height)
+                    if self.is_printing:  # viewers of a PDF would blur so few pixels
+                        painter.drawImage(cell, strip.copy(source).scaledToWidth(8 * width))
+                    else:
+                        painter.drawImage(cell, strip, source)
                 painter.setOpacity(1)
                 for index, colour in self.marks.items():
                     if index < len(cells):
