@@ -7,7 +7,7 @@ from pathlib import Path
 from traceback import print_exception
 from typing import Any
 
-from PySide6.QtCore import QMimeData, QSize, Qt
+from PySide6.QtCore import QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QAction,
     QActionGroup,
@@ -253,5 +253,7 @@ class Window(QMainWindow):
         self.session.closing.emit()
         self.session.settings.sync()
         self.hide()
+        for timer in self.findChildren(QTimer):  # or one could start a job that nothing ends
+            timer.stop()
         jobs.Job.stop_all(wait=True)
         self.recovery.close()

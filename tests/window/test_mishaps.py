@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -264,3 +265,14 @@ def test_random_actions_raise_nothing(seed, studio, capsys):
                     "MB",
                 )
     assert not [message for message in studio.failures if "Unexpected" in message]
+
+
+def test_changes_just_before_closing_start_no_work_after_it(studio):
+    studio.drop(save(SHOT, "a.png"))
+    studio.window.tabs.choose("train")
+    studio.window.workspace("train").panel.set_sources([Path("a.png")])
+    for _ in range(2):
+        studio.restore.refresh()
+    assert studio.window.close()
+    studio.qtbot.wait(250)
+    assert "sparsestudio-job" not in [thread.name for thread in threading.enumerate()]

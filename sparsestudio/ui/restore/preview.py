@@ -94,8 +94,8 @@ class Preview(QObject):
     advanced = Signal(float)
     failed = Signal(str)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
         self.job: Job[Prepared | Restored] | None = None
         self.current: Prepared | None = None
         self.shown: Prepared | None = None  # the latest, even while a newer one is being prepared

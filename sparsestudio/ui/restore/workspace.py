@@ -32,7 +32,7 @@ from .welcome import Welcome
 class RestoreWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.preview = Preview()
+        self.preview = Preview(self)
         self.sidebar, self.stage, self.panel = Sidebar(session), Stage(session), Panel(session)
         self.output = Output(self)
         self.welcome = Welcome(session, lambda: session.open(dialogs.choose_files(self, "Open")))
