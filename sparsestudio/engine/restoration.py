@@ -62,11 +62,16 @@ class Restoration:
 
     @staticmethod
     def of(image: Image, task: Task, model: Model, **options: Any) -> "Restoration":
-        from .deblurring import DeblurRestoration
-        from .depth.restoration import DepthRestoration
+        kind = Restoration
+        if task.name == "deblur":  # the other tasks need not load SciPy's transforms
+            from .deblurring import DeblurRestoration
 
-        kinds = {"deblur": DeblurRestoration, "depth": DepthRestoration}
-        return kinds.get(task.name, Restoration)(image, task, model, **options)
+            kind = DeblurRestoration
+        elif task.name == "depth":
+            from .depth.restoration import DepthRestoration
+
+            kind = DepthRestoration
+        return kind(image, task, model, **options)
 
     def _planes(self) -> list[Plane]:
         if isinstance(self.degradation, Mask):

@@ -15,11 +15,11 @@ from ..spheres import normalise
 from .coding import Coder
 from .kronecker import overcomplete_dct
 from .model import Dictionary
-from .sedil import SedilSettings
+from .sedil import DictionarySettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class KsvdSettings(PatchSettings):
+class KsvdSettings(DictionarySettings):
     sparsity: int = setting(
         5,
         "Atoms in a patch",
@@ -33,13 +33,8 @@ class KsvdSettings(PatchSettings):
         "An atom that is more like another than this is replaced.",
         span=(0.5, 1),
     )
-    atoms: int | None = restated(SedilSettings, "atoms", None)
     patches: int = restated(PatchSettings, "patches", 40_000)
     iterations: int = restated(PatchSettings, "iterations", 60)
-
-    @property
-    def atom_count(self) -> int:
-        return self.atoms or 4 * self.patch_size**2
 
 
 def ksvd_round(

@@ -15,7 +15,7 @@ from ..spheres import normalise
 from ..threads import pool
 from .ksvd import first_dictionary
 from .model import Dictionary
-from .sedil import SedilSettings
+from .sedil import DictionarySettings, SedilSettings
 
 BATCH, CHUNK = 512, 256
 # Times λ, one for each sweep. A high start lets the atoms that fit best go first.
@@ -24,15 +24,10 @@ FORGETTING = 8  # of n batches so far, batch i weighs (i / n) to this power
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnlineSettings(PatchSettings):
+class OnlineSettings(DictionarySettings):
     lam: float = restated(SedilSettings, "lam", 0.09, span=(0.01, 0.5))
-    atoms: int | None = restated(SedilSettings, "atoms", None)
     patches: int = restated(PatchSettings, "patches", 50_000)
     iterations: int = restated(PatchSettings, "iterations", 200)
-
-    @property
-    def atom_count(self) -> int:
-        return self.atoms or 4 * self.patch_size**2
 
 
 class OnlineRounds:

@@ -26,7 +26,21 @@ CHUNK_CODES = 2**17
 
 
 @dataclass(frozen=True, kw_only=True)
-class SedilSettings(PatchSettings):
+class DictionarySettings(PatchSettings):
+    atoms: int | None = restated(
+        PatchSettings,
+        "atoms",
+        None,
+        help="How many atoms to learn; four for each pixel unless set.",
+    )
+
+    @property
+    def atom_count(self) -> int:
+        return self.atoms or 4 * self.patch_size**2
+
+
+@dataclass(frozen=True, kw_only=True)
+class SedilSettings(DictionarySettings):
     lam: float = setting(
         0.005, "Sparsity", "Raising it asks for fewer atoms in a patch, and accepts a rougher fit.",
         symbol="λ", span=(1e-4, 0.1), limits=(0, 10), log=True,
@@ -38,17 +52,7 @@ class SedilSettings(PatchSettings):
     nu: float = restated(
         GoalSettings, "nu", 0.002, symbol="ν = 1/ρ", span=(1e-4, 1), limits=(1e-6, 10)
     )
-    atoms: int | None = restated(
-        PatchSettings,
-        "atoms",
-        None,
-        help="How many atoms to learn; four for each pixel unless set.",
-    )
     patches: int = restated(PatchSettings, "patches", 12_000, span=(500, 1e5), limits=(50, 1e6))
-
-    @property
-    def atom_count(self) -> int:
-        return self.atoms or 4 * self.patch_size**2
 
 
 @dataclass(frozen=True, kw_only=True)
