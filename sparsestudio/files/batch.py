@@ -11,8 +11,8 @@ from typing import Literal
 
 from ..engine.errors import InputError, explain
 from ..engine.runs import Run
+from .finding import find_pictures
 from .journal import Journal
-from .reading import find_pictures
 from .saving import check_target, replacing, write_bytes
 from .spreadsheets import csv_bytes
 from .steps import Step

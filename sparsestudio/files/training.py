@@ -12,9 +12,10 @@ from ..engine.model import Learned, Model
 from ..engine.runs import Run, relayed
 from ..engine.settings import Settings
 from . import library
+from .finding import find_pictures
 from .pairs import read_groups
 from .picture import Picture
-from .reading import find_pictures, read_picture
+from .reading import read_picture
 
 NAMES_RECORDED = 8
 

@@ -10,10 +10,11 @@ from ..engine.errors import InputError, explain
 from ..engine.image import Image, value_range
 from ..engine.tasks import Depth
 from ..files import samples
+from ..files.finding import find_pictures
 from ..files.history import History
 from ..files.pairs import DEPTH
 from ..files.picture import Picture, natural_range, sample_values
-from ..files.reading import find_pictures, read_mask, read_picture
+from ..files.reading import read_mask, read_picture
 from ..files.steps import Step
 from ..files.unfinished import Chain, Origin
 from .mask import MaskEditor

@@ -15,9 +15,9 @@ from ...engine.noise_meter import measure_noise
 from ...engine.restoration import Restoration
 from ...engine.tasks import Denoise
 from ...files import samples
+from ...files.finding import find_pictures
 from ...files.pairs import Source, find_groups, read_group
 from ...files.picture import natural_range
-from ...files.reading import find_pictures
 from .. import jobs
 from ..session import Session
 from ..widgets.basics import Segments, label, row
