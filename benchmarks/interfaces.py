@@ -35,7 +35,7 @@ EXPORT = """
 import sys, time
 from pathlib import Path
 from PySide6.QtCore import QTimer
-from sparsestudio.files.reading import read_mask, read_picture
+from sparsestudio.files.pictures.reading import read_mask, read_picture
 from sparsestudio.ui import dialogs, launch
 
 source, task, target, extra = map(Path, sys.argv[1:])

@@ -14,7 +14,7 @@ from PySide6.QtTest import QTest
 
 from sparsestudio.engine.image import Image
 from sparsestudio.files.history import History
-from sparsestudio.files.picture import Picture
+from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.ui import dialogs, jobs, launch
 from sparsestudio.ui.document import Document
 

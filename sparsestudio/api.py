@@ -24,10 +24,10 @@ from .engine.tasks import Deblur, Denoise, Depth, Inpaint, Task, Upscale
 from .files import library, training
 from .files.matrices import Reading
 from .files.models import save_model
-from .files.picture import Picture
-from .files.reading import read_picture
+from .files.pictures.picture import Picture
+from .files.pictures.reading import read_picture
+from .files.pictures.writing import losses, write_picture
 from .files.steps import Step, apply_steps
-from .files.writing import losses, write_picture
 from .progress import progress_bar
 
 Pixels = TypeVar("Pixels", np.ndarray, Picture)

@@ -20,11 +20,11 @@ from .engine.tasks import TASKS, Depth
 from .files import batch, library, sweeps, training
 from .files.matrices import Reading
 from .files.models import save_model
-from .files.reading import read_picture
+from .files.pictures.reading import read_picture
+from .files.pictures.writing import format_for, write_mask
 from .files.recipes import ARRAY_READERS, read_recipe
 from .files.saving import check_target
 from .files.steps import Step
-from .files.writing import format_for, write_mask
 from .progress import progress_bar
 
 COMMANDS = (*TASKS, "run", "train", "sweep", "inspect")

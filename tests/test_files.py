@@ -20,10 +20,12 @@ from PIL.ExifTags import IFD, Base
 import sparsestudio as ss
 from sparsestudio.cli import main
 from sparsestudio.engine.image import Image
-from sparsestudio.files import library, models, writing
+from sparsestudio.files import library, models
 from sparsestudio.files.history import History
-from sparsestudio.files.picture import Picture, automatic_range, natural_range
-from sparsestudio.files.reading import read_mask
+from sparsestudio.files.pictures import writing
+from sparsestudio.files.pictures.picture import Picture
+from sparsestudio.files.pictures.ranges import automatic_range, natural_range
+from sparsestudio.files.pictures.reading import read_mask
 
 pytestmark = pytest.mark.usefixtures("folder")
 SMALL = photo(24, 32)

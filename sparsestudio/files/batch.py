@@ -13,11 +13,11 @@ from ..engine.errors import InputError, explain
 from ..engine.runs import Run
 from .finding import find_pictures
 from .journal import Journal
+from .pictures.writing import format_for, writable_name
 from .saving import check_target, replacing, write_bytes
 from .spreadsheets import csv_bytes
 from .steps import Step
 from .workers import Job, Product, on_cluster, on_threads
-from .writing import format_for, writable_name
 
 LARGE_FILE = 2**20  # bytes; such files have tiles for all cores, so two at a time are enough
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..engine.errors import InputError
-from .reading import NOT_READ, RAW, READ
+from .pictures.reading import NOT_READ, RAW, READ
 
 
 def find_pictures(inputs: Sequence[Path], skip: Path | None = None) -> dict[Path, Path]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..engine.image import Image
-from .picture import Picture
+from .pictures.picture import Picture
 from .steps import Step
 
 MEMORY_BUDGET = 512 * 2**20  # for the states that are not on screen

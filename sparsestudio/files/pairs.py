@@ -8,8 +8,8 @@ from pathlib import Path
 from ..engine.errors import InputError
 from ..engine.image import Image, size_of
 from .finding import find_pictures
-from .picture import Picture
-from .reading import read_picture
+from .pictures.picture import Picture
+from .pictures.reading import read_picture
 
 Source = Path | Picture
 DEPTH = re.compile(r"depth|disp(arity)?", re.IGNORECASE)

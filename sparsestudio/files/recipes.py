@@ -18,13 +18,13 @@ from ..engine.errors import InputError
 from ..engine.image import Image
 from ..engine.tasks import TASKS, Task
 from . import library
-from .picture import Picture
+from .pictures.picture import Picture
+from .pictures.reading import decode, read_guide, read_mask, read_psf
+from .pictures.writing import encode
 from .places import user_folder
-from .reading import decode, read_guide, read_mask, read_psf
 from .saving import write_bytes
 from .steps import Step
 from .tables import MAX_BYTES, read_toml
-from .writing import encode
 
 VERSION = 1
 EMBEDDED = {".png": "data:image/png;base64,", ".npy": "data:application/x-npy;base64,"}

@@ -12,7 +12,7 @@ from ..engine.restoration import Restoration
 from ..engine.runs import Run
 from ..engine.tasks import Task
 from . import library
-from .picture import Picture
+from .pictures.picture import Picture
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from ..engine.restoration import Restoration
 from ..engine.runs import Run
 from ..engine.settings import Settings, restated, setting
 from .models import read_model, save_model
-from .picture import Picture, natural_range
+from .pictures.picture import Picture
+from .pictures.ranges import natural_range
 from .saving import write_bytes
 from .spreadsheets import csv_bytes
 from .training import read_images

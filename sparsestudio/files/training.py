@@ -14,8 +14,8 @@ from ..engine.settings import Settings
 from . import library
 from .finding import find_pictures
 from .pairs import read_groups
-from .picture import Picture
-from .reading import read_picture
+from .pictures.picture import Picture
+from .pictures.reading import read_picture
 
 NAMES_RECORDED = 8
 

@@ -15,12 +15,12 @@ from ..engine.model import Model
 from ..engine.runs import Run
 from .history import History
 from .models import save_model
-from .picture import Picture
-from .reading import read_mask, read_picture
+from .pictures.picture import Picture
+from .pictures.reading import read_mask, read_picture
+from .pictures.writing import write_mask, write_picture
 from .recipes import read_recipe, write_recipe_with_files
 from .saving import write_bytes
 from .steps import Step, apply_each
-from .writing import write_mask, write_picture
 
 VERSION = 1
 INDEX, MODEL = "work.json", "unfinished.npz"

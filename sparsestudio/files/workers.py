@@ -11,9 +11,9 @@ from typing import BinaryIO
 
 from ..engine.errors import InputError
 from ..engine.threads import CORES
-from .reading import decode
+from .pictures.reading import decode
+from .pictures.writing import encode, losses
 from .steps import Step, apply_steps
-from .writing import encode, losses
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from ..engine.runs import Run
 from ..engine.settings import Settings
 from ..files import samples
-from ..files.reading import read_picture
+from ..files.pictures.reading import read_picture
 
 
 @dataclass(frozen=True)

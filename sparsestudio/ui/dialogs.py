@@ -5,8 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from ..files.pictures.reading import READ
 from ..files.places import user_folder
-from ..files.reading import READ
 
 PICTURES = f"Pictures (*{' *'.join(READ)});;All files (*)"
 EXPORTS = (

@@ -13,8 +13,9 @@ from ..files import samples
 from ..files.finding import find_pictures
 from ..files.history import History
 from ..files.pairs import DEPTH
-from ..files.picture import Picture, natural_range, sample_values
-from ..files.reading import read_mask, read_picture
+from ..files.pictures.picture import Picture
+from ..files.pictures.ranges import natural_range, sample_values
+from ..files.pictures.reading import read_mask, read_picture
 from ..files.steps import Step
 from ..files.unfinished import Chain, Origin
 from .mask import MaskEditor

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSt
 from ..engine.errors import explain
 from ..files import samples
 from ..files.history import History
-from ..files.picture import Picture
+from ..files.pictures.picture import Picture
 from ..files.places import RESOURCES
 from ..files.unfinished import Training
 from ..lessons.frames import Opening

@@ -16,7 +16,7 @@ from ...engine.model import Model
 from ...engine.restoration import Restoration
 from ...files import samples
 from ...files.pairs import find_groups, read_group
-from ...files.picture import natural_range
+from ...files.pictures.ranges import natural_range
 from ..widgets.layers import Display
 
 SIZE = (224, 288)

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from ...files import samples
-from ...files.picture import Picture
+from ...files.pictures.picture import Picture
 from ...files.places import user_folder
 from ...files.sweeps import COLUMNS, Point, SweepSettings, Swept, sweep
 from ..session import Session

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from ...engine.image import Image, Plane
-from ...files.picture import automatic_range, natural_range, sample_values
+from ...files.pictures.ranges import automatic_range, natural_range, sample_values
 from ..session import Session
 from ..theme import colours
 from ..widgets.basics import button, combo, fill, row, styled

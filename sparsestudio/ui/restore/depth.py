@@ -13,8 +13,8 @@ from ...engine.image import Image, Plane
 from ...engine.restoration import Restoration
 from ...engine.tasks import Depth
 from ...files import library
-from ...files.picture import Picture
-from ...files.reading import read_picture
+from ...files.pictures.picture import Picture
+from ...files.pictures.reading import read_picture
 from .. import dialogs, jobs
 from ..session import Session
 from ..widgets.basics import Fold, button, combo, fill, label, row

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QApplication
 from ...engine.errors import InputError
 from ...engine.image import Image, to_dtype
 from ...engine.runs import Run
-from ...files.picture import Picture
+from ...files.pictures.picture import Picture
+from ...files.pictures.writing import losses, writable_name, write_picture
 from ...files.recipes import as_command, as_python, read_recipe, write_recipe
 from ...files.steps import Applied, Step, apply_each, apply_steps
-from ...files.writing import losses, writable_name, write_picture
 from .. import dialogs, jobs
 from ..document import Document
 from .batch import BatchDialog

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame
 
 from ...engine.experiment import DAMAGE_BY_TASK, Damage
 from ...engine.tasks import TASKS, Denoise
-from ...files.picture import full_scale
+from ...files.pictures.ranges import full_scale
 from ..document import Document
 from ..session import Session
 from ..widgets.basics import (

@@ -16,7 +16,7 @@ from ...engine.runs import Run, relayed
 from ...engine.solving import Piece, Restored
 from ...engine.tasks import Task
 from ...engine.tiles import Tile
-from ...files.picture import natural_range
+from ...files.pictures.ranges import natural_range
 from ...files.steps import Step
 from ..jobs import Job
 

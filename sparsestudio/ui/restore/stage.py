@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from ...engine.image import Image, Plane, size_of
 from ...engine.solving import Piece
-from ...files.picture import natural_range
+from ...files.pictures.ranges import natural_range
 from ..session import Session
 from ..widgets.basics import (
     STRETCH,

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QFrame
 from ...engine.image import Window
 from ...engine.settings import Spec
 from ...engine.tasks import Deblur, Inpaint, Upscale
-from ...files.reading import read_mask, read_psf
-from ...files.writing import write_mask
+from ...files.pictures.reading import read_mask, read_psf
+from ...files.pictures.writing import write_mask
 from .. import dialogs
 from ..session import Session
 from ..widgets.basics import STRETCH, Segments, button, fill, label, row, tool

@@ -17,7 +17,7 @@ from ...engine.tasks import Denoise
 from ...files import samples
 from ...files.finding import find_pictures
 from ...files.pairs import Source, find_groups, read_group
-from ...files.picture import natural_range
+from ...files.pictures.ranges import natural_range
 from .. import jobs
 from ..session import Session
 from ..widgets.basics import Segments, label, row

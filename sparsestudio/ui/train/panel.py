@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QMenu
 
 from ...engine.methods import METHODS, Method
-from ...files.picture import Picture
+from ...files.pictures.picture import Picture
 from .. import dialogs
 from ..session import Session
 from ..widgets.basics import STRETCH, Fold, button, column, combo, fill, label, row

@@ -9,8 +9,8 @@ import numpy as np
 import PIL.Image
 from PIL import ImageCms, ImageSequence, PngImagePlugin
 
-from ..engine.errors import InputError
-from ..engine.image import Image, check_size
+from ...engine.errors import InputError
+from ...engine.image import Image, check_size
 from .exif import exif_for, with_exif
 from .picture import Metadata, Picture
 

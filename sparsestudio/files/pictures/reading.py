@@ -7,9 +7,9 @@ from typing import BinaryIO
 import numpy as np
 import PIL.Image
 
-from ..engine.errors import InputError
-from ..engine.image import Image, Plane, check_size, default_axes
-from ..engine.tasks import as_mask
+from ...engine.errors import InputError
+from ...engine.image import Image, Plane, check_size, default_axes
+from ...engine.tasks import as_mask
 from . import common_formats, tiff
 from .picture import Picture
 

@@ -13,8 +13,8 @@ from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from ..engine.errors import InputError
-from ..engine.image import Image, check_size, opaque, to_dtype
+from ...engine.errors import InputError
+from ...engine.image import Image, check_size, opaque, to_dtype
 from .common_formats import as_viewed
 from .exif import SUBDIRECTORIES, exif_for, with_exif
 from .picture import Metadata, Picture

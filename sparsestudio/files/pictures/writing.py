@@ -8,12 +8,13 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..engine.errors import InputError
-from ..engine.image import Image, opaque, to_dtype
+from ...engine.errors import InputError
+from ...engine.image import Image, opaque, to_dtype
+from ..saving import replacing
 from . import common_formats, tiff
 from .common_formats import write_with_pillow
-from .picture import Picture, natural_range
-from .saving import replacing
+from .picture import Picture
+from .ranges import natural_range
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from PIL.ExifTags import IFD, Base
 from PIL.Image import Exif
 
-from ..engine.image import Image
+from ...engine.image import Image
 from .picture import Metadata, Picture
 
 # What describes the photograph rather than the way its pixels are stored.
