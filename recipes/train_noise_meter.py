@@ -15,8 +15,14 @@ from torch.nn import functional
 from tqdm import trange
 
 from sparsestudio.engine import noise_meter
-from sparsestudio.engine.cascade.camera import Camera
-from sparsestudio.engine.cascade.crops import Crops, clean_pieces, log_uniform, sometimes, uniform
+from sparsestudio.engine.cascade.training.camera import Camera
+from sparsestudio.engine.cascade.training.crops import (
+    Crops,
+    clean_pieces,
+    log_uniform,
+    sometimes,
+    uniform,
+)
 from sparsestudio.engine.image import OPPONENT, Plane
 from sparsestudio.engine.noise import BANDS, KNOTS
 from sparsestudio.engine.noise_meter import FINE_EDGES, HEADS, QUIET, knot_weights, weigh

@@ -10,8 +10,8 @@ from helpers import noisy, photo, psnr
 from scipy.ndimage import gaussian_filter
 
 import sparsestudio as ss
-from sparsestudio.engine.cascade import learning
 from sparsestudio.engine.cascade.model import Cascade
+from sparsestudio.engine.cascade.training import learning
 from sparsestudio.files import library
 
 
@@ -22,8 +22,8 @@ def torch():
 
 @pytest.mark.parametrize("name", ["grey", "colour", "upscale", "inpaint", "depth", "deblur"])
 def test_the_kernels_compute_what_pytorch_trains(name, torch):
-    from sparsestudio.engine.cascade.exercises import exercise
-    from sparsestudio.engine.cascade.network import Network
+    from sparsestudio.engine.cascade.training.exercises import exercise
+    from sparsestudio.engine.cascade.training.network import Network
 
     trained = library.load("cascade").networks[name]
     torch.manual_seed(3)

@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from .analysis import AnalysisOperator
-from .cascade.learning import CascadeSettings, TrainingSettings, learn_cascade, learn_depth_cascade
 from .cascade.model import Cascade
+from .cascade.training.learning import (
+    CascadeSettings,
+    TrainingSettings,
+    learn_cascade,
+    learn_depth_cascade,
+)
 from .depth.coupled import CoupledOperators, CoupledSettings, learn_coupled
 from .dictionaries.ksvd import KsvdSettings, learn_ksvd
 from .dictionaries.model import Dictionary

@@ -9,5 +9,5 @@ Each stage looks at patches two pixels apart, in units of the noise:
     x ← x − Uᵀ z − λ (x − data) + m (x − previous x)
 
 The first stages work at a half or a quarter of the size. `structure` holds what restoring and
-training share; `model` restores with numba; the other modules train, and need PyTorch.
+training share; `model` restores with numba; `training` needs PyTorch.
 """

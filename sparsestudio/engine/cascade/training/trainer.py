@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..structure import Layout
 from .crops import Crops
 from .exercises import exercise
 from .network import Batch, Network, first_weights
-from .structure import Layout
 
 MATRICES = ("analysis", "synthesis", "coupling", "gating")
 ADAM_SHARE = 0.25  # of the learning rate

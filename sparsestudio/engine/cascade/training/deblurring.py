@@ -7,10 +7,10 @@ import torch
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 from torch import Tensor
 
-from .. import blur_kernels
-from ..convolution import Convolution, frequency_response
+from ... import blur_kernels
+from ...convolution import Convolution, frequency_response
+from ..deconvolution import Deconvolution, frequency_tables
 from .crops import log_uniform, sometimes, uniform
-from .deconvolution import Deconvolution, frequency_tables
 from .network import Batch
 
 KERNELS = 2000

@@ -5,11 +5,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..depth.sampling import AxisSampling
+from ...depth.sampling import AxisSampling
+from ..structure import CLEAN_UNIT, DEPTH_UNIT, depth_conditions
 from .crops import first_centre, log_uniform, sometimes, uniform
 from .damage import damage
 from .network import Batch
-from .structure import CLEAN_UNIT, DEPTH_UNIT, depth_conditions
 
 FACTORS = np.concatenate(
     [np.repeat([1, 2, 4, 8, 16], [50, 36, 48, 66, 16]), np.geomspace(1.2, 16, 40)]

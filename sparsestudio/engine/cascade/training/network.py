@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..patches import zero_mean_basis
-from ..pyramid import double, halve
-from .structure import SIDE_PATCH, Layout, modulation
+from ...patches import zero_mean_basis
+from ...pyramid import double, halve
+from ..structure import SIDE_PATCH, Layout, modulation
 
 HALF_PRECISION_SAFE = 2000.0
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..descent import PatchSettings
-from ..errors import InputError
-from ..image import Image
-from ..model import Learned, Model
-from ..runs import Run
-from ..settings import Settings, restated, setting
-from .model import Cascade
-from .structure import LAYOUTS
+from ...descent import PatchSettings
+from ...errors import InputError
+from ...image import Image
+from ...model import Learned, Model
+from ...runs import Run
+from ...settings import Settings, restated, setting
+from ..model import Cascade
+from ..structure import LAYOUTS
 
 VALIDATIONS = 40  # in the course of a run
 

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..image import OPPONENT
-from ..noise import BLOCK, KNOTS, band_means
-from ..patches import cosine_matrix
-from ..pyramid import double, halve
+from ...image import OPPONENT
+from ...noise import BLOCK, KNOTS, band_means
+from ...patches import cosine_matrix
+from ...pyramid import double, halve
 from .crops import log_uniform, sometimes, uniform
 
 YCBCR = np.array([[0.299, 0.587, 0.114], [-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]])

@@ -8,16 +8,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..degradations import AxisShrink
-from ..noise import BANDS
-from ..pyramid import fill
-from .blur_exercise import Deblurring
+from ...degradations import AxisShrink
+from ...noise import BANDS
+from ...pyramid import fill
+from ..structure import CLEAN_UNIT, factor_conditions, noise_conditions
 from .camera import Camera
 from .crops import first_centre, log_uniform, sometimes, uniform
 from .damage import damage
-from .depth_exercise import DepthExercise
+from .deblurring import Deblurring
+from .depth import DepthExercise
 from .network import Batch
-from .structure import CLEAN_UNIT, factor_conditions, noise_conditions
 
 Exercise = Callable[[Tensor], Batch]
 

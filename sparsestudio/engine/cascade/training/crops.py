@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..depth.survey import depth_plane, guide_channels, nearest_fill
-from ..errors import InputError
-from ..image import Image, Plane
-from ..tiles import grid
+from ...depth.survey import depth_plane, guide_channels, nearest_fill
+from ...errors import InputError
+from ...image import Image, Plane
+from ...tiles import grid
 
 # Shrunk copies add variety, and wash out the JPEG artefacts and noise of the originals.
 SCALES = {1.0: 0.55, 0.8: 0.25, 0.6: 0.2}  # each with its share of the crops
