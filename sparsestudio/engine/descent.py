@@ -137,18 +137,27 @@ def _steered(
 ) -> Run[Learned]:
     """New settings start new iterates from the present point: the model bends, and does not restart."""
     iteration, is_first = 0, True
-    with serial_blas():
-        while True:
-            # A start is shown only once, or a drag of a slider would never let the model move.
-            course = islice(enumerate(iterates(point, settings)), not is_first, None)
-            for since_change, (point, terms, converged) in course:
-                iteration, is_first = iteration + (since_change > 0), False
-                changed = yield Learned(
-                    model(point, {"settings": settings.values(), "iterations": iteration}),
-                    iteration,
-                    {"cost": sum(terms.values()), **terms} if len(terms) > 1 else terms,
-                    1.0 if converged else min(1.0, since_change / settings.iterations),
-                )
-                if changed is not None:
-                    settings = changed
-                    break
+    while True:
+        # A start is shown only once, or a drag of a slider would never let the model move.
+        course = islice(enumerate(_serially(iterates(point, settings))), not is_first, None)
+        for since_change, (point, terms, converged) in course:
+            iteration, is_first = iteration + (since_change > 0), False
+            changed = yield Learned(
+                model(point, {"settings": settings.values(), "iterations": iteration}),
+                iteration,
+                {"cost": sum(terms.values()), **terms} if len(terms) > 1 else terms,
+                1.0 if converged else min(1.0, since_change / settings.iterations),
+            )
+            if changed is not None:
+                settings = changed
+                break
+
+
+def _serially(iterates: Iterates) -> Iterates:
+    """Holds BLAS only during each step, so that a run which is left half-way holds nothing."""
+    while True:
+        with serial_blas():
+            iterate = next(iterates, None)
+        if iterate is None:
+            return
+        yield iterate

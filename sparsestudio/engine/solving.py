@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from threading import Event
@@ -53,13 +53,15 @@ def solving(
                         return
 
     waiting, started = deque(wanted), set[Tile]()
+    futures: list[Future[None]] = []
     running, finished = 0, 0
     try:
         with serial_blas():
             while True:
                 while waiting and running < CORES:
                     started.add(tile := waiting.popleft())
-                    pool().submit(work, tile).add_done_callback(arrivals.put)
+                    futures.append(pool().submit(work, tile))
+                    futures[-1].add_done_callback(arrivals.put)
                     running += 1
                 pieces = []
                 try:
@@ -78,3 +80,4 @@ def solving(
                     waiting = deque(tile for tile in steer if tile not in started)
     finally:
         stopped.set()
+        wait([future for future in futures if not future.cancel()])  # they still hold BLAS

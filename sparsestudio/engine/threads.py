@@ -4,15 +4,16 @@ import os
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _lock = threading.Lock()
-_holders = 0
+_holders: set[object] = set()
 _limit = ExitStack()
 _blas = cache(ThreadpoolController)
 
@@ -22,8 +23,19 @@ def pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(CORES, thread_name_prefix="sparsestudio-kernel")
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=pool.cache_clear)  # a child inherits no threads
+@cache
+def _blas_thread() -> ThreadPoolExecutor:
+    """threadpoolctl lets only the thread that set a process-wide limit lift it."""
+    return ThreadPoolExecutor(1, thread_name_prefix="sparsestudio-blas")
+
+
+if hasattr(os, "register_at_fork"):  # a child inherits no threads
+    os.register_at_fork(after_in_child=pool.cache_clear)
+    os.register_at_fork(after_in_child=_blas_thread.cache_clear)
+
+
+def _one_thread() -> Any:
+    return _blas().limit(limits=1, user_api="blas")
 
 
 @contextmanager
@@ -32,15 +44,17 @@ def serial_blas() -> Iterator[None]:
 
     Products from several threads over a threaded OpenBLAS are slow, and have been wrong.
     """
-    global _holders
-    with _lock:
-        if _holders == 0:
-            _limit.enter_context(_blas().limit(limits=1, user_api="blas"))
-        _holders += 1
+    holder = object()
     try:
-        yield
+        with _lock:
+            _holders.add(holder)
+            if len(_holders) == 1:
+                _blas_thread().submit(lambda: _limit.enter_context(_one_thread())).result()
+        with _one_thread():  # builds on OpenMP keep a limit for each thread
+            yield
     finally:
         with _lock:
-            _holders -= 1
-            if _holders == 0:
-                _limit.close()
+            _holders.discard(holder)
+            if not _holders:
+                with suppress(RuntimeError):  # Python is exiting, and its pools take no more work
+                    _blas_thread().submit(_limit.close).result()

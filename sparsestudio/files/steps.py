@@ -1,6 +1,7 @@
 """A step is a task with its model; a chain of them is what a recipe, a batch or the window applies."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -57,13 +58,14 @@ def apply_steps(
                 continue
             restoration = Restoration.of(page, step.task, step.model)
             pages.append(page.blank(restoration.shape))
-            for snapshot in restoration.run():
-                for piece in snapshot.pieces:
-                    piece.paste_into(pages[-1])
-                share = (len(pages) - 1 + snapshot.progress) / len(picture.pages)
-                yield Applied(0.99 * (done + share) / len(steps))
-                if snapshot.progress >= 1:
-                    break
+            with closing(restoration.run()) as run:
+                for snapshot in run:
+                    for piece in snapshot.pieces:
+                        piece.paste_into(pages[-1])
+                    share = (len(pages) - 1 + snapshot.progress) / len(picture.pages)
+                    yield Applied(0.99 * (done + share) / len(steps))
+                    if snapshot.progress >= 1:
+                        break
         picture = picture.after(step.note(), pages)
     yield Applied(1.0, picture)
 
