@@ -4,11 +4,12 @@
 """
 
 import numpy as np
-from numba import njit
+
+from .vectors import compiler
 
 Grams = tuple[np.ndarray, np.ndarray, np.ndarray]
 # Sums may be reordered so that they vectorise; that is the same for every signal.
-kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+kernel = compiler(fastmath={"reassoc", "contract", "nsz"})
 
 
 @kernel

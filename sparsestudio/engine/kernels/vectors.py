@@ -6,6 +6,7 @@ are vectorised by construction, and every lane gets the same arithmetic wherever
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,21 @@ from numba.extending import intrinsic, models, overload, register_model
 LANES = 64 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 16
 
 Vector = Any
-kernel = njit(nogil=True, cache=True, error_model="numpy")
+
+
+def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """A decorator that compiles a kernel on first use, and caches it if there is a place to."""
+
+    def compiled(function: Callable[..., Any]) -> Any:
+        dispatcher = njit(function, nogil=True, error_model="numpy", **options)
+        with suppress(RuntimeError):  # neither the package's folder nor a home can be written
+            dispatcher.enable_caching()
+        return dispatcher
+
+    return compiled
+
+
+kernel = compiler()
 inlined = njit(forceinline=True, error_model="numpy")
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
