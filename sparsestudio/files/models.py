@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +42,7 @@ def read_model(path: Path) -> Model:
                 return _model({name: entries[name] for name in entries.files})
         except InputError as error:
             raise InputError(f"{path.name} cannot be used as a model: {error}") from error
-        except (
-            zipfile.BadZipFile, zlib.error, AttributeError, EOFError, LookupError, MemoryError,
-            NotImplementedError, TypeError, ValueError,
-        ) as error:  # fmt: skip
+        except Exception as error:  # the readers raise every kind of error on damaged data
             file.seek(0)
             start = file.read(2)
             if start[:1] == b"\x80" or "pickle" in str(error):
