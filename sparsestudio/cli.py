@@ -4,7 +4,6 @@ import argparse
 import io
 import json
 import sys
-import time
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -17,18 +16,22 @@ from .engine.model import Learned
 from .engine.runs import finish
 from .engine.settings import Settings
 from .engine.tasks import TASKS, Depth
-from .files import batch, library, sweeps, training
+from .files import batch, library, reports, sweeps, training
+from .files.checkpoints import Checkpoint
+from .files.finding import find_pictures
 from .files.matrices import Reading
 from .files.models import save_model
 from .files.pictures.reading import read_picture
 from .files.pictures.writing import format_for, write_mask
+from .files.planning import plan
 from .files.recipes import ARRAY_READERS, read_recipe
-from .files.saving import check_target
+from .files.saving import check_apart, check_target
 from .files.steps import Step
+from .files.workers import Job
 from .progress import progress_bar
+from .signals import Terminated, interruptible
 
 COMMANDS = (*TASKS, "run", "train", "sweep", "inspect")
-CHECKPOINT_SECONDS = 60
 ARRAY_HELP = {
     "mask": "a picture of the same size; non-zero pixels are filled",
     "guide": "a picture of the same view, 1 to 16 times as large",
@@ -53,10 +56,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = parser().parse_args(words)
         if "inputs" in options:
             options.inputs = _expanded(options.inputs)
-        return options.act(options)
-    except KeyboardInterrupt:
+        with interruptible():
+            return options.act(options)
+    except KeyboardInterrupt as interrupt:
         _say("sparsestudio: stopped.")
-        return 130
+        return 128 + interrupt.number if isinstance(interrupt, Terminated) else 130
     except Exception as error:
         _say(f"sparsestudio: {explain(error)}")
         return 1
@@ -188,73 +192,98 @@ def _say(message: str) -> None:
 
 
 def _restore(options: argparse.Namespace) -> int:
-    values, array_name = _given(options, options.task), options.task.array_name
+    values, array_name, files = _given(options, options.task), options.task.array_name, []
     if array_name and (path := getattr(options, array_name)):
         values[array_name] = ARRAY_READERS[array_name](path)
-    step = Step.using(options.task(**values), options.model)
-    if isinstance(step.task, Depth) and options.filled:
-        if len(options.inputs) > 1:
+        files.append(path)
+    steps = [Step.using(options.task(**values), options.model, *files)]
+    jobs, folder = _plan(options, steps)
+    if isinstance(task := steps[0].task, Depth) and options.filled:
+        if len(jobs) > 1:
             raise InputError("--filled needs a single depth map.")
-        write_mask(
-            filled_pixels(read_picture(options.inputs[0]).image, step.task),
-            options.filled,
-            options.overwrite,
-        )
-    return _batch(options, [step])
+        others = [jobs[0].source, jobs[0].target, *steps[0].files, options.report]
+        check_apart(options.filled, filter(None, others))
+        filled = filled_pixels(read_picture(jobs[0].source).image, task)
+        write_mask(filled, options.filled, options.overwrite)
+    return _batch(options, steps, jobs, folder)
 
 
 def _run_recipe(options: argparse.Namespace) -> int:
-    return _batch(options, read_recipe(options.recipe))
+    steps = read_recipe(options.recipe)
+    return _batch(options, steps, *_plan(options, steps))
 
 
-def _batch(options: argparse.Namespace, steps: Sequence[Step]) -> int:
+def _plan(options: argparse.Namespace, steps: Sequence[Step]) -> tuple[list[Job], Path | None]:
+    """The jobs, and the folder of results unless -o names a single file."""
     output, first = Path(options.output), options.inputs[0]
     is_folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
     folder = output if is_folder or len(options.inputs) > 1 or first.is_dir() else None
     suffix = options.format and "." + options.format.lower().lstrip(".")
-    if suffix:
-        format_for("result" + suffix)
-    if options.report:
-        check_target(options.report, options.overwrite)
-    jobs = batch.plan(options.inputs, folder, suffix) if folder else [batch.Job(first, output)]
-    outcomes: list[batch.Outcome] = []
-    with progress_bar(
-        ", ".join(step.task.describe() for step in steps), _shows_progress(options)
-    ) as show:
-
-        def watch(snapshot: batch.Batched) -> None:
-            show(snapshot)
-            for outcome in snapshot.outcomes:
-                outcomes.append(outcome)
-                if outcome.status in ("note", "failed"):
-                    _say(f"{outcome.job.source if folder else 'sparsestudio'}: {outcome.message}")
-
-        finish(batch.run_batch(jobs, steps, options.overwrite, folder, options.cluster), watch)
-    if options.report:
-        batch.write_report(outcomes, options.report, options.overwrite)
+    wanted = format_for("result" + suffix) if suffix else None
     if folder:
-        _say(batch.summary(outcomes, len(jobs)))
+        jobs = plan(options.inputs, folder, steps, suffix)
+    else:
+        if wanted and wanted != format_for(output.name):
+            raise InputError(
+                f"{output.name} and --format {options.format} ask for different formats."
+            )
+        jobs = [Job(first, output)]
+        batch.check_job(jobs[0], steps, options.overwrite)
+    if options.report:
+        check_apart(options.report, [output, *(file for step in steps for file in step.files)])
+        reports.check_report(jobs, options.report, options.overwrite)
+    return jobs, folder
+
+
+def _batch(
+    options: argparse.Namespace, steps: Sequence[Step], jobs: Sequence[Job], folder: Path | None
+) -> int:
+    outcomes, notice = list[batch.Outcome](), ""
+    title = ", ".join(step.task.describe() for step in steps)
+
+    def watch(snapshot: batch.Batched) -> None:
+        nonlocal notice
+        outcomes.extend(snapshot.outcomes)
+        show(snapshot)
+        if snapshot.notice not in ("", notice):
+            _say(snapshot.notice)
+        notice = snapshot.notice
+        for outcome in snapshot.outcomes:
+            if outcome.status in ("note", "failed"):
+                _say(f"{outcome.job.source if folder else 'sparsestudio'}: {outcome.message}")
+
+    try:
+        with progress_bar(title, _shows_progress(options)) as show:
+            finish(batch.run_batch(jobs, steps, options.overwrite, folder, options.cluster), watch)
+    finally:  # also a batch that was stopped says how far it got
+        if options.report:
+            reports.write_report(jobs, outcomes, options.report, options.overwrite)
+        if folder and outcomes:
+            _say(reports.summary(jobs, outcomes))
     return int(any(outcome.status == "failed" for outcome in outcomes))
 
 
 def _train(options: argparse.Namespace) -> int:
     method, output = options.method, Path(options.output)
     check_target(output, options.overwrite)
+    check_apart(output, find_pictures(options.inputs))
+    checkpoint = Checkpoint(output, options.start, options.overwrite)
     start = training.starting_model(method, options.start)
     settings = method.settings_from(_given(options, method.settings), start)
-    checkpoint, saved = output.with_name(output.name + ".checkpoint"), time.monotonic()
-    with progress_bar(f"Training {method.name}", _shows_progress(options)) as show:
 
-        def watch(snapshot: Learned) -> None:
-            nonlocal saved
-            show(snapshot)
-            if time.monotonic() - saved > CHECKPOINT_SECONDS:
-                save_model(snapshot.model, checkpoint)
-                saved = time.monotonic()
+    def watch(snapshot: Learned) -> None:
+        checkpoint.follow(snapshot)
+        show(snapshot)
 
-        last = finish(training.learn(method, options.inputs, settings, start), watch)
-    save_model(last.model, output, options.overwrite)
-    checkpoint.unlink(missing_ok=True)
+    try:
+        with progress_bar(f"Training {method.name}", _shows_progress(options)) as show:
+            last = finish(training.learn(method, options.inputs, settings, start), watch)
+        save_model(last.model, output, options.overwrite)
+    except BaseException:
+        if checkpoint.save():
+            _say(f"The run so far is in {checkpoint.path}; --start continues from it.")
+        raise
+    checkpoint.remove()
     return 0
 
 

@@ -1,10 +1,13 @@
 """Test pictures, and plain statements of formulas to check the engine against."""
 
+import shlex
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 from skimage import data
+
+from sparsestudio.cli import main
 
 SAMPLES = Path(__file__).parent / "samples"
 _ASTRONAUT = data.astronaut()
@@ -34,6 +37,18 @@ def save(pixels, path, **options):
 def load(path):
     with PIL.Image.open(path) as image:
         return np.asarray(image)
+
+
+def run(command):
+    return main(shlex.split(command))
+
+
+def many(count, side=24):
+    Path("in").mkdir()
+    return [
+        save(as_bytes(noisy(photo(side, side), 9, seed)), f"in/{seed:02}.png")
+        for seed in range(count)
+    ]
 
 
 def plain_penalty(v, p, nu):

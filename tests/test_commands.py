@@ -8,36 +8,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import threading
-import time
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import SAMPLES, as_bytes, load, noisy, photo, save, step_scene
+from helpers import SAMPLES, as_bytes, load, many, noisy, photo, run, save, step_scene
 
 import sparsestudio as ss
 from sparsestudio.cli import main
 from sparsestudio.engine.tasks import Deblur, Denoise, Depth, Inpaint, Upscale
-from sparsestudio.files import batch, journal, recipes
+from sparsestudio.files import batch, journal, planning, recipes, reports
 from sparsestudio.files.steps import Step, apply_steps
 
 pytestmark = pytest.mark.usefixtures("folder")
 SHOT = as_bytes(noisy(photo(40, 48), 12))
 MASK = np.eye(40, 48, dtype=bool)
-
-
-def run(command):
-    return main(shlex.split(command))
-
-
-def many(count, side=24):
-    Path("in").mkdir()
-    return [
-        save(as_bytes(noisy(photo(side, side), 9, seed)), f"in/{seed:02}.png")
-        for seed in range(count)
-    ]
 
 
 @pytest.mark.parametrize(
@@ -114,9 +100,7 @@ def test_a_folder_is_done_despite_clutter_and_a_damaged_file(capsys):
     assert np.array_equal(load("out/tëst 图/ü.PNG"), ss.denoise(SHOT))
     with Path("report.csv").open(encoding="utf-8-sig") as report:
         assert sorted(row["status"] for row in csv.DictReader(report)) == ["done"] * 4 + ["failed"]
-    batch.write_report(
-        [batch.Outcome(batch.Job(Path("=1+1.png"), Path("@x")), "done")], Path("text.csv")
-    )
+    reports.write_report([batch.Job(Path("=1+1.png"), Path("@x"))], [], Path("text.csv"))
     assert "'=1+1.png,'@x" in Path("text.csv").read_text(encoding="utf-8-sig")
 
 
@@ -134,9 +118,8 @@ def test_names_that_collide_are_kept_apart_and_nothing_is_overwritten():
 
 def test_a_stopped_batch_leaves_whole_files_and_resumes(capsys):
     sources, steps = many(20), [Step.using(Denoise())]
-    with closing(
-        batch.run_batch(batch.plan([Path("in")], Path("out")), steps, folder=Path("out"))
-    ) as running:
+    jobs = planning.plan([Path("in")], Path("out"), steps)
+    with closing(batch.run_batch(jobs, steps, folder=Path("out"))) as running:
         next(snapshot for snapshot in running if snapshot.outcomes)
     assert len([path for path in Path("out").iterdir() if path.name != journal.JOURNAL]) == 1
     assert run("denoise in -o out") == 0
@@ -217,35 +200,6 @@ def test_a_recipe_finds_its_files_beside_it():
     )
     assert run("run kit/r.toml in.png -o out.png") == 0
     assert np.array_equal(load("out.png"), ss.inpaint(SHOT, MASK, "kit/own.npz"))
-
-
-@pytest.mark.filterwarnings("ignore")  # Dask's, about the worker that is killed
-def test_a_cluster_survives_a_killed_worker():
-    distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
-    sources = many(24, 96)
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with distributed.LocalCluster(**options) as cluster:
-        victim, left_at_kill = psutil.Process(cluster.workers[0].pid), []
-
-        def kill():
-            deadline = time.monotonic() + 60
-            while len(list(Path("out").glob("*.png"))) < 3 and time.monotonic() < deadline:
-                time.sleep(0.005)
-            victim.kill()
-            left_at_kill.append(24 - len(list(Path("out").glob("*.png"))))
-
-        (killer := threading.Thread(target=kill)).start()
-        status = run(f"denoise in -o out --cluster {cluster.scheduler_address}")
-        killer.join()
-    assert status == 0 and 0 < left_at_kill[0] < 24
-    assert all(
-        np.array_equal(load(Path("out", path.name)), ss.denoise(load(path))) for path in sources
-    )
 
 
 def test_a_copied_command_carries_a_setting_that_is_a_word():

@@ -3,20 +3,28 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from .recipes import recipe_text
+from .saving import identity
 from .steps import Step
 from .workers import Job
 
 JOURNAL = ".sparsestudio-journal"
 
 
+def digest(path: Path) -> str:
+    """A hash of a file's content. Its name, size and time can all be equal for another picture."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 class Journal:
     """Which targets in a folder were made from which source by which steps.
 
-    An entry is written before its file and holds the file's hash, so a kill at any moment
-    leaves no entry that vouches for the wrong content.
+    An entry is a hash of the steps and of both files' contents. It is written before its file,
+    so a kill at any moment leaves no entry that vouches for the wrong content.
     """
 
     def __init__(self, folder: Path, steps: Sequence[Step]) -> None:
@@ -26,19 +34,20 @@ class Journal:
             self.recipe.update(array.tobytes())
         self.entries = set(self.path.read_bytes().split()) if self.path.is_file() else set()
 
-    def _entry(self, job: Job, content: bytes) -> bytes:
-        status, entry = job.source.stat(), self.recipe.copy()
-        in_place = job.source.resolve() == job.target.resolve()
-        stamp = [] if in_place else [job.source.name, status.st_size, status.st_mtime_ns]
+    def _entry(self, job: Job, source_digest: str, content: bytes) -> bytes:
+        # A source that its result replaces is gone, so the result alone must tell.
+        stamp = [] if identity(job.source) == identity(job.target) else [source_digest]
+        entry = self.recipe.copy()
         entry.update(json.dumps([job.target.name, *stamp]).encode())
         entry.update(content)
         return entry.hexdigest().encode()
 
     def has(self, job: Job) -> bool:
-        if not (self.entries and job.target.is_file()):
-            return False
-        return self._entry(job, job.target.read_bytes()) in self.entries
+        with suppress(OSError):  # the job itself reports a file that cannot be read
+            if self.entries and job.target.is_file():
+                return self._entry(job, digest(job.source), job.target.read_bytes()) in self.entries
+        return False
 
-    def add(self, job: Job, content: bytes) -> None:
+    def add(self, job: Job, source_digest: str, content: bytes) -> None:
         with self.path.open("ab") as file:
-            file.write(b"\n" + self._entry(job, content))
+            file.write(b"\n" + self._entry(job, source_digest, content))

@@ -77,10 +77,11 @@ def write_recipe_with_files(steps: Sequence[Step], path: Path) -> None:
 
 
 def read_recipe(path: Path) -> list[Step]:
-    return read_toml(path, "recipe", VERSION, lambda entry: _step(entry, path.parent))[1]
+    return read_toml(path, "recipe", VERSION, lambda entry: _step(entry, path))[1]
 
 
-def _step(entry: dict[str, Any], folder: Path) -> Step:
+def _step(entry: dict[str, Any], recipe: Path) -> Step:
+    folder, files = recipe.parent, [recipe]
     name, model = entry.pop("task", None), str(entry.pop("model", library.DEFAULT))
     if (kind := TASKS.get(str(name).strip().lower())) is None:
         raise InputError(f"task must be one of {', '.join(TASKS)}, not {name!r}.")
@@ -93,8 +94,9 @@ def _step(entry: dict[str, Any], folder: Path) -> Step:
             entry[kind.array_name] = decode(io.BytesIO(data), f"the {kind.array_name}").image.pixels
         else:
             entry[kind.array_name] = ARRAY_READERS[kind.array_name](folder / source)
+            files.append(folder / source)
     is_file = model.lower() not in map(str.lower, library.names()) and (folder / model).is_file()
-    return Step.using(kind.create(entry), folder / model if is_file else model)
+    return Step.using(kind.create(entry), folder / model if is_file else model, *files)
 
 
 def _encoded(task: Task) -> tuple[bytes, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -21,13 +21,16 @@ class Step:
     task: Task
     model_name: str  # an included model, one in the library, or the absolute path of a file
     model: Model
+    files: tuple[Path, ...] = field(default=(), compare=False)  # that it was read from
 
     @classmethod
-    def using(cls, task: Task, model: str | PathLike[str] | None = None) -> Self:
+    def using(cls, task: Task, model: str | PathLike[str] | None = None, *files: Path) -> Self:
+        """`files` are what the task came from, such as its recipe and its mask."""
         name = library.DEFAULT if model is None else model
         path = library.locate(name)
         is_named = isinstance(name, str) and name.lower() in map(str.lower, library.names())
-        return cls(task, path.stem if is_named else str(path.resolve()), library.load(name))
+        model_name = path.stem if is_named else str(path.resolve())
+        return cls(task, model_name, library.load(name), (path, *files))
 
     def title(self) -> str:
         return f"{self.task.describe()} · {Path(self.model_name).name}"
@@ -44,6 +47,18 @@ class Applied:
     progress: float
     picture: Picture | None = None  # the result, in the last snapshot
     results: Sequence[tuple[Step, Picture]] = ()
+
+
+def foreseen(picture: Picture, steps: Sequence[Step]) -> Picture:
+    """A stand-in with the size, type and metadata that the result will have, made without work."""
+
+    def resized(page: Image, task: Task) -> Image:
+        page.check_resized(shape := task.degradation(page.shape).result_shape(page.shape))
+        return page if shape == page.shape else page.blank(shape)
+
+    for step in steps:
+        picture = picture.after(step.note(), [resized(page, step.task) for page in picture.pages])
+    return picture
 
 
 def apply_steps(

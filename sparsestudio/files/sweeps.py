@@ -92,5 +92,7 @@ def sweep(sources: Sequence[Path | Picture], settings: SweepSettings, folder: Pa
         points = [*points, Point(path, kappa, mu, *(found[name] for name in COLUMNS[2:]))]
     rows = [[*(getattr(point, name) for name in COLUMNS), point.path.name] for point in points]
     table = csv_bytes([(*COLUMNS, "file"), *rows], "ascii")
-    write_bytes(table, folder / f"sweep {data.hexdigest()[:8]}.csv")
+    # Named by its content, so that neither another grid's table nor an edited one is replaced.
+    if not (path := folder / f"sweep {hashlib.sha256(table).hexdigest()[:8]}.csv").exists():
+        write_bytes(table, path)
     yield Swept(points, 1.0)

@@ -1,19 +1,18 @@
-"""Where a batch's files are restored: on this computer's threads, or on a Dask cluster."""
+"""The work on one file of a batch, and doing it on this computer's threads."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
-from ..engine.errors import InputError
 from ..engine.threads import CORES
 from .pictures.reading import decode
 from .pictures.writing import encode, losses
-from .steps import Step, apply_steps
+from .steps import Step, apply_steps, foreseen
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,17 @@ class Job:
 
 
 Product = tuple[bytes, list[str]]  # a file's content, and what its format loses
-Submit = Callable[[Job], Future[Product]]
+
+
+class Workers(Protocol):
+    """Whatever restores the files of a batch."""
+
+    def capacity(self) -> int:
+        """How many jobs to keep in hand; 0 while there is nobody to do them."""
+
+    def submit(self, job: Job) -> Future[Product]: ...
+
+    def result(self, future: Future[Product]) -> Product: ...
 
 
 def produce(
@@ -34,61 +43,45 @@ def produce(
 ) -> Product:
     """From a source's bytes to a target's. This is all that a cluster's worker does."""
     picture = decode(source, names[0])
-    lost = losses(picture, names[1])
+    losses(foreseen(picture, steps), names[1])  # refuses now what could not be saved afterwards
     with closing(apply_steps(picture, steps)) as run:
         del picture
         for snapshot in run:
             watch(snapshot.progress)
     assert snapshot.picture
     encode(target := io.BytesIO(), snapshot.picture, names[1])
-    return target.getvalue(), lost
+    return target.getvalue(), losses(snapshot.picture, names[1])
 
 
 class Stopped(Exception):
     pass
 
 
-@contextmanager
-def on_threads(steps: Sequence[Step], active: dict[Job, float]) -> Iterator[tuple[Submit, int]]:
-    stopped = Event()
+class Threads:
+    """Workers in this process, which write each job's progress into `active`."""
 
-    def work(job: Job) -> Product:
+    def __init__(self, steps: Sequence[Step], active: dict[Job, float]) -> None:
+        self.steps, self.active, self.stopped = steps, active, Event()
+        self.executor = ThreadPoolExecutor(self.capacity(), "sparsestudio-batch")
+
+    def capacity(self) -> int:
+        return CORES + 1
+
+    def submit(self, job: Job) -> Future[Product]:
+        return self.executor.submit(self._work, job)
+
+    def result(self, future: Future[Product]) -> Product:
+        return future.result()
+
+    def close(self) -> None:
+        self.stopped.set()
+        self.executor.shutdown(wait=False, cancel_futures=True)
+
+    def _work(self, job: Job) -> Product:
         def watch(progress: float) -> None:
-            if stopped.is_set():
+            if self.stopped.is_set():
                 raise Stopped
-            active[job] = progress
+            self.active[job] = progress
 
         with job.source.open("rb") as source:
-            return produce(source, (job.source.name, job.target.name), steps, watch)
-
-    threads = ThreadPoolExecutor(CORES + 1, thread_name_prefix="sparsestudio-batch")
-    try:
-        yield (lambda job: threads.submit(work, job)), CORES + 1
-    finally:
-        stopped.set()
-        threads.shutdown(wait=False, cancel_futures=True)
-
-
-@contextmanager
-def on_cluster(steps: Sequence[Step], address: str) -> Iterator[tuple[Submit, int]]:
-    """Files travel as bytes, so the workers need SparseStudio but no shared folder."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            'A cluster needs Dask: run pip install ".[cluster]" in the checkout.'
-        ) from None
-    try:
-        client = Client(address, timeout=5, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address}.") from error
-    with client:
-        # As a task and not as scattered data, the steps outlive any worker that holds them.
-        shared = client.submit(tuple, steps, pure=False)
-        executor = client.get_executor(pure=False)
-
-        def submit(job: Job) -> Future[Product]:
-            source = io.BytesIO(job.source.read_bytes())
-            return executor.submit(produce, source, (job.source.name, job.target.name), shared)
-
-        yield submit, 2 * max(sum(client.nthreads().values()), 2)
+            return produce(source, (job.source.name, job.target.name), self.steps, watch)

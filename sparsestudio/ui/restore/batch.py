@@ -18,9 +18,10 @@ from PySide6.QtWidgets import (
 )
 
 from ...engine.runs import Run
-from ...files import batch
+from ...files import batch, planning, reports
 from ...files.recipes import read_recipe
 from ...files.steps import Step
+from ...files.workers import Job
 from .. import dialogs, jobs
 from ..clipboard import local_files
 from ..session import Session
@@ -37,7 +38,7 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class Planned:
-    jobs: Sequence[batch.Job]
+    jobs: Sequence[Job]
     progress: float = 0.0
 
 
@@ -48,7 +49,7 @@ class BatchDialog(QDialog):
         self.stop: Callable[[], None] | None = None  # while it runs
         self.offered: list[tuple[Step, QCheckBox]] = []
         self.inputs: list[Path] = []
-        self.rows: dict[batch.Job, QTreeWidgetItem] = {}
+        self.rows: dict[Job, QTreeWidgetItem] = {}
         self.outcomes: list[batch.Outcome] = []
         self.setWindowTitle("Batch")
         self.resize(720, 540)
@@ -143,7 +144,7 @@ class BatchDialog(QDialog):
             bool(self.steps and count and self.folder.text().strip()) and not self.stop
         )
         self.stop_button.setEnabled(bool(self.stop))
-        self.report.setEnabled(bool(self.outcomes) and not self.stop)
+        self.report.setEnabled(bool(self.rows) and not self.stop)
 
     def _choose_recipe(self) -> None:
         if paths := dialogs.choose_files(self, "Load a recipe", dialogs.RECIPES):
@@ -169,7 +170,7 @@ class BatchDialog(QDialog):
         cluster = self.cluster.text().strip()
 
         def run() -> Run[Planned | batch.Batched]:
-            planned = batch.plan(inputs, folder, suffix or None)
+            planned = planning.plan(inputs, folder, steps, suffix or None)
             yield Planned(planned)
             yield from batch.run_batch(planned, steps, overwrite, folder, cluster or None)
 
@@ -187,7 +188,7 @@ class BatchDialog(QDialog):
             if item.text(1).endswith("%"):
                 item.setText(1, "Stopped")
         is_unfinished = sum(outcome.status != "note" for outcome in self.outcomes) < len(self.rows)
-        self.summary.setText(batch.summary(self.outcomes, len(self.rows)) if self.rows else "")
+        self.summary.setText(reports.summary([*self.rows], self.outcomes) if self.rows else "")
         self.start_button.setText("Resume" if is_unfinished else "Start")
         self._show_state()
 
@@ -199,6 +200,7 @@ class BatchDialog(QDialog):
                 }
                 self.table.addTopLevelItems(list(self.rows.values()))
                 continue
+            self.summary.setText(snapshot.notice)
             for job, share in snapshot.active.items():
                 self.rows[job].setText(1, f"{100 * share:.0f} %")
             for outcome in snapshot.outcomes:
@@ -210,10 +212,10 @@ class BatchDialog(QDialog):
         self.bar.setValue(round(100 * snapshots[-1].progress))
 
     def _save_report(self) -> None:
-        outcomes = self.outcomes
+        planned, outcomes = [*self.rows], self.outcomes
         if path := dialogs.choose_target(self, "Save the report", "report.csv", "CSV (*.csv)"):
             jobs.call(
-                lambda: batch.write_report(outcomes, path, True),
+                lambda: reports.write_report(planned, outcomes, path, True),
                 lambda _: None,
                 self.summary.setText,
             )
