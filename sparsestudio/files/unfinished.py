@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.errors import InputError
+from ..engine.errors import InputError, explain
 from ..engine.model import Model
 from ..engine.runs import Run
 from .history import History
-from .models import save_model
+from .models import read_model, save_model
 from .pictures.picture import Picture
 from .pictures.reading import read_mask, read_picture
 from .pictures.writing import write_mask, write_picture
@@ -105,20 +105,23 @@ class Keeper:
                 path.unlink()
 
 
-def read_index(folder: Path) -> tuple[dict[str, Any], list[str]]:
-    """The index and what to call each piece of work in it; nothing, if it cannot be read."""
+def read_index(folder: Path) -> tuple[dict[str, Any], list[str]] | None:
+    """The index and what to call each piece of work in it; None, if it cannot be read."""
     try:
         index = json.loads((folder / INDEX).read_bytes())
         names = [chain.get("name") or Path(chain["picture"]).name for chain in index["chains"]]
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return {}, []
+        return None
     return index, names + ["a training run"] * ("training" in index)
 
 
 @dataclass(frozen=True)
 class Replayed:
+    """Recovered work, which needs nothing of its folder any more."""
+
     progress: float
     chains: Sequence[Chain] = ()
+    training: Training | None = None
     failures: Sequence[str] = ()
 
 
@@ -145,6 +148,16 @@ def replay(folder: Path, index: dict[str, Any]) -> Run[Replayed]:
                 history.push(step, result)
             mask = read_mask(folder / entry["mask"]) if "mask" in entry else None
             chains.append(Chain(origin, history, steps, mask))
-        except InputError as error:
-            failures.append(str(error))
-    yield Replayed(1.0, chains, failures)
+        except (InputError, OSError) as error:
+            failures.append(explain(error))
+    try:
+        training = _training(folder, index["training"]) if "training" in index else None
+    except (InputError, OSError) as error:
+        training, failures = None, [*failures, explain(error)]
+    yield Replayed(1.0, chains, training, failures)
+
+
+def _training(folder: Path, entry: dict[str, Any]) -> Training:
+    paths = map(Path, entry["sources"])
+    sources = [read_picture(path) if path.parent == folder else path for path in paths]
+    return Training(read_model(folder / MODEL), entry["method"], sources)

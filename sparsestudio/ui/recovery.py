@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
@@ -12,7 +13,6 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from ..files import unfinished
 from ..files.places import user_folder
 from ..files.unfinished import Chain, Keeper, Replayed, Training
-from ..lessons.frames import Opening
 from . import jobs
 from .document import Document
 from .session import Session
@@ -31,79 +31,109 @@ def _chain(document: Document) -> Chain:
     return Chain(document.origin, document.history, document.history.applied, mask)
 
 
+def _time_kept(folder: Path) -> float:
+    with suppress(OSError):  # another window may just have removed it
+        return (folder / unfinished.INDEX).stat().st_mtime
+    return 0
+
+
+def _remove(folder: Path, lock: QLockFile) -> None:
+    with suppress(OSError):  # first, so that no window offers what is about to go
+        (folder / unfinished.INDEX).unlink()
+    lock.unlock()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 class Recovery(QObject):
-    def __init__(self, session: Session, training: Callable[[], Training | None]) -> None:
+    """A window locks its own folder, and each that it offers, so no other window touches them."""
+
+    def __init__(
+        self,
+        session: Session,
+        training: Callable[[], Training | None],
+        resume: Callable[[Training], bool],
+    ) -> None:
+        """`training` gives the run to keep; `resume` takes one back, unless the user declines."""
         super().__init__(session)
-        self.session, self.training = session, training
-        self._move_to(user_folder() / "unfinished" / token_hex(6))
+        self.session, self.training, self.resume = session, training, resume
+        self.keeper = Keeper(user_folder() / "unfinished" / token_hex(6))
+        self.lock = _lock(self.keeper.folder)
+        self.claimed: dict[Path, QLockFile] = {}
+        self.recovered: list[Path] = []  # each stays until this window has a copy of its own
         self.kept: tuple[list[Any], Training | None] = ([], None)
         self.is_writing = False
         self.timer = QTimer(self, interval=MILLISECONDS)
         self.timer.timeout.connect(self.keep)
         self.timer.start()
 
-    def _move_to(self, folder: Path) -> None:
-        self.keeper, self.lock = Keeper(folder), _lock(folder)
-
     def keep(self) -> None:
         documents = [each for each in self.session.documents if each.is_unsaved]
         marks = [(id(each), each.history.applied, each.mask.revision) for each in documents]
         state = marks, training = marks, self.training()
-        if self.is_writing or state == self.kept:
+        if self.is_writing or (state == self.kept and not self.recovered):
             return
-        self.kept, self.is_writing, chains = state, True, [*map(_chain, documents)]
+        self.is_writing, chains, copied = True, [*map(_chain, documents)], [*self.recovered]
 
         def write() -> None:
             self.keeper.folder.mkdir(parents=True, exist_ok=True)
             self.lock.tryLock(0)
             self.keeper.keep(chains, training)
 
-        jobs.call(write, lambda _: self._written(), self._written)
+        def written(_: None) -> None:
+            self.kept, self.is_writing = state, False
+            self.timer.setInterval(MILLISECONDS)
+            self.recovered = self.recovered[len(copied) :]
+            for folder in copied:
+                self._discard(folder)
 
-    def _written(self, failure: str = "") -> None:
+        jobs.call(write, written, self._fail)
+
+    def _fail(self, message: str) -> None:
         self.is_writing = False
-        if failure:
-            self.timer.setInterval(12 * MILLISECONDS)  # or the message would never go away
-            self.session.fail(f"Unfinished work cannot be kept against a crash: {failure}")
+        self.timer.setInterval(12 * MILLISECONDS)  # or the message would never go away
+        self.session.fail(f"Unfinished work cannot be kept against a crash: {message}")
 
     def close(self) -> None:
         """After the jobs have ended: the user has been asked, so nothing is left to offer."""
         self.timer.stop()
-        self._discard_own()
+        _remove(self.keeper.folder, self.lock)
+        while self.recovered:
+            self._discard(self.recovered.pop())
+        while self.claimed:  # what was offered, and is not answered, waits for the next start
+            self.claimed.popitem()[1].unlock()
 
-    def _discard_own(self) -> None:
-        self.lock.unlock()
-        shutil.rmtree(self.keeper.folder, ignore_errors=True)
+    def _discard(self, folder: Path) -> None:
+        _remove(folder, self.claimed.pop(folder))
 
     def offer(self) -> None:
-        """The newest work that no running window owns."""
+        """The newest work that no running window owns or offers. An answer brings up the next."""
         indexes = self.keeper.folder.parent.glob(f"*/{unfinished.INDEX}")
-        for path in sorted(indexes, key=lambda path: -path.stat().st_mtime):
-            if not (lock := _lock(folder := path.parent)).tryLock(0):
+        for folder in sorted((path.parent for path in indexes), key=_time_kept, reverse=True):
+            if not (lock := _lock(folder)).tryLock(0):
                 continue
-            lock.unlock()
-            index, names = unfinished.read_index(folder)
-            discard = partial(shutil.rmtree, folder, ignore_errors=True)
+            self.claimed[folder] = lock
+            if not (found := unfinished.read_index(folder)):
+                continue  # a newer version may understand it
+            index, names = found
             if names:
                 text = f"SparseStudio did not close properly. Unfinished: {', '.join(names)}."
-                recover = partial(self._recover, folder, index)
-                self.session.offered.emit(text, "Recover", recover, discard)
+                answers = partial(self._recover, folder, index), partial(self._decline, folder)
+                self.session.offered.emit(text, "Recover", *answers)
                 return
-            discard()
+            self._discard(folder)
+
+    def _decline(self, folder: Path) -> None:
+        self._discard(folder)
+        self.offer()
 
     def _recover(self, folder: Path, index: dict[str, Any]) -> None:
         def recovered(last: Replayed) -> None:
             self.session.add([*map(Document.recovered, last.chains)])
-            if run := index.get("training"):
-                start, sources = str(folder / unfinished.MODEL), [*map(Path, run["sources"])]
-                opening = Opening("train", run["method"], start=start, sources=sources)
-                self.session.opening_wanted.emit(opening)
-            if last.failures:  # the folder stays, and is offered again
+            is_taken = last.training is None or self.resume(last.training)
+            if last.failures:
                 self.session.fail(" ".join(last.failures))
-                return
-            # This window carries on in that folder, so the work is never without a copy.
-            self._discard_own()
-            self._move_to(folder)
-            self.lock.tryLock(0)
+            elif is_taken:  # otherwise the folder stays, and is offered at the next start
+                self.recovered.append(folder)
+                self.keep()
 
-        self.session.follow("Recovering", unfinished.replay(folder, index), recovered)
+        self.session.follow("Recovering", unfinished.replay(folder, index), recovered, self.offer)

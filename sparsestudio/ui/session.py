@@ -23,7 +23,7 @@ class Session(QObject):
     models_changed = Signal()
     model_chosen = Signal(str)
     workspace_wanted = Signal(str)
-    opening_wanted = Signal(object)  # of a lesson's step, or of recovered work
+    opening_wanted = Signal(object)  # of a lesson's step
     offered = Signal(str, str, object, object)  # a sentence, its action, accepting, discarding
     closing = Signal()
     pointed = Signal(str)  # what lies under the pointer

@@ -86,7 +86,7 @@ class Window(QMainWindow):
         self.stack.setFocus()
         self._place()
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
-        self.recovery = Recovery(session, self._unsaved_training)
+        self.recovery = Recovery(session, self._unsaved_training, self._resume_training)
         self.recovery.offer()
         if session.had_damaged_settings:
             session.fail(
@@ -101,6 +101,10 @@ class Window(QMainWindow):
 
     def _unsaved_training(self) -> Training | None:
         return self.workspaces.get("train", self.restore).unsaved_training()
+
+    def _resume_training(self, run: Training) -> bool:
+        self.tabs.choose("train")
+        return self.workspace("train").resume_training(run)
 
     def show_workspace(self, name: str) -> None:
         self.stack.setCurrentWidget(self.workspace(name))

@@ -31,3 +31,7 @@ class Workspace(QFrame):
 
     def unsaved_training(self) -> Training | None:
         return None
+
+    def resume_training(self, run: Training) -> bool:
+        """Takes a recovered run; False if the user would rather keep the present one."""
+        raise NotImplementedError

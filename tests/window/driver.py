@@ -30,6 +30,7 @@ class Driver:
             lambda _, question, __: self.questions.append(question) or self.agrees,
         )
         self.window = window = Window()
+        qtbot.addWidget(window)  # one that is left over slows every later change of theme
         self.session = window.session
         self.restore = window.restore
         self.panel = window.restore.panel

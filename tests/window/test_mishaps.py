@@ -20,7 +20,9 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QListWid
 import sparsestudio as ss
 from sparsestudio.engine.restoration import Restoration
 from sparsestudio.files.places import user_folder
+from sparsestudio.files.unfinished import read_index
 from sparsestudio.ui import theme
+from sparsestudio.ui.status import Offer
 from sparsestudio.ui.widgets.canvas import Canvas
 from sparsestudio.ui.widgets.gram import GramMatrix
 from sparsestudio.ui.widgets.mosaics import AtomGrid
@@ -81,6 +83,10 @@ def test_after_a_kill_the_chain_and_the_training_run_are_offered(qtbot, monkeypa
     assert studio.window.close() and not list(user_folder().glob("unfinished/*"))
 
 
+def full(_):
+    raise OSError(28, "No space left on device")
+
+
 def abandoned(studio):
     """Leaves a copy of what the window has kept, as a kill would."""
     recovery = studio.window.recovery
@@ -90,6 +96,96 @@ def abandoned(studio):
     shutil.copytree(recovery.keeper.folder, "kept", ignore=ignore)
     studio.window.close()
     shutil.move("kept", recovery.keeper.folder)
+
+
+def left_behind(name="old"):
+    save(SHOT, "in.png")
+    return shutil.copytree(SAMPLES / "unfinished-v1", user_folder() / "unfinished" / name)
+
+
+def is_offering(studio):
+    return studio.window.findChild(Offer).isVisible()
+
+
+def test_only_one_window_offers_work_and_it_outlives_a_second_crash(qtbot, monkeypatch, folder):
+    left_behind()
+    unanswered = Driver(qtbot, monkeypatch)
+    assert is_offering(unanswered) and unanswered.window.close()
+    first, second = Driver(qtbot, monkeypatch), Driver(qtbot, monkeypatch)
+    assert is_offering(first) and not is_offering(second)
+    first.click("Recover")
+    first.until(lambda: first.session.current and not first.window.recovery.is_writing)
+    assert second.window.close()
+    abandoned(first)
+
+    studio = Driver(qtbot, monkeypatch)
+    studio.click("Recover")
+    studio.until(lambda: studio.session.current)
+    assert np.array_equal(studio.session.current.image.pixels, ss.denoise(SHOT, 15, "goal"))
+    assert not is_offering(studio) and studio.window.close()
+
+
+def test_every_crash_is_offered_and_what_cannot_be_read_is_left(qtbot, monkeypatch, folder):
+    left_behind("one"), left_behind("two")
+    (left_behind("newer") / "work.json").write_text('{"version": 9, "documents": []}')
+    studio = Driver(qtbot, monkeypatch)
+    studio.click("Discard"), studio.click("Discard")
+    assert not is_offering(studio) and studio.window.close()
+    assert [path.name for path in user_folder().glob("unfinished/*")] == ["newer"]
+
+
+def begun_training(studio):
+    """A paused run of a few steps on in.png."""
+    studio.window.tabs.choose("train")
+    train = studio.window.workspace("train")
+    train.panel.set_sources([save(SHOT, "in.png")])
+    train.panel.form.set_values({"patch_size": 3, "patches": 1000, "iterations": 10})
+    studio.click("Start")
+    studio.until(lambda: train.latest and train.latest.progress >= 1)
+    return train
+
+
+def test_reset_asks_about_any_unsaved_run_and_a_failure_does_not_drop_it(studio):
+    train = begun_training(studio)
+    model, cost, studio.agrees = train.latest.model, train.curves["cost"][-1], False
+    studio.click("Reset: back to the start")
+    assert len(studio.questions) == 1 and train.latest.model is model
+
+    train.job.send("no settings")  # any error ends the run in the same way
+    studio.until(lambda: studio.failures)
+    studio.failures.clear()
+    studio.click("Continue")
+    studio.until(lambda: train.latest.iteration)
+    assert np.array_equal(train.history.kept[0].model.atoms, model.atoms)
+    assert train.curves["cost"][0] == pytest.approx(cost, rel=1e-4)
+
+
+def test_a_recovered_run_is_unsaved_work_even_if_its_images_have_gone(qtbot, monkeypatch, folder):
+    studio = Driver(qtbot, monkeypatch)
+    atoms = begun_training(studio).latest.model.atoms
+    Path("in.png").unlink()
+    for _ in range(2):
+        abandoned(studio)
+        studio = Driver(qtbot, monkeypatch)
+        studio.click("Recover")
+        qtbot.waitUntil(lambda studio=studio: bool(studio.failures))
+    studio.agrees = False
+    assert not studio.window.close() and "the model in Train" in studio.questions[0]
+    studio.click("Save model…", "mine")
+    studio.settle()
+    assert np.array_equal(ss.load_model("mine").atoms, atoms) and studio.window.close()
+
+
+def test_a_copy_that_failed_is_tried_again(studio, monkeypatch):
+    recovery = studio.window.recovery
+    begun_training(studio)
+    with monkeypatch.context() as failing:
+        failing.setattr(os, "fsync", full)
+        recovery.keep()
+        studio.until(lambda: studio.failures)
+    recovery.keep()
+    studio.until(lambda: not recovery.is_writing)
+    assert read_index(recovery.keeper.folder)[1] == ["a training run"]
 
 
 def test_a_painted_mask_is_recovered_even_if_the_source_was_exported_over(
@@ -130,8 +226,7 @@ def test_steps_are_not_redone_on_a_file_that_has_changed(qtbot, monkeypatch, fol
 
 
 def test_unfinished_work_of_version_1_is_recovered(qtbot, monkeypatch, folder):
-    save(SHOT, "in.png")
-    shutil.copytree(SAMPLES / "unfinished-v1", user_folder() / "unfinished" / "old")
+    left_behind()
     studio = Driver(qtbot, monkeypatch)
     studio.click("Recover")
     studio.until(lambda: studio.session.current)
@@ -171,9 +266,6 @@ def test_damaged_settings_and_library_entries_are_named(qtbot, monkeypatch, fold
 
 
 def test_a_full_disk_and_a_lack_of_memory_lose_nothing(studio, monkeypatch):
-    def full(_):
-        raise OSError(28, "No space left on device")
-
     def exhausted(*_, **__):
         raise MemoryError
 

@@ -77,7 +77,7 @@ class Panel(QFrame):
             "The open images",
             lambda: self.set_sources([d.history.current for d in session.documents]),
         )
-        menu.addAction("The samples", self._use_samples)
+        menu.addAction("The samples", self.use_samples)
         menu.aboutToShow.connect(lambda: opened.setEnabled(bool(session.documents)))
         self.methods = combo("Method", {name: method.title for name, method in METHODS.items()})
         self.start = ModelPicker(session, "Start", {"random": "From scratch"})
@@ -96,7 +96,7 @@ class Panel(QFrame):
         self.methods.activated.connect(self._show_method)
         self.start.changed.connect(self.start_changed)
         self._show_method()
-        self._use_samples()
+        self.use_samples()
 
     @property
     def method(self) -> Method:
@@ -122,7 +122,7 @@ class Panel(QFrame):
             self.source_button.setText(f"Learn from {name}".replace("&", "&&"))
             self.setup_changed.emit()
 
-    def _use_samples(self) -> None:
+    def use_samples(self) -> None:
         self.sources = []
         self.source_button.setText("Learn from the samples")
         self.setup_changed.emit()

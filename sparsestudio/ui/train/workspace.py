@@ -1,12 +1,11 @@
 """Train: a learning run that the sliders bend, and everything that can be seen of it."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QFrame
 
 from ...engine.errors import InputError
@@ -31,7 +30,6 @@ from .panel import Panel
 from .views import ModelViews
 
 FRAME_SECONDS = 1 / 36
-WORTH_ASKING_SECONDS = 60  # of training, before a reset asks first
 
 
 class TrainWorkspace(Workspace):
@@ -41,7 +39,7 @@ class TrainWorkspace(Workspace):
         self.latest: Learned | None = None
         self.settings: Settings | None = None
         self.saved: Model | None = None
-        self.has_begun, self.worked, self._last_frame = False, 0.0, 0.0
+        self.has_begun = False
         self.iterations: list[int] = []
         self.curves: dict[str, list[float]] = defaultdict(list)
 
@@ -109,6 +107,29 @@ class TrainWorkspace(Workspace):
             return None
         return Training(self.latest.model, self.panel.method.name, self.panel.sources)
 
+    def resume_training(self, run: Training) -> bool:
+        if not self._may_drop("Recover anyway"):
+            return False
+        with QSignalBlocker(self.panel):  # each of these changes would start a new run
+            self.panel.choose_method(run.method)
+            self.panel.use_samples()
+            self.panel.set_sources(run.sources)
+            self.panel.form.set_values(self.panel.method.settings_from({}, run.model).values())
+        self._continue_from(run.model)
+        return True
+
+    def _continue_from(self, model: Model) -> None:
+        """A run that counts as begun, and holds its model even if its images have gone."""
+        self.prepare(model)
+        self.has_begun, self.latest = True, Learned(model, 0, {}, 0.0)
+        self.history.add(self.latest)
+        self._draw()
+        self._show_state()
+
+    def _may_drop(self, action: str) -> bool:
+        question = "The model in Train has not been saved."
+        return not self.unsaved() or dialogs.confirm(self, question, action)
+
     @property
     def is_running(self) -> bool:
         return bool(
@@ -132,7 +153,7 @@ class TrainWorkspace(Workspace):
         if self.job:
             self.job.stop()
         self.job = self.latest = None
-        self.has_begun, self.worked = False, 0.0
+        self.has_begun = False
         self.iterations, self.curves = [], defaultdict(list)
         self.history = RunHistory()
         self.scrubber.setValue(self.scrubber.maximum())
@@ -140,8 +161,8 @@ class TrainWorkspace(Workspace):
         self._restart.stop()
         self._show_state()
 
-    def prepare(self) -> None:
-        """A new run, paused on its first snapshot."""
+    def prepare(self, first: Model | None = None) -> None:
+        """A new run, paused on its first snapshot: from `first`, or else from the chosen start."""
         self._forget()
         method, start = self.panel.method, self.panel.start.name
         try:
@@ -153,7 +174,7 @@ class TrainWorkspace(Workspace):
 
         def run() -> Run[Learned]:
             yield from training.learn(
-                method, sources, settings, training.starting_model(method, start)
+                method, sources, settings, first or training.starting_model(method, start)
             )
 
         self.crop.begin(Subject(self.panel.sources, method.paired))
@@ -166,7 +187,9 @@ class TrainWorkspace(Workspace):
         self._allow(0 if self.is_running else jobs.FOREVER)
 
     def _allow(self, steps: float) -> None:
-        if not self.job or self._restart.isActive():
+        if not self.job and self.has_begun and self.latest:  # after a failure
+            self._continue_from(self.latest.model)
+        elif not self.job or self._restart.isActive():
             self.prepare()
         if self.job:
             self.has_begun = True
@@ -179,10 +202,7 @@ class TrainWorkspace(Workspace):
             self._show_state()
 
     def _confirm_reset(self) -> None:
-        is_precious = self.unsaved() and self.worked > WORTH_ASKING_SECONDS
-        if not is_precious or dialogs.confirm(
-            self, "This model has not been saved.", "Reset anyway"
-        ):
+        if self._may_drop("Reset anyway"):
             self.prepare()
 
     def _tune(self) -> None:
@@ -197,8 +217,6 @@ class TrainWorkspace(Workspace):
                 self.progress.cost.mark(self.latest.iteration, spec.symbol or spec.label)
 
     def _receive(self, snapshots: list[Learned]) -> None:
-        now = time.perf_counter()
-        self.worked, self._last_frame = self.worked + min(now - self._last_frame, 1), now
         for snapshot in snapshots:
             self.history.add(snapshot)
             self.iterations.append(snapshot.iteration)
@@ -233,9 +251,7 @@ class TrainWorkspace(Workspace):
             )
 
     def present(self, opening: Opening) -> None:
-        if self.unsaved() and not dialogs.confirm(
-            self, "The model in Train has not been saved.", "Start anew"
-        ):
+        if not self._may_drop("Start anew"):
             return
         self.panel.choose_method(opening.model)
         self.panel.form.set_values(dict(opening.values))
