@@ -1,6 +1,7 @@
 """Restoring a batch's files on a Dask cluster."""
 
 import io
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
@@ -72,5 +73,10 @@ def on_cluster(steps: Sequence[Step], address: str) -> Iterator[Cluster]:
         raise InputError(f"No Dask scheduler answers at {address}.") from error
     # Dask advises scattering large data, but that is lost with the worker that holds it. Inside
     # tasks, the steps and the files outlive any worker.
-    with client, config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-        yield Cluster(client, steps, address)
+    no_advice = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+    try:
+        with client, config.set(no_advice):
+            logging.disable()  # Dask logs tracebacks for every request that a stop cuts short
+            yield Cluster(client, steps, address)
+    finally:
+        logging.disable(logging.NOTSET)
