@@ -145,6 +145,7 @@ def train(
     """Learns a model from arrays, files or folders; `start` is a model to continue from.
 
     For a depth method, each item may be a tuple of aligned images: (intensity, depth).
+    If the run is interrupted or fails, the exception's `model` is what had been learned by then.
     """
     chosen = method_called(method)
     is_single = isinstance(images, str | PathLike | Picture)
@@ -165,8 +166,20 @@ def train(
     run = training.learn(
         chosen, sources, chosen.settings_from(settings, first), first, max(sizes, default=None)
     )
-    with progress_bar(f"Training {chosen.name}", progress) as watch:
-        return Model(finish(run, watch).model, chosen.name)
+    latest: engine.Learned | None = None
+
+    def watch(snapshot: engine.Learned) -> None:
+        nonlocal latest
+        show(latest := snapshot)
+
+    try:
+        with progress_bar(f"Training {chosen.name}", progress) as show:
+            return Model(finish(run, watch).model, chosen.name)
+    except BaseException as error:
+        if latest:
+            vars(error)["model"] = Model(latest.model, chosen.name)
+            error.add_note("The model so far is this exception's `model` (sys.last_value.model).")
+        raise
 
 
 def _picture(image: Any, axes: str | None) -> Picture:

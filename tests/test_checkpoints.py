@@ -1,6 +1,7 @@
-"""A training run on the command line can be stopped, killed and taken up again."""
+"""A training run can be stopped, killed and taken up again."""
 
 import signal
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,16 @@ def test_a_finished_run_whose_name_was_taken_meanwhile_is_not_lost(train):
     status, models = train(TRAIN, lambda: Path("m.npz").write_text("another's"))
     assert status == 1 and Path("m.npz").read_text() == "another's"
     assert np.array_equal(ss.load_model(CHECKPOINT).atoms, models[-1])
+
+
+def test_in_python_an_interrupt_carries_the_model_so_far(monkeypatch, grey):
+    settings = {"patch_size": 3, "patches": 200}
+    expected = ss.train("goal", grey, iterations=3, **settings).atoms
+    bar = nullcontext(lambda snapshot: snapshot.iteration == 3 and interrupt())
+    monkeypatch.setattr("sparsestudio.api.progress_bar", lambda *_: bar)
+    with pytest.raises(KeyboardInterrupt) as raised:
+        ss.train("goal", grey, **settings)
+    assert np.array_equal(raised.value.model.atoms, expected)
 
 
 def test_a_second_sweep_leaves_the_table_of_the_first():

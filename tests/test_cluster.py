@@ -67,9 +67,9 @@ def test_a_batch_says_that_it_waits_for_a_worker_and_goes_on_when_one_joins():
     assert np.array_equal(load("out/00.png"), ss.denoise(load(source), 9))
 
 
-SCHEDULER = """
+SCHEDULER = f"""
 import time, distributed
-cluster = distributed.LocalCluster(0, host="127.0.0.1", protocol="tcp", dashboard_address="127.0.0.1:0")
+cluster = distributed.LocalCluster(n_workers=0, **{LOCAL})
 print(cluster.scheduler_address, flush=True)
 time.sleep(100)
 """
