@@ -92,8 +92,10 @@ class Plane:
     of values mapped to 0…1. That is what makes every result independent of units.
     """
 
-    def __init__(self, samples: np.ndarray, hidden: np.ndarray | None = None) -> None:
-        self.samples, self.hidden = samples, hidden
+    def __init__(
+        self, samples: np.ndarray, hidden: np.ndarray | None = None, no_data: float | None = None
+    ) -> None:
+        self.samples, self.hidden, self.no_data = samples, hidden, no_data
         self.shape: tuple[int, int] = samples.shape[:2]
         has_alpha = samples.shape[2] in (2, 4)
         self.colours = samples[..., :-1] if has_alpha else samples
@@ -127,10 +129,21 @@ class Plane:
         low, high = value_range(colours if known.all() else colours[known])
         return low, high - low
 
-    def known(self, window: Window = EVERYTHING) -> np.ndarray:
-        """False where a pixel is hidden, fully transparent, or not a finite number."""
+    def is_no_data(self, window: Window = EVERYTHING) -> np.ndarray:
+        """True where a pixel holds the value by which its file marks what was not measured."""
         colours = self.colours[window]
-        known = np.ones(colours.shape[:2], bool)
+        if self.no_data is None:
+            return np.zeros(colours.shape[:2], bool)
+        marked = np.isnan(colours) if math.isnan(self.no_data) else colours == self.no_data
+        return np.asarray(marked.any(axis=2))
+
+    def as_image(self) -> "Image":
+        return Image(self.samples, "YXS", self.no_data)
+
+    def known(self, window: Window = EVERYTHING) -> np.ndarray:
+        """False where a pixel is hidden, fully transparent, no-data, or not a finite number."""
+        colours = self.colours[window]
+        known = ~self.is_no_data(window)
         if colours.dtype.kind == "f":
             known &= np.isfinite(colours).all(axis=2)
         if self.alpha is not None:
@@ -173,10 +186,12 @@ class Plane:
 class Image:
     """`axes` has one letter for each: Y and X are the picture, S holds grey or RGB and perhaps
     alpha, and any other letter (C, Z, T…) counts planes that are independent of each other.
+    Pixels that hold the value `no_data` are missing.
     """
 
-    def __init__(self, pixels: Any, axes: str | None = None) -> None:
+    def __init__(self, pixels: Any, axes: str | None = None, no_data: float | None = None) -> None:
         self.pixels = pixels = np.asarray(pixels)
+        self.no_data = no_data
         if pixels.dtype.kind not in "buif":
             raise InputError(f"An image holds real numbers, not {pixels.dtype}.")
         if pixels.size == 0:
@@ -193,7 +208,14 @@ class Image:
             raise InputError(f"Axis S holds grey or RGB and alpha, not {stack.shape[-1]} channels.")
         self.shape: tuple[int, int] = (stack.shape[-3], stack.shape[-2])
         self.stack_axes = dict(zip([a for a in axes if a not in "YXS"], stack.shape, strict=False))
-        self.planes = [Plane(stack[index]) for index in np.ndindex(stack.shape[:-3])]
+        self.planes = [Plane(stack[index], None, no_data) for index in np.ndindex(stack.shape[:-3])]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The planes are views and hold locks, so they are made anew instead of being pickled."""
+        return Image, (self.pixels, self.axes, self.no_data)
+
+    def with_pixels(self, pixels: np.ndarray) -> "Image":
+        return Image(pixels, self.axes, self.no_data)
 
     def stack_through(self, index: int) -> list[int]:
         """The planes that make a volume with this one: along Z, or an axis of no known meaning."""
@@ -214,7 +236,7 @@ class Image:
 
     def blank(self, shape: tuple[int, int]) -> "Image":
         """Zeros of the same kind, with another height and width."""
-        return Image(np.zeros(self._resized(shape), self.pixels.dtype), self.axes)
+        return self.with_pixels(np.zeros(self._resized(shape), self.pixels.dtype))
 
 
 def default_axes(shape: tuple[int, ...]) -> str:

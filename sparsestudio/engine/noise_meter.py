@@ -89,7 +89,8 @@ def lively_blocks(plane: Plane, count: int) -> np.ndarray:
         windows = sliding_window_view(array, (BLOCK, BLOCK), axis=(0, 1))[np.ix_(rows, columns)]
         return np.moveaxis(windows, (-2, -1), (2, 3)).reshape(-1, BLOCK, *array.shape[2:])
 
-    strip = Plane(gathered(plane.samples), None if plane.hidden is None else gathered(plane.hidden))
+    hidden = None if plane.hidden is None else gathered(plane.hidden)
+    strip = Plane(gathered(plane.samples), hidden, plane.no_data)
     known = strip.known()
     blocks = plane.normalised(strip.colours, known).reshape(plane.channels, -1, BLOCK, BLOCK)
     usable = known.reshape(-1, BLOCK**2).all(axis=1) & (np.ptp(blocks[0], axis=(1, 2)) > 0)

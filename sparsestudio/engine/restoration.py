@@ -13,7 +13,7 @@ import numpy as np
 from .degradations import Degradation, Mask
 from .errors import InputError
 from .holes import read_filled
-from .image import Image, Plane, Window, to_dtype
+from .image import Image, Plane, Window, enlarged, to_dtype
 from .model import Estimate, Model, Problem
 from .noise import Noise
 from .noise_meter import measure_noise
@@ -75,7 +75,10 @@ class Restoration:
 
     def _planes(self) -> list[Plane]:
         if isinstance(self.degradation, Mask):
-            return [Plane(plane.samples, self.degradation.missing) for plane in self.image.planes]
+            return [
+                Plane(plane.samples, self.degradation.missing, plane.no_data)
+                for plane in self.image.planes
+            ]
         return self.image.planes
 
     def measured_noise(self, plane: Plane) -> Noise:
@@ -178,6 +181,10 @@ class Restoration:
 
         def pixels(estimate: Estimate) -> np.ndarray:
             samples = to_dtype(colours(estimate), plane.samples.dtype)
+            if plane.no_data is not None:
+                _step_off(samples, plane)
+                stays = self._stays_no_data(plane, tile.window)
+                samples[stays] = enlarged(plane.colours, self.shape, tile.window)[stays]
             if kept is not None and kept.any():
                 samples[kept] = plane.colours[tile.window][kept]
             if plane.alpha is None:
@@ -201,6 +208,11 @@ class Restoration:
             else:
                 yield None
         yield Piece(tile, pixels(estimate), curves=curves)
+
+    def _stays_no_data(self, plane: Plane, window: Window) -> np.ndarray:
+        """In a window of the result: the no-data pixels that the task is not asked to fill."""
+        stays = enlarged(plane.measured(Plane.is_no_data), self.shape, window)
+        return stays if plane.hidden is None else stays & ~plane.hidden[window]
 
     def _kept(self, plane: Plane, window: Window, noise: Noise | None) -> np.ndarray | None:
         """The pixels that stay bit for bit, or None if the size changes."""
@@ -236,7 +248,17 @@ class Restoration:
         return result
 
 
+def _step_off(samples: np.ndarray, plane: Plane) -> None:
+    """Moves results that happen to equal the no-data value one step towards the data."""
+    (low, span), hit = plane.levels, samples == plane.no_data
+    towards = np.full_like(samples[hit], low + span / 2)
+    if samples.dtype.kind == "f":
+        samples[hit] = np.nextafter(samples[hit], towards)
+    else:
+        samples[hit] = np.where(towards >= samples[hit], samples[hit] + 1, samples[hit] - 1)
+
+
 def _enlarged_alpha(alpha: np.ndarray, degradation: Degradation) -> np.ndarray:
     peak = float(alpha.max())  # counting from here keeps what is opaque exactly opaque
-    enlarged = degradation.start(alpha - peak) + peak
-    return to_dtype(enlarged.clip(alpha.min(), peak), alpha.dtype)
+    smooth = degradation.start(alpha - peak) + peak
+    return to_dtype(smooth.clip(alpha.min(), peak), alpha.dtype)

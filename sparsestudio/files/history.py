@@ -23,7 +23,7 @@ def _on_disk(page: Image) -> Image:
     with tempfile.TemporaryFile() as file:
         page.pixels.tofile(file)
         file.flush()
-        return Image(np.memmap(file, page.pixels.dtype, "r", shape=page.pixels.shape), page.axes)
+        return page.with_pixels(np.memmap(file, page.pixels.dtype, "r", shape=page.pixels.shape))
 
 
 class History:

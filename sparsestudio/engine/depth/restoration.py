@@ -94,6 +94,11 @@ class DepthRestoration(Restoration):
             depth[is_open] = enlarged(plane.colours, self.shape, window)[is_open]
         return depth
 
+    def _stays_no_data(self, plane: Plane, window: Window) -> np.ndarray:
+        """Depth fills holes, apart from the widest."""
+        stays = self._left_open(plane) & plane.measured(Plane.is_no_data)
+        return enlarged(stays, self.shape, window)
+
     @cached_property
     def _left_open(self) -> Callable[[Plane], np.ndarray]:
         return cache(partial(left_open, task=self.task))

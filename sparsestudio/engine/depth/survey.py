@@ -15,7 +15,7 @@ def depth_plane(plane: Plane) -> Plane:
             "This is a colour picture, which holds no distances; "
             "use the depth map itself, as 16-bit PNG, TIFF, PFM or NPY."
         )
-    depth = Plane(plane.samples, plane.colours[..., 0] == 0)
+    depth = Plane(plane.samples, plane.colours[..., 0] == 0, plane.no_data)
     if not depth.known().any():
         raise InputError("The depth map has no measured pixel: all are 0 or NaN.")
     return depth

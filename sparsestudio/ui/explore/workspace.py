@@ -102,7 +102,7 @@ class ExploreWorkspace(Workspace):
     @property
     def image(self) -> Image | None:
         document = self.session.current
-        return Image(document.image.planes[document.plane].samples, "YXS") if document else None
+        return document.image.planes[document.plane].as_image() if document else None
 
     def load(self) -> None:
         self.assumptions.follow(self.picker.name)

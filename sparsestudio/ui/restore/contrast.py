@@ -110,7 +110,7 @@ class Contrast(QFrame):
     def _plane_image(self) -> Image:
         document = self.session.current
         assert document
-        return Image(document.image.planes[document.plane].samples, "YXS")
+        return document.image.planes[document.plane].as_image()
 
     def refresh(self) -> None:
         if not ((document := self.session.current) and self.isVisible()):

@@ -36,7 +36,7 @@ def compared(restoration: Restoration, index: int, name: str) -> Plane:
     plane, task = restoration.image.planes[index], restoration.task
     assert isinstance(task, Depth)
     if name == "unguided":
-        unguided = Restoration.of(Image(plane.samples, "YXS"), task, library.load("goal"))
+        unguided = Restoration.of(plane.as_image(), task, library.load("goal"))
         return unguided.result().planes[0]
     return (
         task.guide_plane if name == "guide" else Plane(interpolated(plane, restoration.shape, name))

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from ...engine.image import Image, Plane, size_of
+from ...engine.image import Plane, size_of
 from ...engine.solving import Piece
 from ...files.pictures.ranges import natural_range
 from ..session import Session
@@ -84,7 +84,7 @@ class Stage(QFrame):
         old, (old_before, old_after, old_display) = self.canvas.scene, self.shown
         is_same = display == old_display
         is_guide = display.is_depth and after is not None and before.colours.shape[2] == 3
-        own = Display(*natural_range(Image(before.samples))) if is_guide else display
+        own = Display(*natural_range(before.as_image())) if is_guide else display
         scene = Scene(
             old.before if old and is_same and before is old_before else Layer.of(before, own),
             **extras,
