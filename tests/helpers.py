@@ -7,6 +7,7 @@ import numpy as np
 import PIL.Image
 from skimage import data
 
+import sparsestudio as ss
 from sparsestudio.cli import main
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -68,3 +69,18 @@ def step_scene(factor=4, lobes=0):
     guide = np.where(is_near[..., None], [200, 80, 60], [70, 110, 160]).astype(np.uint8)
     truth = np.where(is_near, 1000, 3000).astype(np.uint16)
     return guide, truth[factor // 2 :: factor, factor // 2 :: factor].copy(), truth
+
+
+def pixels_of(path):
+    return ss.read(path).image.pixels
+
+
+def untouched(source, target):
+    """Through the command line, with a task that changes nothing."""
+    assert main(["denoise", str(source), "-o", target, "--sigma", "0", "--model", "tv"]) == 0
+    return target
+
+
+def doubled(source, target):
+    assert main(["upscale", str(source), "-o", target, "--factor", "2", "--model", "tv"]) == 0
+    return target

@@ -13,7 +13,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
-from helpers import SAMPLES, as_bytes, load, noisy, photo, psnr, save
+from helpers import SAMPLES, as_bytes, load, noisy, photo, pixels_of, psnr, save, untouched
 from PIL import ImageCms, ImageOps
 from PIL.ExifTags import IFD, Base
 
@@ -29,16 +29,6 @@ from sparsestudio.files.pictures.reading import read_mask
 
 pytestmark = pytest.mark.usefixtures("folder")
 SMALL = photo(24, 32)
-
-
-def pixels_of(path):
-    return ss.read(path).image.pixels
-
-
-def untouched(source, target):
-    """Through the command line, with a task that changes nothing."""
-    assert main(["denoise", str(source), "-o", target, "--sigma", "0"]) == 0
-    return target
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -6,13 +6,11 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ..files.pictures.reading import READ
+from ..files.pictures.register import FORMATS
 from ..files.places import user_folder
 
 PICTURES = f"Pictures (*{' *'.join(READ)});;All files (*)"
-EXPORTS = (
-    "PNG (*.png);;TIFF (*.tif *.tiff);;JPEG (*.jpg *.jpeg);;WebP (*.webp);;"
-    "Other (*.bmp *.pgm *.ppm *.pfm *.npy)"
-)
+EXPORTS = ";;".join(f"{each.name} (*{' *'.join(each.suffixes)})" for each in FORMATS if each.write)
 MASKS = "PNG (*.png);;TIFF (*.tif *.tiff)"
 MODELS = "Models and matrices (*.npz *.npy *.mat);;All files (*)"
 MODEL_EXPORTS = "Model (*.npz);;NumPy matrix (*.npy);;MATLAB matrix (*.mat)"

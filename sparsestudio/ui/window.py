@@ -23,12 +23,11 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSt
 from ..engine.errors import explain
 from ..files import samples
 from ..files.history import History
-from ..files.pictures.picture import Picture
 from ..files.places import RESOURCES
 from ..files.unfinished import Training
 from ..lessons.frames import Opening
 from . import dialogs, jobs, theme
-from .clipboard import image_of, local_files
+from .clipboard import local_files, picture_of
 from .document import Document
 from .recovery import Recovery
 from .restore.workspace import RestoreWorkspace
@@ -234,7 +233,7 @@ class Window(QMainWindow):
         if data and (paths := local_files(data)):
             self.open(paths)
         elif data and data.hasImage():
-            picture = Picture("Pasted.png", [image_of(QImage(data.imageData()))])
+            picture = picture_of(QImage(data.imageData()))
             self.session.add([Document.of(History(picture))])
         else:
             self.session.fail("There is no picture or file to take.")

@@ -4,6 +4,8 @@ import numpy as np
 
 from ...engine.image import Image, thinned, value_range
 
+OVERSHOOT = 0.25  # how far noise and ringing may carry a picture beyond black and white
+
 
 def automatic_range(image: Image) -> tuple[float, float]:
     """A range for display that one hot pixel does not move."""
@@ -23,7 +25,7 @@ def natural_range(image: Image) -> tuple[float, float]:
         return 0, 255
     low, high = automatic_range(image)
     white = 1.0 if dtype.kind in "fb" else float(np.iinfo(dtype).max)
-    if dtype.kind != "i" and low >= -0.25 * white and 0.3 * white < high <= 1.25 * white:
+    if dtype.kind != "i" and low / white >= -OVERSHOOT and 0.3 < high / white <= 1 + OVERSHOOT:
         return 0, white
     return low, high
 

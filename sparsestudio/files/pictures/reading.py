@@ -1,22 +1,23 @@
 """Opening a picture by what it holds, whatever its name says."""
 
-import math
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from threading import get_ident
 from typing import BinaryIO
 
 import numpy as np
-import PIL.Image
 
 from ...engine.errors import InputError
-from ...engine.image import Image, Plane, check_size, default_axes
+from ...engine.image import Plane
 from ...engine.tasks import as_mask
-from . import common_formats, tiff
+from .format import not_read
 from .picture import Picture
+from .register import FORMATS
 
-READ = (
-    ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".pgm",
-    ".ppm", ".pbm", ".pnm", ".pfm", ".npy",
-)  # fmt: skip
+READ = tuple(suffix for format in FORMATS for suffix in format.suffixes)
 RAW = (
     ".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".nef", ".nrw", ".orf", ".pef",
     ".raf", ".raw", ".rw2", ".srw", ".x3f",
@@ -36,63 +37,50 @@ def read_picture(path: Path) -> Picture:
 
 
 def decode(file: BinaryIO, name: str) -> Picture:
-    start, suffix = file.read(16), Path(name).suffix.lower()
+    """The picture in an open file. `name` is for messages, and tells camera RAW from TIFF."""
+    start, suffix = file.read(64), Path(name).suffix.lower()
     file.seek(0)
+    if not start:
+        raise InputError(f"{name} is empty.")
+    found = [format for format in FORMATS if re.match(format.signature, start, re.DOTALL)]
+    # Most RAW files look like a TIFF of their preview.
+    if not found or (suffix in RAW and found[0].name == "TIFF"):
+        raise _unidentified(name, start)
     try:
-        if not start:
-            raise InputError(f"{name} is empty.")
-        if start[:4] in tiff.SIGNATURES:
-            if suffix in RAW or start[8:10] == b"CR":
-                raise tiff.RawFile
-            return tiff.read(file, name)
-        if start.startswith(b"\x93NUMPY"):
-            return Picture(name, [_read_npy(file, name)])
-        if start.startswith(b"PF"):
-            return Picture(name, [common_formats.read_colour_pnm(file)])
-        return common_formats.read(file, name)
-    except tiff.RawFile:
-        raise _not_read(name, "camera RAW") from None
-    except PIL.UnidentifiedImageError:
-        raise _unidentified(name, start) from None
+        with _quiet_decoders():
+            return found[0].read(file, name)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # decoders raise every kind of error on damaged data
         raise InputError(f"{name} is truncated or damaged.") from error
 
 
-def _not_read(name: str, format: str) -> InputError:
-    return InputError(f"{name} is {format}, which is not read; export it as 16-bit TIFF or PNG.")
+@contextmanager
+def _quiet_decoders() -> Iterator[None]:
+    """Holds back the decoders' advice to programmers, on this thread and for this file only."""
+    reader = get_ident()
+
+    def is_of_others(record: logging.LogRecord) -> bool:
+        return record.thread != reader
+
+    loggers = [logging.getLogger(name) for name in ("tifffile", "imagecodecs")]
+    for logger in loggers:
+        logger.addFilter(is_of_others)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_of_others)
 
 
 def _unidentified(name: str, start: bytes) -> InputError:
     suffix = Path(name).suffix.lower()
     if start[4:8] == b"ftyp" and start[8:12] in _BRANDS:
-        return _not_read(name, _BRANDS[start[8:12]])
+        return not_read(name, _BRANDS[start[8:12]])
     if suffix in RAW + NOT_READ:
-        return _not_read(name, "camera RAW" if suffix in RAW else suffix[1:].upper())
-    return InputError(
-        f"{name} is damaged, or is not a PNG, JPEG, TIFF, WebP, BMP, GIF, PNM or NPY."
-    )
-
-
-def _read_npy(file: BinaryIO, name: str) -> Image:
-    npy = np.lib.format
-    read_header = (
-        npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
-    )
-    shape, _, dtype = read_header(file)
-    if dtype.kind not in "buif" or not 2 <= len(shape) <= 5:
-        raise InputError(f"{name} holds {dtype} of shape {shape}, not an image.")
-    has_channels = len(shape) > 2 and shape[-1] <= 16
-    axes = default_axes(shape[-3:]) if has_channels else "YX"
-    outer = "TZ" if "C" in axes else "TCZ"
-    axes = (outer + axes)[-len(shape) :]
-    check_size(name, shape, axes, dtype)
-    if file.tell() + math.prod(shape) * dtype.itemsize > file.seek(0, 2):
-        raise EOFError("the pixels end early")
-    file.seek(0)
-    pixels = np.load(file, allow_pickle=False)
-    return Image(pixels.astype(dtype.newbyteorder("="), copy=False), axes)
+        return not_read(name, "camera RAW" if suffix in RAW else suffix[1:].upper())
+    *most, last = (format.name for format in FORMATS)
+    return InputError(f"{name} is damaged, or is not a {', '.join(most)} or {last}.")
 
 
 def _only_plane(path: Path, what: str) -> Plane:

@@ -1,141 +1,87 @@
 """Saving a picture in the format that a name asks for, and saying first what that loses."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from ...engine.errors import InputError
-from ...engine.image import Image, opaque, to_dtype
+from ...engine.image import Image
 from ..saving import replacing
-from . import common_formats, tiff
-from .common_formats import write_with_pillow
+from .fitting import fitted, pixel_losses
+from .format import Format
+from .metadata import Animation, Metadata
 from .picture import Picture
-from .ranges import natural_range
+from .register import FORMATS
 
 
-@dataclass(frozen=True)
-class Format:
-    name: str
-    write: Callable[[BinaryIO, Picture], None]
-    dtypes: tuple[str, ...] | None = None  # the deepest last; None: all
-    alpha: bool = True
-    stacks: bool = False
-    animations: bool = False
-    metadata: bool = True
-    max_side: int = 2**31 - 1
-
-
-def _write_npy(file: BinaryIO, picture: Picture) -> None:
-    np.save(file, picture.image.pixels)
-
-
-_TIFF = Format("TIFF", tiff.write, stacks=True)
-_JPEG = Format(
-    "JPEG", partial(write_with_pillow, format="JPEG", quality=95, subsampling=0), ("uint8",),
-    alpha=False, max_side=65500,
-)  # fmt: skip
-_WEBP = Format(
-    "WebP", partial(write_with_pillow, format="WEBP", lossless=True, exact=True, method=1, quality=20),
-    ("uint8",), animations=True, max_side=16383,
-)  # fmt: skip
-_BMP = Format(
-    "BMP", partial(write_with_pillow, format="BMP"), ("uint8",), alpha=False, metadata=False
-)
-_PNM = Format("PNM", common_formats.write_pnm, ("uint8", "uint16"), alpha=False, metadata=False)
-FORMATS = {
-    ".png": Format("PNG", common_formats.write_png, ("uint8", "uint16"), animations=True),
-    **dict.fromkeys((".tif", ".tiff"), _TIFF),
-    **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), _JPEG),
-    ".webp": _WEBP,
-    ".bmp": _BMP,
-    **dict.fromkeys((".pgm", ".ppm", ".pnm"), _PNM),
-    ".pfm": replace(_PNM, name="PFM", dtypes=("float32",)),
-    ".npy": Format("NPY", _write_npy, stacks=True, metadata=False),
-}
+def _written() -> dict[str, Format]:
+    return {suffix: format for format in FORMATS if format.write for suffix in format.suffixes}
 
 
 def format_for(name: str) -> Format:
-    suffix = Path(name).suffix.lower()
-    if suffix not in FORMATS:
-        raise InputError(f"{name} does not end in a format that is written: {' '.join(FORMATS)}")
-    return FORMATS[suffix]
+    suffix, written = Path(name).suffix.lower(), _written()
+    if suffix not in written:
+        raise InputError(f"{name} does not end in a format that is written: {' '.join(written)}")
+    return written[suffix]
 
 
 def writable_name(name: Path) -> Path:
     """The same name, or as PNG if its own format is only read."""
-    return name if name.suffix.lower() in FORMATS else name.with_name(f"{name.name}.png")
+    return name if name.suffix.lower() in _written() else name.with_name(f"{name.name}.png")
 
 
 def losses(picture: Picture, name: str) -> list[str]:
-    """What saving under this name loses. Planes are never dropped: that is refused."""
-    format, image, metadata = format_for(name), picture.image, picture.metadata
+    """What saving under this name loses, in sentences; raises for what cannot be saved at all."""
+    format = format_for(name)
+    _check_fits(picture, format)
+    found, unheld, dropped = [], format.own_losses(picture), list[str]()
+    for image, metadata in picture.described_pages:
+        found += pixel_losses(image, format)
+        unheld += _unheld(metadata, format)
+        dropped += metadata.dropped
+    if unheld:
+        found.append(f"{format.name} cannot hold {_listed(unheld)}.")
+    if dropped:
+        found.append(f"Saving does not keep {_listed(dropped)}.")
+    return list(dict.fromkeys(found))
+
+
+def _check_fits(picture: Picture, format: Format) -> None:
+    """Planes are never dropped, and sides never cut: that is refused."""
     planes = sum(len(page.planes) for page in picture.pages)
-    fits = format.stacks or (format.animations and bool(metadata.animation))
-    if planes > 1 and not (fits if len(picture.pages) == 1 else format is _TIFF):
+    is_animated = Animation in format.blocks and picture.metadata.block(Animation)
+    fits = format.stacks or is_animated if len(picture.pages) == 1 else format.pages
+    if planes > 1 and not fits:
         raise InputError(
             f"{format.name} cannot hold the {planes} planes of {picture.name}; use TIFF."
         )
-    if max(image.shape) > format.max_side:
+    if max(picture.image.shape) > format.max_side:
         raise InputError(f"{format.name} holds at most {format.max_side} pixels a side; use TIFF.")
-    found = []
-    if (dtype := _stored_type(image, format)) != image.pixels.dtype and dtype.kind != "f":
-        low, high = natural_range(image)
-        found.append(
-            f"{format.name} cannot hold {image.pixels.dtype}: values from {low:g} to {high:g} "
-            f"are scaled to {8 * dtype.itemsize} bits."
-        )
-    elif not np.can_cast(image.pixels.dtype, dtype):
-        found.append(f"{format.name} holds 32-bit floats, so {image.pixels.dtype} is rounded.")
-    if image.planes[0].alpha is not None and not format.alpha:
-        found.append(f"{format.name} has no transparency: the picture is laid over white.")
-    if not format.metadata and (metadata.icc or metadata.exif or metadata.imagej or metadata.ome):
-        found.append(f"{format.name} keeps no colour profile or metadata.")
-    return found
 
 
-def _stored_type(image: Image, format: Format) -> np.dtype:
-    dtype = image.pixels.dtype
-    return (
-        dtype
-        if format.dtypes is None or dtype.name in format.dtypes
-        else np.dtype(format.dtypes[-1])
-    )
+def _unheld(metadata: Metadata, format: Format) -> list[str]:
+    titles = [block.title for block in metadata.blocks if not isinstance(block, format.blocks)]
+    if metadata.icc and not format.profile:
+        titles.append("the colour space")
+    if metadata.has_scale and not format.resolution:
+        titles.append("the pixel size")
+    return [title for title in titles if title]
 
 
-def _fitted(image: Image, format: Format) -> Image:
-    dtype, plane = _stored_type(image, format), image.planes[0]
-    flatten = plane.alpha is not None and not format.alpha
-    if dtype == image.pixels.dtype and not flatten:
-        return image
-    low, high = natural_range(image)
-    shape = (*image.shape, plane.samples.shape[2] - flatten)
-    fitted = np.empty(shape, dtype)
-    for top in range(0, shape[0], 256):  # in strips, to bound the memory taken by floats
-        rows = slice(top, top + 256)
-        values = plane.colours[rows].astype(float)
-        white = high
-        if dtype.kind != "f":
-            white = np.iinfo(dtype).max
-            values = np.nan_to_num((values - low) / (high - low)).clip(0, 1) * white
-        if plane.alpha is not None:
-            alpha = np.nan_to_num(plane.alpha[rows, :, None] / opaque(plane.alpha)).clip(0, 1)
-            values = (
-                values * alpha + white * (1 - alpha)
-                if flatten
-                else np.dstack([values, alpha * white])
-            )
-        fitted[rows] = to_dtype(values, dtype)
-    return Image(fitted, "YXS")
+def _listed(titles: Sequence[str]) -> str:
+    *most, last = dict.fromkeys(titles)
+    return f"{', '.join(most)} or {last}" if most else last
 
 
 def encode(file: BinaryIO, picture: Picture, name: str) -> None:
-    losses(picture, name)
+    """Writes into an open file, in the format that `name` ends in."""
     format = format_for(name)
-    format.write(file, replace(picture, pages=[_fitted(page, format) for page in picture.pages]))
+    _check_fits(picture, format)
+    assert format.write
+    pages = [fitted(image, metadata, format) for image, metadata in picture.described_pages]
+    format.write(file, Picture.of(picture.name, pages))
 
 
 def write_picture(picture: Picture, path: Path, overwrite: bool = False) -> None:

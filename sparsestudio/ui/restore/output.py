@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QApplication
 from ...engine.errors import InputError
 from ...engine.image import Image, to_dtype
 from ...engine.runs import Run
+from ...files.pictures.metadata import Metadata
 from ...files.pictures.picture import Picture
 from ...files.pictures.writing import losses, writable_name, write_picture
 from ...files.recipes import as_command, as_python, read_recipe, write_recipe
-from ...files.steps import Applied, Step, apply_each, apply_steps
+from ...files.steps import Applied, Step, apply_each, apply_steps, foreseen
 from .. import dialogs, jobs
 from ..document import Document
 from .batch import BatchDialog
@@ -66,7 +67,7 @@ class Output:
                 values = np.nan_to_num(result.pixels)  # a hole that was left in a depth map
                 pixels = Image(to_dtype(values, document.image.pixels.dtype), result.axes)
                 self._set_doing("")
-                then(Picture(picture.name, [pixels]), step)
+                then(Picture(picture.name, [pixels], Metadata(icc=document.display.icc)), step)
                 return
             run = apply_steps(picture, [step], {prepared.request.image: result})
             self.session.follow(
@@ -114,6 +115,8 @@ class Output:
         if not path:
             return
         try:
+            # The result's size may rule the format out; its values are best guessed from these.
+            losses(foreseen(document.history.current, self.chain()[len(applied) :]), path.name)
             lost = losses(document.history.current, path.name)
         except InputError as error:
             self.session.fail(str(error))

@@ -35,6 +35,18 @@ def _to_srgb(icc: bytes | None) -> QColorTransform | None:
     return space.transformationToColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
 
 
+@cache
+def _greys_in_srgb(icc: bytes | None) -> np.ndarray | None:
+    """What each of the 256 greys looks like under a profile."""
+    space = QColorSpace.fromIccProfile(icc) if icc else QColorSpace()
+    if space.colorModel() != QColorSpace.ColorModel.Gray:
+        return None
+    ramp = QImage(bytes(range(256)), 256, 1, QImage.Format.Format_Grayscale8).copy()
+    ramp.setColorSpace(space)
+    ramp.convertToColorSpace(QColorSpace.NamedColorSpace.SRgb, QImage.Format.Format_RGBX8888)
+    return np.frombuffer(ramp.constBits(), np.uint8)[::4].copy()
+
+
 def to_qimage(pixels: np.ndarray) -> QImage:
     """From uint8 (height, width, 1, 3 or 4), in the format that Qt paints fastest."""
     pixels, formats = np.ascontiguousarray(pixels), QImage.Format
@@ -70,14 +82,17 @@ class Display:
         return np.fmin(np.fmax(scaled, 0), 255).astype(np.uint8)  # NaN becomes 0
 
     def image(self, plane: Plane, window: Window) -> QImage:
-        pixels = self.bytes_of(plane.colours[window])
+        colours = plane.colours[window]
+        if plane.no_data is not None:
+            colours = np.where(plane.is_no_data(window)[..., None], np.nan, colours)
+        pixels = self.bytes_of(colours)
         is_grey = pixels.shape[2] == 1
         if is_grey and self.colour_map != "grey":
             pixels = colour_table(self.colour_map)[pixels[..., 0]]
+        elif is_grey and (greys := _greys_in_srgb(self.icc)) is not None:
+            pixels = greys[pixels]
         if is_grey and self.is_depth:
-            pixels = self._surface(
-                pixels, plane.colours[window][..., 0], plane.shape[1] / (window[1].step or 1)
-            )
+            pixels = self._surface(pixels, colours[..., 0], plane.shape[1] / (window[1].step or 1))
         if plane.alpha is not None:
             alpha = Display(0, opaque(plane.alpha)).bytes_of(plane.alpha[window])
             pixels = np.dstack([np.broadcast_to(pixels, (*alpha.shape, 3)), alpha])

@@ -1,0 +1,39 @@
+"""What a picture format declares about itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from ...engine.errors import InputError
+from .metadata import Block
+from .picture import Picture
+
+
+@dataclass(frozen=True)
+class Format:
+    """How files of one kind are recognised, read and written, and what they can hold.
+
+    `write` is given only what the format declares that it holds. Whatever else a picture has
+    is converted or left out beforehand, and stated by `losses`.
+    """
+
+    name: str
+    suffixes: tuple[str, ...]
+    signature: bytes  # a regular expression for a file's first bytes
+    read: Callable[[BinaryIO, str], Picture]  # from an open file and its name
+    write: Callable[[BinaryIO, Picture], None] | None = None
+    dtypes: tuple[str, ...] | None = ("uint8",)  # the deepest last; None: all
+    max_side: int = 2**31 - 1
+    alpha: bool = False
+    stacks: bool = False  # planes along any axes; a format that keeps `Animation` holds frames
+    pages: bool = False
+    profile: bool = False
+    resolution: bool = False
+    no_data: bool = False
+    blocks: tuple[type[Block], ...] = ()
+    own_losses: Callable[[Picture], list[str]] = lambda picture: []  # titles of what else is lost
+
+
+def not_read(name: str, format: str) -> InputError:
+    """The refusal of a file in a format that is known, but not read."""
+    return InputError(f"{name} is {format}, which is not read; export it as 16-bit TIFF or PNG.")

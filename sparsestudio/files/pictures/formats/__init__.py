@@ -1,0 +1,1 @@
+"""The picture formats, one to a module. `register.py` lists them."""

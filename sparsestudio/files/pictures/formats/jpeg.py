@@ -1,0 +1,159 @@
+"""JPEG. libjpeg handles the pixels; the segments that hold metadata are sorted and written here."""
+
+import hashlib
+import io
+import re
+import struct
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import BinaryIO
+
+import imagecodecs
+import numpy as np
+import PIL.Image
+
+from ....engine.image import check_size
+from ..blocks.exif import PREFIX, Exif, exif_block, with_exif
+from ..blocks.photoshop import Iptc, Resources, resources_for, with_resources
+from ..blocks.xmp import ExtendedXmp, Xmp, xmp_for
+from ..colour import rgb_from_inks
+from ..format import Format
+from ..metadata import INCH, Block, Comments, Metadata
+from ..picture import Picture
+from .pillow import as_image, frames_of
+
+Kind = tuple[int, bytes]  # a segment's marker, and how its content starts
+JFIF, EXIF, ICC = (0xE0, b"JFIF\0"), (0xE1, PREFIX), (0xE2, b"ICC_PROFILE\0")
+XMP = (0xE1, b"http://ns.adobe.com/xap/1.0/\0")
+MORE_XMP = (0xE1, b"http://ns.adobe.com/xmp/extension/\0")
+PHOTOSHOP, COMMENT = (0xED, b"Photoshop 3.0\0"), (0xFE, b"")
+CREDENTIALS = (0xEB, b"JP")  # a signature of the old pixels
+# A thumbnail, the old pixels' encoding, and lists of what followed them.
+STALE = [(0xE0, b"JFXX"), (0xEE, b"Adobe"), (0xE2, b"MPF\0"), (0xE2, b"urn:iso:std:iso:ts:21496")]
+KINDS = [JFIF, EXIF, ICC, XMP, MORE_XMP, PHOTOSHOP, COMMENT, CREDENTIALS, *STALE]
+FRAMES, END = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}, 0xD9
+MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # those with a length, and END
+ROOM = 65533  # in a segment
+EMPTY_XMP = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+    b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"></rdf:RDF></x:xmpmeta>'
+)
+XMP_LINK = (
+    b'<rdf:Description rdf:about="" xmlns:xmpNote="http://ns.adobe.com/xmp/note/" '
+    b'xmpNote:HasExtendedXMP="%b"/></rdf:RDF>'
+)
+
+
+@dataclass(frozen=True)
+class Segments(Block):
+    """What cameras and programs keep in segments of their own."""
+
+    segments: Sequence[tuple[int, bytes]]
+    title = "the JPEG's private segments"
+
+
+def _segments(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each marker with its content. The last is END, with whatever follows the picture."""
+    at = 2
+    while found := MARKER.search(data, at):
+        marker, start = found[0][1], found.end()
+        if marker == END:
+            yield END, data[start:]
+            return
+        at = start + int.from_bytes(data[start : start + 2])
+        yield marker, data[start + 2 : at]
+    raise EOFError("the pixels end early")
+
+
+def read(file: BinaryIO, name: str) -> Picture:
+    data, found, private = file.read(), defaultdict[Kind, list[bytes]](list), []
+    for marker, content in _segments(data):
+        if kind := next((k for k in KINDS if k[0] == marker and content.startswith(k[1])), None):
+            found[kind].append(content[len(kind[1]) :])
+        elif marker in FRAMES:
+            height, width, samples = struct.unpack_from(">xHHB", content)
+            check_size(name, (height, width), "YX", np.uint32)
+        elif marker & 0xF0 == 0xE0:
+            private.append((marker, content))
+    metadata = _metadata(found).adding(Segments(private) if private else None)
+    if content.strip(b"\0\xff \r\n"):
+        metadata = metadata.dropping("what follows the JPEG (an HDR gain map, previews or a video)")
+    pixels = imagecodecs.jpeg8_decode(data, outcolorspace="CMYK" if samples == 4 else None)
+    if samples == 4:  # stored inverted, as Adobe's programs do
+        pixels = rgb_from_inks(~pixels, metadata.icc)
+        metadata = replace(metadata, icc=None).dropping("CMYK (it becomes RGB)")
+    return Picture.of(name, [with_exif(as_image(pixels), metadata, b"".join(found[EXIF]))])
+
+
+def _metadata(found: dict[Kind, list[bytes]]) -> Metadata:
+    # Parts start with their number or their offset, so they sort into order.
+    metadata = Metadata(icc=b"".join(part[2:] for part in sorted(found[ICC])) or None)
+    unit, *density = struct.unpack_from(">2xBHH", b"".join(found[JFIF]) + bytes(7))
+    if min(density) > 0 and (unit or density[0] != density[1]):
+        metres = {1: INCH, 2: 0.01}.get(unit)
+        metadata = replace(metadata, resolution=(density[0], density[1]), unit=metres)
+    packet, *more_packets = found[XMP] or [b""]
+    extended = b"".join(part[40:] for part in sorted(found[MORE_XMP]) if part[:32] in packet)
+    metadata = with_resources(metadata, b"".join(found[PHOTOSHOP])).adding(
+        Xmp.of(packet),
+        ExtendedXmp(extended) if extended else None,
+        Comments(found[COMMENT]) if found[COMMENT] else None,
+    )
+    return metadata.dropping(
+        bool(found[CREDENTIALS]) and "the content credentials",
+        bool(more_packets) and "the second XMP packet",
+    )
+
+
+def _parts(kind: Kind, content: bytes, numbering: int = 0) -> list[bytes]:
+    room = ROOM - len(kind[1]) - numbering
+    return [content[at : at + room] for at in range(0, len(content), room)]
+
+
+def _xmp_segments(metadata: Metadata, shape: tuple[int, int]) -> Iterator[tuple[Kind, bytes]]:
+    packet = xmp_for(metadata, shape)
+    extended = more.packet if (more := metadata.block(ExtendedXmp)) else b""
+    if len(packet) > ROOM - 256:
+        packet = re.sub(rb"\s+(<\?xpacket end)", rb"\1", packet)  # its padding
+    if len(packet) > ROOM - 256 and not extended:
+        packet, extended = EMPTY_XMP, re.sub(rb"<\?xpacket.*?\?>", b"", packet)
+    if extended:
+        digest = hashlib.md5(extended, usedforsecurity=False).hexdigest().upper().encode()
+        packet = packet.replace(b"</rdf:RDF>", XMP_LINK % digest, 1)
+    yield from ((XMP, part) for part in _parts(XMP, packet))
+    for number, part in enumerate(parts := _parts(MORE_XMP, extended, 40)):
+        yield MORE_XMP, digest + struct.pack(">II", len(extended), number * len(parts[0])) + part
+
+
+def write(file: BinaryIO, picture: Picture) -> None:
+    metadata, shape = picture.metadata, picture.image.shape
+    dpi = metadata.whole_pixels_in(INCH, 65535)
+    frame = PIL.Image.fromarray(frames_of(picture.image)[0])
+    frame.save(plain := io.BytesIO(), "JPEG", quality=95, subsampling=0, dpi=dpi or (0, 0))
+    profile = _parts(ICC, metadata.icc or b"", 2)
+    comments = (metadata.block(Comments) or Comments([])).texts
+    segments = [
+        *((EXIF, part) for part in _parts(EXIF, exif_block(metadata, shape, bool(dpi)))),
+        *_xmp_segments(metadata, shape),
+        *((ICC, bytes([number + 1, len(profile)]) + part) for number, part in enumerate(profile)),
+        *((PHOTOSHOP, part) for part in _parts(PHOTOSHOP, resources_for(metadata, with_iptc=True))),
+        *(
+            ((marker, b""), data)
+            for marker, data in (metadata.block(Segments) or Segments([])).segments
+        ),
+        *((COMMENT, part) for text in comments for part in _parts(COMMENT, text)),
+    ]
+    encoded = plain.getbuffer()
+    jfif_end = 4 + int.from_bytes(encoded[4:6])
+    file.write(encoded[:jfif_end])
+    for (marker, start), content in segments:
+        file.write(struct.pack(">BBH", 0xFF, marker, 2 + len(start + content)) + start + content)
+    file.write(encoded[jfif_end:])
+
+
+JPEG = Format(
+    "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), rb"\xff\xd8\xff", read, write, max_side=65500,
+    profile=True, resolution=True,
+    blocks=(Exif, Xmp, ExtendedXmp, Iptc, Resources, Comments, Segments),
+)  # fmt: skip

@@ -1,0 +1,44 @@
+"""What the formats that go through Pillow share."""
+
+from typing import Any, BinaryIO
+
+import numpy as np
+import PIL.Image
+from PIL import ImageSequence
+
+from ....engine.errors import InputError
+from ....engine.image import Image, check_size
+from ..metadata import Animation
+
+
+def opened(
+    reader: Any, file: BinaryIO, name: str
+) -> tuple[Image, Animation | None, dict[Any, Any]]:
+    """The pixels as a viewer shows them, the timing if there are frames, and Pillow's `info`."""
+    try:
+        with reader(file) as source:
+            info, frames = dict(source.info), getattr(source, "n_frames", 1)
+            check_size(name, (frames, source.height, source.width), "TYX", np.uint32)
+            if frames == 1:
+                if source.mode in ("1", "P"):
+                    colours = "RGBA" if source.has_transparency_data else "RGB"
+                    source = source.convert("L" if source.mode == "1" else colours)
+                return as_image(np.asarray(source)), None, info
+            stack, durations = [], []
+            for frame in ImageSequence.Iterator(source):
+                stack.append(np.asarray(frame.convert("RGBA")))
+                durations.append(frame.info.get("duration", 100))
+            return Image(np.stack(stack), "TYXS"), Animation(durations, info.get("loop", 1)), info
+    except PIL.Image.DecompressionBombError as error:
+        raise InputError(f"{name} is beyond this format's limit: {error}") from error
+
+
+def as_image(pixels: np.ndarray) -> Image:
+    return Image(pixels, "YXS"[: pixels.ndim])
+
+
+def frames_of(image: Image) -> list[np.ndarray]:
+    """Each plane as encoders take it: contiguous, and without an axis of one sample."""
+    samples = [plane.samples for plane in image.planes]
+    native = image.pixels.dtype.newbyteorder("=")
+    return [np.ascontiguousarray(s[..., 0] if s.shape[2] == 1 else s, native) for s in samples]

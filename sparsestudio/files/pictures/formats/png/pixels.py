@@ -1,0 +1,110 @@
+"""A PNG's pixels, through libpng. Frames are put together here, as no library does so in 16 bits."""
+
+import struct
+import zlib
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import imagecodecs
+import numpy as np
+
+from .....engine.image import Image, check_size, opaque, to_dtype
+from ...metadata import Animation
+from ..pillow import as_image, frames_of
+from .chunks import Chunk
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+CONTROL = struct.Struct(">5I2H2B")  # number, width, height, left, top, delay, disposal, blending
+CLEAR, RESTORE = 1, 2  # disposals
+
+
+def split(data: bytes) -> Iterator[Chunk]:
+    """A file's chunks. A wrong checksum is forgiven only in those that hold no pixels."""
+    at, kind = len(SIGNATURE), b""
+    while kind != b"IEND":
+        length, kind = struct.unpack_from(">I4s", data, at)
+        content, at = data[at + 8 : at + 8 + length], at + length + 12
+        if (
+            kind in (b"IHDR", b"PLTE", b"IDAT", b"fdAT")
+            and _checksum(kind, content) != data[at - 4 : at]
+        ):
+            raise ValueError("the pixels are damaged")
+        yield kind, content
+
+
+def packed(kind: bytes, content: bytes) -> bytes:
+    return b"".join([len(content).to_bytes(4), kind, content, _checksum(kind, content)])
+
+
+def _checksum(kind: bytes, content: bytes) -> bytes:
+    return zlib.crc32(content, zlib.crc32(kind)).to_bytes(4)
+
+
+def decoded(chunks: Sequence[Chunk], name: str) -> tuple[Image, Animation | None, bool]:
+    """The pixels, their timing, and whether an animation has a still picture besides its frames."""
+    by_kind, still, frames = (
+        dict(chunks),
+        list[bytes](),
+        list[tuple[tuple[int, ...], list[bytes]]](),
+    )
+    for kind, content in chunks:
+        if kind == b"fcTL" and b"acTL" in by_kind:
+            frames.append((CONTROL.unpack(content)[1:], []))
+        elif kind in (b"IDAT", b"fdAT"):
+            (frames[-1][1] if frames else still).append(content[4 * (kind == b"fdAT") :])
+    width, height = struct.unpack_from(">II", by_kind[b"IHDR"])
+    check_size(name, (len(frames) or 1, height, width), "TYX", np.uint32)
+
+    def decode(width: int, height: int, parts: list[bytes]) -> np.ndarray:
+        header = b"IHDR", struct.pack(">II", width, height) + by_kind[b"IHDR"][8:]
+        colours = [(kind, by_kind[kind]) for kind in (b"PLTE", b"tRNS") if kind in by_kind]
+        bare = [header, *colours, *((b"IDAT", part) for part in parts), (b"IEND", b"")]
+        return imagecodecs.png_decode(b"".join([SIGNATURE, *(packed(*chunk) for chunk in bare)]))
+
+    if not frames:
+        return as_image(decode(width, height, still)), None, False
+    shown, durations = list[np.ndarray](), []
+    for (wide, tall, left, top, count, rate, disposal, is_over), parts in frames:
+        if left + wide > width or top + tall > height:
+            raise ValueError("a frame lies outside the picture")
+        pixels = np.atleast_3d(decode(wide, tall, parts))
+        if not shown:
+            canvas = np.zeros((height, width, pixels.shape[2]), pixels.dtype)
+        part = canvas[top : top + tall, left : left + wide]
+        before = part.copy()
+        part[:] = _over(pixels, before) if is_over and pixels.shape[2] in (2, 4) else pixels
+        shown.append(canvas.copy())
+        durations.append(1000 * count / (rate or 100))
+        if disposal in (CLEAR, RESTORE):
+            part[:] = before if disposal == RESTORE else 0
+    animation = Animation(durations, int.from_bytes(by_kind[b"acTL"][4:]))
+    return Image(np.stack(shown), "TYXS"), animation, bool(still)
+
+
+def _over(top: np.ndarray, below: np.ndarray) -> np.ndarray:
+    own = top[..., -1:] / opaque(top)
+    other = below[..., -1:] / opaque(top) * (1 - own)
+    colours = (top[..., :-1] * own + below[..., :-1] * other) / np.maximum(own + other, 1e-12)
+    return to_dtype(np.dstack([colours, (own + other) * opaque(top)]), top.dtype)
+
+
+def encoded(image: Image, animation: Animation | None) -> Iterator[Chunk]:
+    """The header, and then the chunks that hold the pixels."""
+    number = 0  # an animation's chunks are counted
+    for index, frame in enumerate(frames_of(image)):
+        header, *chunks = split(bytes(imagecodecs.png_encode(frame, level=2)))
+        if index == 0:
+            yield header
+        if animation:
+            if index == 0:
+                yield b"acTL", struct.pack(">II", len(animation.durations), animation.plays)
+            seconds = min(animation.durations[index] / 1000, 65535)
+            delay = Fraction(seconds).limit_denominator(int(65535 / max(seconds, 1)))
+            yield (
+                b"fcTL",
+                CONTROL.pack(number, *image.shape[::-1], 0, 0, *delay.as_integer_ratio(), 0, 0),
+            )
+            number += 1
+        for part in (content for kind, content in chunks if kind == b"IDAT"):
+            yield (b"fdAT", number.to_bytes(4) + part) if index else (b"IDAT", part)
+            number += index > 0

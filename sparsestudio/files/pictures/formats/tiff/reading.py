@@ -1,0 +1,129 @@
+"""Reading a TIFF: which pages make a stack, and whether all of them are there."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import tifffile
+from tifffile import PHOTOMETRIC
+
+from .....engine.errors import InputError
+from .....engine.image import check_size
+from ...blocks.imagej import LAYOUT
+from ...blocks.ome import Ome
+from ...format import not_read
+from ...picture import Picture
+from .pixels import masked
+from .tags import described
+
+RAW_PHOTOMETRICS = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
+WITH_AXES = {"shaped", "ome", "imagej", "stk", "lsm", "fluoview", "sis", "nih"}
+# What the pages of one stack have in common.
+ALIKE = ("shaped", "dtype", "bitspersample", "photometric", "extrasamples", "is_reduced", "is_mask")
+ALIKE_TAGS = ("XResolution", "YResolution", "ColorMap", "InterColorProfile", "GDAL_NODATA")
+
+
+def read(file: BinaryIO, name: str) -> Picture:
+    # Without a name of ours, tifffile looks for the rest of an OME set beside the open file.
+    options = {} if _path(file) else {"name": name}
+    with tifffile.TiffFile(file, is_mmstack=False, **options) as tiff:
+        first = tiff.pages.first
+        is_raw = any(page.photometric in RAW_PHOTOMETRICS for page in [first, *(first.pages or [])])
+        file.seek(8)
+        if is_raw or first.is_dng or file.read(2) == b"CR":
+            raise not_read(name, "camera RAW")
+        ome = Ome(tiff.ome_metadata) if tiff.is_ome and "TiffData" in tiff.ome_metadata else None
+        if ome:
+            _check_set(ome, _path(file), name)
+        everything = _series(tiff)
+        ome = ome if everything[0].kind == "ome" else None
+        copies = [part for part in everything if part.keyframe.is_reduced and not ome]
+        masks = [part for part in everything if part.keyframe.is_mask and part not in copies]
+        series = [part for part in everything if part not in copies + masks] or everything
+        for part in series:
+            check_size(name, (len(series), *part.shape), "#" + part.axes, part.dtype)
+        _check_complete(tiff, series)
+        resolutions = ome.resolutions() if ome else [None] * len(series)
+        (image, metadata), *others = (
+            described(part, file, per_metre)
+            for part, per_metre in zip(series, resolutions, strict=True)
+        )
+        if masks and image.axes in ("YX", "YXS") and masks[0].shape == image.shape:
+            image = masked(image, masks.pop(0).asarray() != 0)
+        metadata = metadata.adding(ome).dropping(
+            bool(copies or any(part.keyframe.subifds for part in series))
+            and "the TIFF's smaller copies",
+            bool(masks) and "the TIFF's mask",
+            tiff.is_ome and not ome and "the OME metadata",
+        )
+        return Picture.of(name, [(image, metadata), *others])
+
+
+def _path(file: BinaryIO) -> Path | None:
+    name = getattr(file, "name", None)
+    return Path(name) if isinstance(name, str) else None
+
+
+def _check_set(ome: Ome, path: Path | None, name: str) -> None:
+    """tifffile takes any file of the right name for a part of the set, and zeros for a missing one."""
+    for other, identifier in ome.other_files().items():
+        if other.lower() == name.lower():
+            continue
+        if path is None or not (sibling := path.resolve().parent / other).is_file():
+            raise InputError(f"{name} is part of a set of files, and {other} is not beside it.")
+        own = tifffile.tiffcomment(sibling) or ""
+        if f'UUID="{identifier}"' not in own.replace("'", '"') and 'UUID="' in own:
+            raise InputError(
+                f"{name} is part of a set, but the {other} beside it is of another set."
+            )
+
+
+def _series(tiff: Any) -> list[Any]:
+    """The file's own stacks; or else runs of like pages, which tifffile would sort out of order."""
+    flags = tiff.flags & WITH_AXES
+    if not LAYOUT & (tiff.imagej_metadata or {}).keys():  # then ImageJ takes page after page too
+        flags -= {"imagej"}
+    if flags and tiff.series[0].kind in flags:
+        return list(tiff.series)
+
+    tiff.pages.useframes = False
+    runs: list[list[Any]] = []
+    for page in (page.aspage() for page in tiff.pages if page.shape):
+        if not runs or not _continues(runs[-1][0], page):
+            runs.append([])
+        runs[-1].append(page)
+    return [
+        tifffile.TiffPageSeries(
+            run, (len(run), *run[0].shape), run[0].dtype, "I" + run[0].axes, kind="plain"
+        )
+        for run in runs
+    ]
+
+
+def _continues(first: Any, page: Any) -> bool:
+    """Whether a page belongs to the stack that began with `first`. It need not repeat its tags."""
+    return (
+        all(getattr(page, name) == getattr(first, name) for name in ALIKE)
+        and page.tags.valueof("Orientation", 1) == first.tags.valueof("Orientation", 1)
+        and all(
+            np.array_equal(page.tags[name].value, first.tags.valueof(name))
+            for name in ALIKE_TAGS
+            if name in page.tags
+        )
+    )
+
+
+def _check_complete(tiff: Any, series: list[Any]) -> None:
+    """tifffile leaves out, or fills with zeros, what a truncated file lacks."""
+    handle = tiff.filehandle
+    handle.seek(tiff.pages.next_page_offset)
+    if any(handle.read(tiff.tiff.offsetsize)):
+        raise EOFError("pages are missing")
+    declared = 1 if tiff.is_ome else (tiff.imagej_metadata or {}).get("images", 1)
+    if declared * series[0].keyframe.size > series[0].size:
+        raise EOFError("planes are missing")
+    for page in (page for part in series for page in part.pages):
+        if page is None or len(page.dataoffsets) < np.prod(page.keyframe.chunked):
+            raise EOFError("planes or strips are missing")
+        if max(np.add(page.dataoffsets, page.databytecounts)) > page.parent.filehandle.size:
+            raise EOFError("the pixels end early")

@@ -1,0 +1,45 @@
+"""WebP, through Pillow. It is written without loss."""
+
+from typing import Any, BinaryIO
+
+import PIL.Image
+from PIL.WebPImagePlugin import WebPImageFile
+
+from ..blocks.exif import Exif, exif_block, with_exif
+from ..blocks.xmp import Xmp, xmp_for
+from ..format import Format
+from ..metadata import Animation, Metadata
+from ..picture import Picture
+from .pillow import frames_of, opened
+
+
+def read(file: BinaryIO, name: str) -> Picture:
+    image, animation, info = opened(WebPImageFile, file, name)
+    metadata = Metadata(icc=info.get("icc_profile")).adding(animation, Xmp.of(info.get("xmp")))
+    return Picture.of(name, [with_exif(image, metadata, info.get("exif"))])
+
+
+def write(file: BinaryIO, picture: Picture) -> None:
+    metadata, shape = picture.metadata, picture.image.shape
+    first, *others = map(PIL.Image.fromarray, frames_of(picture.image))
+    options: dict[str, Any] = {
+        "icc_profile": None if _own_losses(picture) else metadata.icc,
+        "exif": exif_block(metadata, shape, has_resolution=False),
+        "xmp": xmp_for(metadata, shape),
+    }
+    if animation := metadata.block(Animation):
+        durations = [round(duration) for duration in animation.durations]
+        options |= {"save_all": True, "append_images": others}
+        options |= {"duration": durations, "loop": min(animation.plays, 65535)}
+    first.save(file, "WEBP", lossless=True, exact=True, method=1, quality=20, **options)
+
+
+def _own_losses(picture: Picture) -> list[str]:
+    """WebP has no grey, and a profile for grey does not fit RGB."""
+    return ["a grey colour space"] if (picture.metadata.icc or b"")[16:20] == b"GRAY" else []
+
+
+WEBP = Format(
+    "WebP", (".webp",), rb"RIFF....WEBP", read, write, max_side=16383, alpha=True, profile=True,
+    resolution=True, blocks=(Exif, Xmp, Animation), own_losses=_own_losses,
+)  # fmt: skip
