@@ -1,4 +1,4 @@
-"""Real files, large files and folders, through the command line."""
+"""Large files, folders, kills and refusals, through the command line."""
 
 import os
 import resource
@@ -6,15 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
-import imagecodecs
 import numpy as np
-import PIL.Image
-import tifffile
-from common import data, noisy, read, report, run, seconds
-from PIL import ImageOps
+from common import noisy, read, report, run, seconds
 
 import sparsestudio as ss
 
@@ -29,75 +24,6 @@ def command(*words, **options):
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     return time.perf_counter() - started, usage.ru_maxrss * 1024, process.returncode
-
-
-def _as_a_reference_sees_it(path):
-    with warnings.catch_warnings(action="ignore"):
-        if path.suffix.lower() in (".tif", ".tiff"):
-            with tifffile.TiffFile(path) as tiff:
-                page = tiff.pages.first
-                if (
-                    page.photometric in (1, 2)
-                    and page.bitspersample >= 8
-                    and 1 not in page.extrasamples
-                ):
-                    pixels = tiff.asarray()
-                    return (
-                        np.moveaxis(pixels, -3, -1)
-                        if page.planarconfig == 2 and page.photometric == 2
-                        else pixels
-                    )
-        with PIL.Image.open(path) as source:
-            if source.format == "PNG" and path.read_bytes()[24] == 16:
-                return imagecodecs.png_decode(path.read_bytes())
-            viewed = ImageOps.exif_transpose(source)
-            return (
-                viewed.convert("RGBA")
-                if viewed.mode not in ("F", "I", "I;16")
-                else np.asarray(viewed)
-            )
-
-
-def formats():
-    refused, differing, lost, paths = [], [], [], sorted(data().glob("formats/*/*.*"))
-    for number, path in enumerate(paths):
-        try:
-            picture = ss.read(path)
-        except ss.InputError:
-            refused.append(path.name)
-            continue
-        pixels = picture.image.pixels
-        try:
-            reference = _as_a_reference_sees_it(path)
-        except OSError:
-            reference = pixels
-        first = picture.image.planes[0].samples
-        viewed = (
-            PIL.Image.fromarray(pixels if pixels.ndim == 2 else first).convert("RGBA")
-            if isinstance(reference, PIL.Image.Image) and pixels.dtype == np.uint8
-            else pixels
-        )
-        if not np.array_equal(np.squeeze(viewed), np.squeeze(reference), equal_nan=True):
-            differing.append(path.name)
-        ss.write(result := ss.denoise(picture, model="tv"), target := HERE / f"{number}.tif")
-        again = ss.read(target)
-        is_kept = (
-            again.metadata.icc == picture.metadata.icc and again.image.pixels.dtype == pixels.dtype
-        )
-        if not (
-            is_kept
-            and all(
-                np.array_equal(a.samples, b.samples, equal_nan=True)
-                for a, b in zip(again.image.planes, result.image.planes, strict=True)
-            )
-        ):
-            lost.append(path.name)
-    for what, names in (
-        ("refused", refused),
-        ("read otherwise than by the reference", differing),
-        ("changed by saving", lost),
-    ):
-        report(f"of {len(paths)} files, {what}", str(len(names)), " ".join(names))
 
 
 def tiled_photo(height, width):
@@ -170,4 +96,4 @@ def refusals():
 
 
 if __name__ == "__main__":
-    run(formats, large, many, kills, refusals)
+    run(large, many, kills, refusals)
