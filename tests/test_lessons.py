@@ -7,9 +7,16 @@ import pytest
 from helpers import SAMPLES
 
 from sparsestudio.engine.runs import finish
+from sparsestudio.engine.threads import serial_blas
 from sparsestudio.lessons import texts
 
 LESSONS = texts.lessons()[0][:9]
+
+
+@pytest.fixture(autouse=True)
+def blas_as_in_the_window():
+    with serial_blas():
+        yield
 
 
 def figures(lesson, step, **moved):
