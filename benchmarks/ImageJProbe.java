@@ -72,6 +72,10 @@ public class ImageJProbe {
         if (image.getOverlay() != null) rois.addAll(List.of(image.getOverlay().toArray()));
         for (Roi roi : rois) {
             Rectangle2D box = roi instanceof Line ? ((Line) roi).getFloatPoints().getFloatBounds() : roi.getFloatBounds();
+            if (roi instanceof TextRoi) {  // its extent depends on how the font is rendered
+                int size = ((TextRoi) roi).getCurrentFont().getSize();
+                box = new Rectangle2D.Double(box.getX(), box.getY(), size, size);
+            }
             places.addAll(List.of(box.getMinX() / width, box.getMinY() / height, box.getMaxX() / width, box.getMaxY() / height));
         }
         List<Object> facts = new ArrayList<>(List.of(

@@ -260,7 +260,7 @@ def stacks():
             failures.append(path.name)
         elif not (
             before["facts"] == enlarged["facts"]
-            and np.allclose(before["places"], enlarged["places"], atol=0.011)  # half a pixel
+            and np.allclose(before["places"], enlarged["places"], atol=0.5 / 40)  # half a pixel
             and (before["unit"] == "pixel" or np.allclose(before["field"], enlarged["field"], 1e-5))
         ):
             failures.append(path.name + "×2")
