@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
-from xml.dom import minidom
 
 from ....engine.image import Image
 from ..metadata import Block, Pair
@@ -38,10 +37,14 @@ class Ome(Block):
     xml: str
     title = "the OME metadata"
 
+    def _parsed(self) -> Any:
+        from xml.dom import minidom  # unlike ElementTree, it keeps the namespaces' prefixes
+
+        return minidom.parseString(self.xml)
+
     def other_files(self) -> dict[str, str]:
         """The names of the other files of a set, with the identifier that each must have."""
-        root = minidom.parseString(self.xml).documentElement
-        assert root
+        root = self._parsed().documentElement
         named = {
             link.getAttribute("FileName"): link.firstChild.data.strip()
             for link in _all(root, "UUID")
@@ -58,13 +61,13 @@ class Ome(Block):
 
         sizes = [
             (side(pixels, "PhysicalSizeX"), side(pixels, "PhysicalSizeY"))
-            for pixels in _stored(minidom.parseString(self.xml))
+            for pixels in _stored(self._parsed())
         ]
         return [(1 / x, 1 / y) if x > 0 < y else None for x, y in sizes]
 
     def description(self, series: Sequence[tuple[Image, int]], order: str) -> bytes:
         """For one file that holds these images in turn, each in that many pages."""
-        document: Any = minidom.parseString(self.xml)
+        document = self._parsed()
         document.documentElement.setAttribute("UUID", uuid.uuid4().urn)
         first, factors = 0, dict[str, Pair]()
         for pixels, (image, pages) in zip(_stored(document), series, strict=True):

@@ -3,16 +3,15 @@
 import struct
 from typing import BinaryIO
 
-import PIL.Image
-from PIL.BmpImagePlugin import BmpImageFile
-
 from ..format import Format
 from ..metadata import INCH, Metadata
 from ..picture import Picture
-from .pillow import frames_of, opened
+from .pillow import opened, save
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    from PIL.BmpImagePlugin import BmpImageFile
+
     header = file.read(138).ljust(138)
     size, space, offset, length = struct.unpack("<14xI52x4s52xII4x", header)
     icc = None
@@ -30,8 +29,7 @@ def _dpi(metadata: Metadata) -> tuple[float, float] | None:
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
-    frame = PIL.Image.fromarray(frames_of(picture.image)[0])
-    frame.save(file, "BMP", dpi=_dpi(picture.metadata) or (0, 0))
+    save(picture.image, file, "BMP", dpi=_dpi(picture.metadata) or (0, 0))
 
 
 def _own_losses(picture: Picture) -> list[str]:

@@ -2,8 +2,6 @@
 
 from typing import BinaryIO
 
-from PIL.GifImagePlugin import GifImageFile
-
 from ..format import Format
 from ..metadata import Comments, Metadata
 from ..picture import Picture
@@ -11,6 +9,8 @@ from .pillow import opened
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    from PIL.GifImagePlugin import GifImageFile
+
     image, animation, info = opened(GifImageFile, file, name)
     metadata = Metadata().adding(
         animation, Comments([info["comment"]]) if "comment" in info else None

@@ -11,7 +11,6 @@ from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
-import PIL.Image
 
 from ....engine.image import check_size
 from ..blocks.exif import PREFIX, Exif, exif_block, with_exif
@@ -21,7 +20,7 @@ from ..colour import rgb_from_inks
 from ..format import Format
 from ..metadata import INCH, Block, Comments, Metadata
 from ..picture import Picture
-from .pillow import as_image, frames_of
+from .pillow import as_image, save
 
 Kind = tuple[int, bytes]  # a segment's marker, and how its content starts
 JFIF, EXIF, ICC = (0xE0, b"JFIF\0"), (0xE1, PREFIX), (0xE2, b"ICC_PROFILE\0")
@@ -29,9 +28,10 @@ XMP = (0xE1, b"http://ns.adobe.com/xap/1.0/\0")
 MORE_XMP = (0xE1, b"http://ns.adobe.com/xmp/extension/\0")
 PHOTOSHOP, COMMENT = (0xED, b"Photoshop 3.0\0"), (0xFE, b"")
 CREDENTIALS = (0xEB, b"JP")  # a signature of the old pixels
+FLASHPIX = (0xE2, b"FPXR\0")  # mostly a preview of them
 # A thumbnail, the old pixels' encoding, and lists of what followed them.
 STALE = [(0xE0, b"JFXX"), (0xEE, b"Adobe"), (0xE2, b"MPF\0"), (0xE2, b"urn:iso:std:iso:ts:21496")]
-KINDS = [JFIF, EXIF, ICC, XMP, MORE_XMP, PHOTOSHOP, COMMENT, CREDENTIALS, *STALE]
+KINDS = [JFIF, EXIF, ICC, XMP, MORE_XMP, PHOTOSHOP, COMMENT, CREDENTIALS, FLASHPIX, *STALE]
 FRAMES, END = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}, 0xD9
 MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # those with a length, and END
 ROOM = 65533  # in a segment
@@ -102,6 +102,7 @@ def _metadata(found: dict[Kind, list[bytes]]) -> Metadata:
     )
     return metadata.dropping(
         bool(found[CREDENTIALS]) and "the content credentials",
+        bool(found[FLASHPIX]) and "the FlashPix data",
         bool(more_packets) and "the second XMP packet",
     )
 
@@ -129,8 +130,7 @@ def _xmp_segments(metadata: Metadata, shape: tuple[int, int]) -> Iterator[tuple[
 def write(file: BinaryIO, picture: Picture) -> None:
     metadata, shape = picture.metadata, picture.image.shape
     dpi = metadata.whole_pixels_in(INCH, 65535)
-    frame = PIL.Image.fromarray(frames_of(picture.image)[0])
-    frame.save(plain := io.BytesIO(), "JPEG", quality=95, subsampling=0, dpi=dpi or (0, 0))
+    save(picture.image, plain := io.BytesIO(), "JPEG", quality=95, subsampling=0, dpi=dpi or (0, 0))
     profile = _parts(ICC, metadata.icc or b"", 2)
     comments = (metadata.block(Comments) or Comments([])).texts
     segments = [

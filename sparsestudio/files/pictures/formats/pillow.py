@@ -1,10 +1,8 @@
-"""What the formats that go through Pillow share."""
+"""What the formats share in handing pixels to and from Pillow, which is loaded on first use."""
 
 from typing import Any, BinaryIO
 
 import numpy as np
-import PIL.Image
-from PIL import ImageSequence
 
 from ....engine.errors import InputError
 from ....engine.image import Image, check_size
@@ -14,7 +12,13 @@ from ..metadata import Animation
 def opened(
     reader: Any, file: BinaryIO, name: str
 ) -> tuple[Image, Animation | None, dict[Any, Any]]:
-    """The pixels as a viewer shows them, the timing if there are frames, and Pillow's `info`."""
+    """The pixels as a viewer shows them, the timing if there are frames, and Pillow's `info`.
+
+    `reader` is the format's own class in Pillow, which leaves the limit on size to `check_size`.
+    """
+    import PIL.Image
+    from PIL import ImageSequence
+
     try:
         with reader(file) as source:
             info, frames = dict(source.info), getattr(source, "n_frames", 1)
@@ -35,6 +39,14 @@ def opened(
 
 def as_image(pixels: np.ndarray) -> Image:
     return Image(pixels, "YXS"[: pixels.ndim])
+
+
+def save(image: Image, file: BinaryIO, format: str, **options: Any) -> None:
+    """Saves every plane, the further ones as frames."""
+    import PIL.Image
+
+    first, *others = map(PIL.Image.fromarray, frames_of(image))
+    first.save(file, format, save_all=bool(others), append_images=others, **options)
 
 
 def frames_of(image: Image) -> list[np.ndarray]:

@@ -2,18 +2,17 @@
 
 from typing import Any, BinaryIO
 
-import PIL.Image
-from PIL.WebPImagePlugin import WebPImageFile
-
 from ..blocks.exif import Exif, exif_block, with_exif
 from ..blocks.xmp import Xmp, xmp_for
 from ..format import Format
 from ..metadata import Animation, Metadata
 from ..picture import Picture
-from .pillow import frames_of, opened
+from .pillow import opened, save
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    from PIL.WebPImagePlugin import WebPImageFile
+
     image, animation, info = opened(WebPImageFile, file, name)
     metadata = Metadata(icc=info.get("icc_profile")).adding(animation, Xmp.of(info.get("xmp")))
     return Picture.of(name, [with_exif(image, metadata, info.get("exif"))])
@@ -21,7 +20,6 @@ def read(file: BinaryIO, name: str) -> Picture:
 
 def write(file: BinaryIO, picture: Picture) -> None:
     metadata, shape = picture.metadata, picture.image.shape
-    first, *others = map(PIL.Image.fromarray, frames_of(picture.image))
     options: dict[str, Any] = {
         "icc_profile": None if _own_losses(picture) else metadata.icc,
         "exif": exif_block(metadata, shape, has_resolution=False),
@@ -29,9 +27,8 @@ def write(file: BinaryIO, picture: Picture) -> None:
     }
     if animation := metadata.block(Animation):
         durations = [round(duration) for duration in animation.durations]
-        options |= {"save_all": True, "append_images": others}
         options |= {"duration": durations, "loop": min(animation.plays, 65535)}
-    first.save(file, "WEBP", lossless=True, exact=True, method=1, quality=20, **options)
+    save(picture.image, file, "WEBP", lossless=True, exact=True, method=1, quality=20, **options)
 
 
 def _own_losses(picture: Picture) -> list[str]:

@@ -69,7 +69,11 @@ def _check_set(ome: Ome, path: Path | None, name: str) -> None:
     for other, identifier in ome.other_files().items():
         if other.lower() == name.lower():
             continue
-        if path is None or not (sibling := path.resolve().parent / other).is_file():
+        if path is None:
+            raise InputError(
+                f"{name} is part of a set of files, which is read only from its folder."
+            )
+        if not (sibling := path.resolve().parent / other).is_file():
             raise InputError(f"{name} is part of a set of files, and {other} is not beside it.")
         own = tifffile.tiffcomment(sibling) or ""
         if f'UUID="{identifier}"' not in own.replace("'", '"') and 'UUID="' in own:
