@@ -121,7 +121,7 @@ class Output:
         except InputError as error:
             self.session.fail(str(error))
             return
-        if lost and not dialogs.confirm(self.workspace, "\n".join(lost), "Export anyway"):
+        if lost and not dialogs.confirm(self.workspace, "\n\n".join(lost), "Export anyway"):
             return
         is_experiment = bool(self.workspace.panel.task) and self.workspace.panel.experiment.is_open
 
