@@ -98,15 +98,18 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
 
 
 def _lanewise(instructions: Callable[..., Any]) -> Any:
-    """An operation on one or two operands; a plain number stands for a vector of itself."""
+    """An operation on one, two or four operands; a plain number stands for a vector of itself."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pairs = zip(arguments, signature.args, strict=True)
         return instructions(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
 
-    if instructions.__code__.co_argcount == 2:
-        return intrinsic(lambda _, a: (_vector(a), emit))
-    return intrinsic(lambda _, a, b: (_vector(a, b), emit))
+    typings: dict[int, Callable[..., Any]] = {
+        1: lambda _, a: (_vector(a), emit),
+        2: lambda _, a, b: (_vector(a, b), emit),
+        4: lambda _, a, b, c, d: (_vector(a, b, c, d), emit),
+    }
+    return intrinsic(typings[instructions.__code__.co_argcount - 1])
 
 
 def _call(builder: Any, name: str, value: Any) -> Any:
@@ -133,6 +136,7 @@ broadcast = _lanewise(lambda ops, a: a)
 rounded = _lanewise(lambda ops, a: _call(ops, "rint", a))
 maximum = _lanewise(lambda ops, a, b: ops.select(ops.fcmp_ordered(">", a, b), a, b))
 minimum = _lanewise(lambda ops, a, b: ops.select(ops.fcmp_ordered("<", a, b), a, b))
+where_less = _lanewise(lambda ops, a, b, x, y: ops.select(ops.fcmp_ordered("<", a, b), x, y))
 bits_as_number = _lanewise(lambda ops, a: ops.sitofp(ops.bitcast(a, _INTEGERS), _FLOATS))
 number_as_bits = _lanewise(lambda ops, a: ops.bitcast(ops.fptosi(a, _INTEGERS), _FLOATS))
 
