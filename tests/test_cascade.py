@@ -1,16 +1,20 @@
 import copy
+import io
 import subprocess
 import sys
 import weakref
 from dataclasses import replace
 
 import numpy as np
+import PIL.Image
 import pytest
 from helpers import noisy, photo, psnr
 from scipy.ndimage import gaussian_filter
 
 import sparsestudio as ss
+from sparsestudio.engine.cascade.inference import TrainedNetwork
 from sparsestudio.engine.cascade.model import Cascade
+from sparsestudio.engine.cascade.structure import LAYOUTS, Layout
 from sparsestudio.engine.cascade.training import learning
 from sparsestudio.files import library
 
@@ -20,24 +24,53 @@ def torch():
     return pytest.importorskip("torch")
 
 
-@pytest.mark.parametrize("name", ["grey", "colour", "upscale", "inpaint", "depth", "deblur"])
-def test_the_kernels_compute_what_pytorch_trains(name, torch):
+NETWORKS = ["grey", "colour", "upscale", "inpaint", "depth", "deblur"]
+RELEASED = {  # the shapes in files of version 1
+    "grey": Layout(1, 6, 8, 112, 72, (4, 11)),
+    "upscale": Layout(3, 1, 6, 112, 64, (2, 11)),
+    "deblur": Layout(3, 14, 6, 112, 64, (3, 15), deconvolves=True),
+}
+
+
+def batch_for(name, layout, torch, side=32):
     from sparsestudio.engine.cascade.training.exercises import exercise
+
+    torch.manual_seed(3)
+    picture = torch.tensor(photo(side, side) / 255).float().permute(2, 0, 1)
+    crops = torch.cat([picture[:1], picture, torch.ones(1, side, side)])
+    crops = crops if name == "depth" else picture[: layout.channels]
+    return replace(
+        exercise(name, layout, side)(torch.stack([crops, crops.flip(1)])), is_colour=None
+    )
+
+
+def random_weights(layout, torch):
+    from sparsestudio.engine.cascade.training.weights import first_weights
+
+    torch.manual_seed(0)
+    return {
+        key: (w + 0.01 * torch.randn_like(w)).numpy() for key, w in first_weights(layout).items()
+    }
+
+
+def in_pytorch(layout, weights, batch, torch):
     from sparsestudio.engine.cascade.training.network import Network
 
-    trained = library.load("cascade").networks[name]
-    torch.manual_seed(3)
-    picture = torch.tensor(photo(64, 64) / 255).float().permute(2, 0, 1)
-    crops = (
-        torch.cat([picture[:1], picture, torch.ones(1, 64, 64)])
-        if name == "depth"
-        else picture[: trained.layout.channels]
-    )
-    batch = replace(exercise(name, 64)(torch.stack([crops, crops.flip(1)])), is_colour=None)
     with torch.no_grad():
-        expected = Network(
-            trained.layout, {key: torch.tensor(w) for key, w in trained.weights.items()}
-        )(batch)[1]
+        return Network(layout, {key: torch.tensor(w) for key, w in weights.items()})(batch)
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"), [*((name, None) for name in NETWORKS), ("upscale", RELEASED["upscale"])]
+)
+def test_the_kernels_compute_what_pytorch_trains(name, layout, torch):
+    trained = (
+        TrainedNetwork(layout, random_weights(layout, torch))
+        if layout
+        else library.load("cascade").networks[name]
+    )
+    batch = batch_for(name, trained.layout, torch)
+    expected = in_pytorch(trained.layout, trained.weights, batch, torch)[1]
 
     def last(tensor):
         return None if tensor is None else tensor[1, 0].numpy()
@@ -55,6 +88,49 @@ def test_the_kernels_compute_what_pytorch_trains(name, torch):
     )  # fmt: skip
     assert (expected - batch.start[1]).abs().max() > 0.01
     assert np.allclose(result, expected.numpy(), atol=2e-4)
+
+
+@pytest.mark.parametrize("name", ["grey", "deblur"])
+def test_a_network_that_is_grown_computes_what_it_did(name, torch):
+    from sparsestudio.engine.cascade.training.weights import grown
+
+    weights, batch = random_weights(RELEASED[name], torch), batch_for(name, LAYOUTS[name], torch)
+    larger = {key: w.numpy() for key, w in grown(weights, LAYOUTS[name]).items()}
+    before = in_pytorch(RELEASED[name], weights, batch, torch)
+    assert torch.allclose(in_pytorch(LAYOUTS[name], larger, batch, torch), before, atol=1e-5)
+
+
+def test_simulated_jpeg_errs_as_much_as_pillows(torch):
+    from sparsestudio.engine.cascade.training.jpeg import Jpeg
+
+    grey, jpeg = photo(96, 96)[..., 1], Jpeg()
+    PIL.Image.fromarray(grey).save(file := io.BytesIO(), "JPEG", quality=50)
+    simulated = jpeg._quantised(
+        torch.tensor(grey - 128.0).float()[None, None], jpeg.tables[None, :1]
+    )
+    assert (
+        psnr(np.asarray(PIL.Image.open(file)), simulated[0, 0].numpy().clip(-128, 127) + 128) > 48
+    )
+
+
+def test_training_leaves_the_hosts_random_numbers_alone(torch):
+    state = torch.get_rng_state()
+    first, second = (
+        ss.train("cascade", [photo(64, 64)], network="inpaint", iterations=1, crop_size=32, crops=2)
+        for _ in range(2)
+    )
+    assert torch.equal(torch.get_rng_state(), state)
+    assert np.array_equal(first.atoms, second.atoms)
+
+
+def test_a_batch_can_serve_a_network_on_another_device(torch):
+    from sparsestudio.engine.cascade.training.network import Network
+
+    layout, elsewhere = LAYOUTS["grey"], torch.device("meta")
+    batch = batch_for("grey", layout, torch).to(elsewhere)
+    with elsewhere:
+        network = Network(layout, {key: torch.zeros(shape) for key, shape in layout.shapes.items()})
+    assert network(batch).device == elsewhere
 
 
 def test_fine_tuning_adapts_one_network_and_keeps_the_others(torch):

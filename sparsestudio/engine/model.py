@@ -1,7 +1,7 @@
 """What every family of models has in common, and what passes between a model and a run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, ClassVar
@@ -33,8 +33,14 @@ class Problem:
 
 @dataclass(frozen=True)
 class Estimate:
-    values: np.ndarray
+    """A solution on the way. One that is costly to draw, and seldom looked at, is a function."""
+
+    picture: np.ndarray | Callable[[], np.ndarray]
     terms: Mapping[str, float] = field(default_factory=dict)  # of the cost, for each pixel
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.picture() if callable(self.picture) else self.picture
 
 
 def silenced(atoms: np.ndarray, off: Sequence[int]) -> np.ndarray:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from .pyramid import box_mean
+
 BLOCK = 16
 BAND_EDGES = (0.5, 3, 6, 10, 14)  # radial frequency in a block's cosine transform
 BANDS = len(BAND_EDGES)
@@ -51,7 +53,4 @@ class Noise:
     def gain_map(self, brightness: np.ndarray) -> np.ndarray:
         if np.ptp(self.gains) == 0:
             return np.full(brightness.shape, self.gains[0], np.float32)
-        padded = np.pad(brightness, 2, "symmetric")
-        rows = np.sum([padded[shift : shift + len(brightness)] for shift in range(5)], axis=0)
-        boxes = sum(rows[:, shift : shift + brightness.shape[1]] for shift in range(5))
-        return np.interp(boxes / 25, KNOTS, self.gains).astype(np.float32)
+        return np.interp(box_mean(brightness, np), KNOTS, self.gains).astype(np.float32)

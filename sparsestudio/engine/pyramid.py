@@ -21,6 +21,16 @@ def double(x: Array, xp: Any) -> Array:
     return x
 
 
+def box_mean(x: Array, xp: Any) -> Array:
+    """The mean of the 5×5 pixels around each; past the frame, the last line is repeated."""
+    for _ in range(2):
+        first, last, count = x[..., :1, :], x[..., -1:, :], x.shape[-2]
+        padded = xp.concatenate([first, first, x, last, last], axis=-2)
+        x = sum(padded[..., shift : shift + count, :] for shift in range(5))
+        x = x.swapaxes(-1, -2) * 0.2
+    return x
+
+
 def fill(sums: Array, weights: Array, coarsest: Array, xp: Any) -> Array:
     """A smooth picture from known pixels, given as `sums` = weights · values.
 

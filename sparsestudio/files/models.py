@@ -13,7 +13,7 @@ from ..engine.model import Model
 from . import matrices
 from .saving import replacing
 
-VERSION = 1
+VERSION = 2  # a cascade's networks may have a stride, coupled stages and more conditions
 MAX_BYTES = 256 * 2**20
 
 

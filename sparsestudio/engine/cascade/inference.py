@@ -9,7 +9,7 @@ import numpy as np
 from ..image import Window
 from ..patches import zero_mean_basis
 from ..pyramid import double, halve
-from .structure import Layout, modulation
+from .structure import SIDE_PATCH, Layout, modulation
 
 if TYPE_CHECKING:
     from ..kernels.cascade import StageWeights
@@ -45,8 +45,11 @@ class TrainedNetwork:
             )
         )
         to_exponent = -np.log2(np.e).item()
+        atoms = list(analysis)
+        for back in range(-layout.coupled, 0):
+            atoms[back] = np.hstack([atoms[back], weights["likeness"][back]])
         folded = (
-            analysis * scale[..., None],
+            [each * scales[:, None] for each, scales in zip(atoms, scale, strict=True)],
             (synthesis * layout.synthesis_scale / scale[..., None]).swapaxes(1, 2),
             weights["coupling"],
             weights["pooling"].reshape(layout.stages, layout.context, 9),
@@ -55,8 +58,12 @@ class TrainedNetwork:
             gate_bias * to_exponent,
             weights["own_weight"] * to_exponent,
         )
-        stages = map(StageWeights, *(np.array(array, np.float32, order="C") for array in folded))
-        steps = pull[:, 0].tolist(), weights["momentum"].tolist(), trust[:, :channels, None, None]
+        stages = [
+            StageWeights(*(np.array(array, np.float32, order="C") for array in arrays))
+            for arrays in zip(*folded, strict=True)
+        ]
+        trust = trust[:, : channels if layout.deconvolves else None, None, None]
+        steps = pull[:, 0].tolist(), weights["momentum"].tolist(), trust
         return list(zip(stages, *steps, strict=True))
 
     def run(
@@ -76,6 +83,7 @@ class TrainedNetwork:
         edges are multiples of 8.
         """
         from ..kernels.cascade import Level
+        from ..kernels.matching import companions
 
         layout, (channels, height, width) = self.layout, start.shape
         widths = ((0, 0), (0, -height % layout.multiple), (0, -width % layout.multiple))
@@ -97,7 +105,8 @@ class TrainedNetwork:
             data, gain, known = map(halve, pyramid[-1])
             pyramid.append([data * 2, gain, known])  # white noise keeps its deviation of 1
 
-        stages = iter(self._conditioned(tuple(conditions.tolist()), channels))
+        stages = enumerate(self._conditioned(tuple(conditions.tolist()), channels))
+        first_coupled = layout.stages - layout.coupled
         level, change = None, None
         for count, side_filters in zip(layout.levels, self.weights["side"], strict=True):
             data, gain, known = pyramid.pop()
@@ -107,12 +116,20 @@ class TrainedNetwork:
             previous = change
             sizes = (layout.atoms, layout.context)
             corner = (part[0].start, part[1].start)
-            level = Level(data.shape, layout.patch, sizes, halve(gain), level, corner)
+            of_patches = halve(gain) if layout.stride == 2 else halve(halve(gain))
+            level = Level(
+                data.shape, (layout.patch, layout.stride), sizes, of_patches, level, corner
+            )
             if (side := np.log(gain) + 1 - known).any():
                 level.inform(side, side_filters)
             for _ in range(count):
-                weights, pull, momentum, trust = next(stages)
+                index, (weights, pull, momentum, trust) = next(stages)
+                if index == first_coupled:
+                    planes = companions(data[0] + change[0], data[0])
+                    level.accompany(planes, SIDE_PATCH)
                 removed = level.stage(data + change, weights)
+                if index >= first_coupled:
+                    removed[0] -= np.einsum("kyx,kyx->yx", trust, planes)
                 if misfit_of and not pyramid:
                     misfit = misfit_of(change, trust)
                 else:

@@ -1,6 +1,6 @@
 """A cascade as a model: which of its networks serves which task, and how."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -20,12 +20,13 @@ from .inference import TrainedNetwork
 from .structure import (
     CLEAN_UNIT,
     DEPTH_UNIT,
-    LAYOUTS,
+    DIRECTIONS,
     Layout,
     depth_conditions,
-    factor_conditions,
+    fits,
     noise_conditions,
 )
+from .upscaling import upscaled
 
 FINE_MARGIN = 16  # around a tile, for the finest level of a denoiser
 NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little more
@@ -45,16 +46,7 @@ class Cascade(Model):
         for name, entry in record["networks"].items():
             layout = Layout(**{**entry["layout"], "levels": tuple(entry["layout"]["levels"])})
             weights = {key: self.arrays[f"{name}.{key}"] for key in layout.shapes}
-            usual = LAYOUTS[name]
-            fits = all(
-                getattr(layout, key) == getattr(usual, key)
-                for key in ("channels", "conditions", "restored", "deconvolves")
-            )
-            if not (
-                fits
-                and layout.is_runnable
-                and {k: w.shape for k, w in weights.items()} == layout.shapes
-            ):
+            if not fits(layout, name) or {k: w.shape for k, w in weights.items()} != layout.shapes:
                 raise InputError(f"its {name} network does not match its own description.")
             self.networks[name] = TrainedNetwork(layout, weights)
 
@@ -98,7 +90,7 @@ class Cascade(Model):
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
         return map(Estimate, self._pictures(problem))
 
-    def _pictures(self, problem: Problem) -> Iterator[np.ndarray]:
+    def _pictures(self, problem: Problem) -> Iterator[np.ndarray | Callable[[], np.ndarray]]:
         y, degradation, noise = problem.observed, problem.degradation, problem.noise
 
         def seen(change: np.ndarray) -> np.ndarray:
@@ -110,9 +102,7 @@ class Cascade(Model):
             if noise:
                 for y in self._denoised(problem.observed, noise):
                     yield degradation.start(y)
-            start = degradation.pull(degradation.start(y), y, EXACT)
-            conditions = factor_conditions(np.array(degradation.factor), np)
-            yield from self.network("upscale").run(start, CLEAN_UNIT, conditions, seen=seen)
+            yield from upscaled(self.network("upscale"), y, degradation)
         elif isinstance(degradation, Mask):
             for x in self.network("inpaint").run(
                 y, CLEAN_UNIT, np.zeros(1), None, degradation.known, seen
@@ -149,7 +139,7 @@ class Cascade(Model):
         span = max(1.0, sigma / NOISIEST_DEPTH)  # a bare wall's range is its noise
         unit = DEPTH_UNIT * span
         conditions = depth_conditions(
-            sampling.factor, sampling.is_point, np.array(sigma / span), np
+            sampling.factor, sampling.is_point, np.array(sigma / span), False, np
         )
         stacked = np.concatenate([start, guide * (unit / CLEAN_UNIT)])
         pictures = self.network("depth").run(
@@ -165,7 +155,7 @@ class Cascade(Model):
     def _deblurred(self, y: np.ndarray, blur: Blur, noise: Noise | None) -> Iterator[np.ndarray]:
         frame, sigma = blur.convolution.observed, np.full((1, 1, 1), assumed_sigma(noise), "f4")
         tables = frequency_tables(frame.shape)
-        problem = Deconvolution(blur.convolution, blur.start(y), sigma, tables, np)
+        problem = Deconvolution(blur.convolution, blur.start(y), sigma, 0 * sigma, tables, np)
         return self.network("deblur").run(
             problem.start, problem.unit.item(), problem.conditions, None, frame,
             misfit_of=problem.misfit,
@@ -174,6 +164,6 @@ class Cascade(Model):
     def _denoised(
         self, noisy: np.ndarray, noise: Noise, core: Window | None = None
     ) -> Iterator[np.ndarray]:
-        unit, conditions = noise_conditions(noise.bands, np)
+        unit, conditions = noise_conditions(noise.bands, 0 * noise.bands, np.zeros(DIRECTIONS), np)
         network = self.network(_denoiser_of(noisy))
         return network.run(noisy, unit.item(), conditions, noise.gain_map(noisy[0]), core=core)

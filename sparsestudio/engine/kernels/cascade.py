@@ -1,7 +1,7 @@
 """One stage of a cascade, fused into a single sweep over the image.
 
-Patches lie two pixels apart, so the image is kept as its four phases (even and odd rows and
-columns), each flattened. A pixel of a patch is then a fixed offset from the patch's position,
+Patches lie two or four pixels apart, so the image is kept as its phases (at two: even and odd rows
+and columns), each flattened. A pixel of a patch is then a fixed offset from the patch's position,
 and LANES neighbouring positions make a block.
 """
 
@@ -11,7 +11,17 @@ import numpy as np
 
 from ..mirror import Mirror
 from .algebra import ROWS, add_product, exp2_minus_one, log2, product
-from .vectors import LANES, aligned_zeros, broadcast, kernel, load, maximum, round_up, store
+from .vectors import (
+    LANES,
+    aligned_zeros,
+    broadcast,
+    inlined,
+    kernel,
+    load,
+    maximum,
+    round_up,
+    store,
+)
 
 
 class StageWeights(NamedTuple):
@@ -125,24 +135,36 @@ def add_responses(
         add_product(filters, phases, offsets + block * LANES, context[block], feature_rows, 0)
 
 
-@kernel
-def split_phases(image: np.ndarray, phases: np.ndarray, pitch: int) -> None:
+@inlined
+def _move(image: np.ndarray, phases: np.ndarray, pitch: int, stride: int, is_back: bool) -> None:
+    plane, flat = np.uintp(phases.shape[1]), phases.ravel()
     for channel in range(len(image)):
         for row in range(image.shape[1]):
-            first, start = 4 * channel + 2 * (row % 2), row // 2 * pitch
-            line, even, odd = image[channel, row], phases[first, start:], phases[first + 1, start:]
-            for column in range(len(line) // 2):
-                even[column], odd[column] = line[2 * column], line[2 * column + 1]
+            first = (channel * stride + row % stride) * stride * phases.shape[1]
+            line, start = image[channel, row], np.uintp(first + row // stride * pitch)
+            for column in range(len(line) // stride):
+                for phase in range(stride):
+                    at = start + np.uintp(phase) * plane + np.uintp(column)
+                    if is_back:
+                        line[stride * column + phase] = flat[at]
+                    else:
+                        flat[at] = line[stride * column + phase]
 
 
 @kernel
-def merge_phases(phases: np.ndarray, image: np.ndarray, pitch: int) -> None:
-    for channel in range(len(image)):
-        for row in range(image.shape[1]):
-            first, start = 4 * channel + 2 * (row % 2), row // 2 * pitch
-            line, even, odd = image[channel, row], phases[first, start:], phases[first + 1, start:]
-            for column in range(len(line) // 2):
-                line[2 * column], line[2 * column + 1] = even[column], odd[column]
+def split_phases(image: np.ndarray, phases: np.ndarray, pitch: int, stride: int) -> None:
+    if stride == 2:  # only a constant stride is vectorised
+        _move(image, phases, pitch, 2, False)
+    else:
+        _move(image, phases, pitch, 4, False)
+
+
+@kernel
+def merge_phases(phases: np.ndarray, image: np.ndarray, pitch: int, stride: int) -> None:
+    if stride == 2:
+        _move(image, phases, pitch, 2, True)
+    else:
+        _move(image, phases, pitch, 4, True)
 
 
 class Level:
@@ -151,22 +173,24 @@ class Level:
     def __init__(
         self,
         shape: tuple[int, ...],
-        patch: int,
+        patches: tuple[int, int],
         sizes: tuple[int, int],
         gain: np.ndarray,
         coarser: "Level | None",
         corner: tuple[int, int] = (0, 0),
     ) -> None:
-        """`shape` is (channels, height, width), `sizes` is (atoms, context features), and `gain`
-        is given for each patch. `corner` is where this level begins, if it is only a part.
+        """`shape` is (channels, height, width), `patches` is (side, stride), `sizes` is (atoms,
+        context features), and `gain` is given for each patch. `corner` is where this level
+        begins, if it is only a part.
         """
-        atoms, features = sizes
-        self.mirror = Mirror(shape[1:], (patch // 2 - 1,) * 2)
+        (atoms, features), (patch, stride) = sizes, patches
+        self.stride, self.reach = stride, (patch - stride) // 2
+        self.mirror = Mirror(shape[1:], (self.reach, self.reach))
         self.padded = np.empty((shape[0], *self.mirror.padded_shape), np.float32)
-        self.pitch = self.padded.shape[2] // 2
+        self.pitch = self.padded.shape[2] // stride
         positions = round_up(len(gain) * self.pitch)
-        plane = round_up(positions + patch // 2 * self.pitch)
-        self.phases, self.removed = aligned_zeros(2, 4 * shape[0], plane)
+        plane = round_up(positions + patch // stride * self.pitch)
+        self.phases, self.removed = aligned_zeros(2, stride**2 * shape[0], plane)
         self.offsets = self._offsets(shape[0], patch)
         self.is_patch, self.precision = aligned_zeros(2, positions)
         for line, values in ((self.is_patch, 1), (self.precision, 1 / gain)):
@@ -187,23 +211,36 @@ class Level:
 
     def _offsets(self, channels: int, patch: int) -> np.ndarray:
         channel, row, column = np.indices((channels, patch, patch)).reshape(3, -1)
-        phase = 4 * channel + 2 * (row % 2) + column % 2
-        return phase * self.phases.shape[1] + row // 2 * self.pitch + column // 2
+        stride = self.stride
+        phase = (channel * stride + row % stride) * stride + column % stride
+        return phase * self.phases.shape[1] + row // stride * self.pitch + column // stride
+
+    def _place(self, planes: np.ndarray, patch: int, phases: np.ndarray) -> np.ndarray:
+        """Puts planes, which are zero outside, into `phases`; returns a small patch's offsets."""
+        reach = (patch - self.stride) // 2
+        padded = np.pad(planes, ((0, 0), (reach, reach), (reach, reach)))
+        split_phases(padded, phases, self.pitch, self.stride)
+        return self._offsets(len(planes), patch)
 
     def inform(self, side: np.ndarray, filters: np.ndarray) -> None:
-        """Adds the responses of `filters` on a map, which is zero outside, to the context."""
-        patch = filters.shape[1]
-        split_phases(np.pad(side, patch // 2 - 1)[None], self.phases, self.pitch)
-        flat = filters.reshape(len(filters), -1)
-        add_responses(flat, self.phases, self._offsets(1, patch), self.context)
+        """Adds the responses of `filters` on a map to the context."""
+        offsets = self._place(side[None], filters.shape[1], self.phases)
+        add_responses(filters.reshape(len(filters), -1), self.phases, offsets, self.context)
+
+    def accompany(self, planes: np.ndarray, patch: int) -> None:
+        """From now on, each atom goes on over a patch of these planes."""
+        own, length = self.phases.shape
+        self.phases = aligned_zeros(own + self.stride**2 * len(planes), length)
+        offsets = self._place(planes, patch, self.phases[own:])
+        self.offsets = np.concatenate([self.offsets, own * length + offsets])
 
     def stage(self, x: np.ndarray, weights: StageWeights) -> np.ndarray:
         """Uᵀz, in memory that the next call uses again."""
-        split_phases(self.mirror.apply(x, out=self.padded), self.phases, self.pitch)
+        split_phases(self.mirror.apply(x, out=self.padded), self.phases, self.pitch, self.stride)
         self.removed[:] = 0
         sweep(
             weights, self.phases, self.offsets, self.pitch, self.is_patch, self.precision,
             self.context, self.recent, self.gathered, self.scratch, self.removed,
         )  # fmt: skip
-        merge_phases(self.removed, self.padded, self.pitch)
+        merge_phases(self.removed, self.padded, self.pitch, self.stride)
         return self.mirror.adjoint(self.padded)

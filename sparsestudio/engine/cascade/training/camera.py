@@ -1,152 +1,190 @@
-"""Simulated sensor noise: correlated, coloured, brightness-dependent and JPEG-compressed.
+"""Simulated noise of cameras, scanners and photon counters.
 
-Pictures are (count, channels, side, side) in opponent colours, with a range of about 1.
+Pictures are (count, channels, side, side) in opponent colours, with a range of about 1. Each
+sensor returns the noisy pictures, and what they would be on average.
 """
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from ...image import OPPONENT
-from ...noise import BLOCK, KNOTS, band_means
-from ...patches import cosine_matrix
-from ...pyramid import double, halve
-from .crops import log_uniform, sometimes, uniform
+from ...pyramid import box_mean
+from .crops import (
+    blurred,
+    filtered,
+    log_uniform,
+    mixed,
+    smooth_field,
+    sometimes,
+    squared_frequencies,
+    uniform,
+)
+from .scenes import Colours
 
-YCBCR = np.array([[0.299, 0.587, 0.114], [-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]])
-
-
-def _constant(array: np.ndarray) -> Tensor:
-    return torch.tensor(array, dtype=torch.float32)
-
-
-def _mixed(matrix: Tensor, pictures: Tensor) -> Tensor:
-    return (matrix @ pictures.flatten(2)).view_as(pictures)
+Shots = tuple[Tensor, Tensor]
 
 
-def _blocks(pictures: Tensor, side: int) -> Tensor:
-    return pictures.unflatten(3, (-1, side)).unflatten(2, (-1, side)).transpose(3, 4)
+def _normalised(noise: Tensor) -> Tensor:
+    """To a deviation of 1 in each pixel's grey, R, G or B."""
+    return noise / noise.square().sum(dim=1, keepdim=True).mean(dim=(2, 3), keepdim=True).sqrt()
 
 
-class Camera:
-    def __init__(self) -> None:
-        self.knots, self.band_means = _constant(KNOTS), _constant(band_means())
-        self.cosines = {side: _constant(cosine_matrix(side)) for side in (8, BLOCK)}
-        to_ycbcr = YCBCR @ np.linalg.inv(OPPONENT)
-        self.to_ycbcr, self.from_ycbcr = _constant(to_ycbcr), _constant(np.linalg.inv(to_ycbcr))
-        self.to_rgb, self.from_rgb = _constant(np.linalg.inv(OPPONENT)), _constant(OPPONENT)
+def _to_linear(values: Tensor) -> Tensor:
+    return torch.where(values < 0.04045, values / 12.92, ((values.clip(0) + 0.055) / 1.055) ** 2.4)
 
-    def scenes(self, crops: Tensor) -> Tensor:
-        """Today's sensors resolve more than their lenses: zoom in, and vary tone and colour."""
-        count = len(crops)
-        zoom = sometimes(0.75, log_uniform(1, 2.6, count, 1, 1), 1.0)
-        places = functional.affine_grid(torch.eye(2, 3) / zoom, list(crops.shape), False)
-        scenes = functional.grid_sample(crops, places, "bicubic", "reflection", False)
-        gamma = sometimes(0.4, log_uniform(0.7, 3, count, 1, 1, 1), 1.0)
-        if crops.shape[1] == 1:
-            return scenes.clip(0) ** gamma
-        saturation = log_uniform(0.5, 1.8, count, 1, 1, 1)
-        scenes = torch.cat([scenes[:, :1], scenes[:, 1:] * saturation], dim=1)
-        return _mixed(self.from_rgb, _mixed(self.to_rgb, scenes).clip(0) ** gamma)
 
-    def shoot(self, scenes: Tensor, sigma: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Noisy pictures, their gains at the KNOTS, and the gain at each pixel."""
-        count, channels = scenes.shape[:2]
-        gains = self._gains(count, channels)
-        gain = self.gain_map(gains, scenes)
-        mean_gain = gain.mean(dim=(1, 2, 3), keepdim=True)
-        gains, gain = gains / mean_gain[:, 0, 0], gain / mean_gain
-        noisy = scenes + sigma * gain * self._shaped(self._grains(scenes, gain))
-        if channels == 1:
-            noisy = sometimes(0.3, noisy.clip(0, 1.1), noisy)
-        else:
-            clipped = _mixed(self.from_rgb, _mixed(self.to_rgb, noisy).clip(-0.02, 1.1))
-            noisy = sometimes(0.3, clipped, noisy)
-        return (
-            sometimes(0.2 if channels == 1 else 0.4, self._jpeg(noisy, sigma), noisy),
-            gains,
-            gain,
+def _to_srgb(light: Tensor) -> Tensor:
+    return torch.where(light < 0.0031308, light * 12.92, 1.055 * light.clip(0) ** (1 / 2.4) - 0.055)
+
+
+def _demosaiced(values: Tensor, sharpness: Tensor) -> Tensor:
+    """RGB from what a Bayer mosaic keeps. At a sharpness of 0 each colour is interpolated by
+    itself, and at 1 it borrows the detail of the others.
+    """
+
+    def neighbours(plane: Tensor, distance: int, axes: tuple[int, ...] = (2, 3)) -> Tensor:
+        rolled = [plane.roll(shift, axis) for axis in axes for shift in (-distance, distance)]
+        return torch.stack(rolled).mean(0)
+
+    is_odd = torch.arange(values.shape[-1]) % 2 == 1
+    is_red, is_blue = is_odd[:, None] & is_odd, ~is_odd[:, None] & ~is_odd
+    raw = torch.where(is_red, values[:, :1], torch.where(is_blue, values[:, 2:], values[:, 1:2]))
+    between = neighbours(raw, 1) + 0.5 * sharpness * (raw - neighbours(raw, 2))
+    green = torch.where(is_red | is_blue, between, raw)
+    others = (raw - sharpness * green) * torch.stack([is_red, is_blue])
+    for axis in (2, 3):
+        others = others + neighbours(others, 1, (axis,))
+    red, blue = (others + sharpness * green).split(1, dim=1)
+    return torch.cat([red, green, blue], dim=1)
+
+
+def developed(scenes: Tensor, colours: Colours) -> Shots:
+    """A raw file's way: shot and read noise on a mosaic, demosaicing, white balance, a colour
+    matrix, the tone curve and clipping. Often the camera smooths and sharpens the noise too.
+    """
+    count, channels = scenes.shape[:2]
+    each = (count, 1, 1, 1)
+    exposure = sometimes(0.5, log_uniform(0.15, 1, *each), uniform(0.8, 1.1, *each))
+    light = _to_linear(colours.to_rgb(scenes).expand(-1, 3, -1, -1) * exposure)
+    balance = uniform(1.3, 2.6, count, 3, 1, 1).where(torch.arange(3)[:, None, None] != 1, 1.0)
+    leaks = uniform(0.1, 1, count, 3, 3) * (1 - torch.eye(3)) * uniform(0.1, 0.7, count, 1, 1)
+    matrix = torch.eye(3) * (1 + leaks.sum(2, keepdim=True)) - leaks
+
+    # The sensor's colours are paler than the picture's.
+    sensed = light.lerp(light.mean(1, keepdim=True), 0.4).clip(0) / balance
+    photon = log_uniform(6e-5, 3e-2, *each) * exposure**2.2
+    deviation = (photon * sensed + photon**2 * log_uniform(0.3, 20, *each)).sqrt()
+    noise = deviation * torch.randn_like(sensed)
+    black = sometimes(0.6, -sensed, -torch.inf)
+    sharpness = sometimes(0.6, uniform(0.7, 1, *each), uniform(0, 1, *each))
+
+    def shown(noise: Tensor) -> Tensor:
+        errors = mixed(matrix, _demosaiced(noise.maximum(black), sharpness) * balance)
+        pictures = colours.from_rgb(_to_srgb((light + errors).clip(0, 1)) / exposure)
+        return pictures[:, :channels]
+
+    clean, noisy, opposite = shown(0 * noise), shown(noise), shown(-noise)
+    # The curve and the clipping shift the mean, which zero-mean atoms cannot undo.
+    expected = clean + blurred((noisy + opposite) / 2 - clean, 2.0)
+    noise = noisy - expected
+    widths = [log_uniform(0.3, 1.1, *each), log_uniform(0.7, 4, *each).expand(-1, 2, -1, -1)]
+    smoothed = blurred(noise, torch.cat(widths, dim=1)[:, :channels]).lerp(
+        noise, uniform(0, 0.3, *each)
+    )
+    sharpened = smoothed + uniform(0, 2, *each) * (smoothed - blurred(smoothed, 1.0))
+    return expected + sometimes(0.4, _quieter_where_flat(sharpened, expected), noise), expected
+
+
+def _quieter_where_flat(noise: Tensor, scenes: Tensor) -> Tensor:
+    """A camera's own noise reduction spares edges and texture."""
+    detail = box_mean((scenes[:, :1] - box_mean(scenes[:, :1], torch)).abs(), torch)
+    busy = (detail / (noise[:, :1].std(dim=(2, 3), keepdim=True) + 1e-6)).tanh()
+    quietest = sometimes(0.5, uniform(0.45, 1, len(noise), 1, 1, 1), 1.0)
+    return noise * (quietest + (1 - quietest) * busy)
+
+
+def photon_counts(scenes: Tensor, colours: Colours) -> Shots:
+    """From a fifth of a photon at the brightest to some hundreds, at times with read noise."""
+    each = (len(scenes), 1, 1, 1)
+    peak = sometimes(0.5, log_uniform(0.2, 8, *each), log_uniform(2, 400, *each))
+    rates = colours.to_rgb(scenes).clip(0) * peak
+    counts = torch.poisson(rates)
+    # A photomultiplier's pulses differ in height, and the electronics add noise of their own.
+    variance = sometimes(0.35, uniform(0, 0.4, *each), 0.0) * counts
+    variance = variance + sometimes(0.4, log_uniform(0.01, 4, *each) * peak.clip(max=1), 0.0)
+    counts = counts + variance.sqrt() * torch.randn_like(counts)
+    return colours.from_rgb(counts / peak), colours.from_rgb(rates / peak)
+
+
+def blotchy(scenes: Tensor, colours: Colours) -> Shots:
+    """Noise of any spectrum, as noise reduction, resizing and film leave it; it varies with
+    brightness.
+    """
+    count, channels, side = scenes.shape[:3]
+    each = (count, 1, 1, 1)
+    down, across = squared_frequencies(side)
+    stretch = sometimes(0.3, log_uniform(0.55, 1.8, *each), 1.0)
+    frequency = (down * stretch + across / stretch).sqrt() / (2 * torch.pi)
+
+    def spectrum(lowest: float, highest: float) -> Tensor:
+        ratio = frequency / log_uniform(lowest, highest, *each)
+        falling = sometimes(
+            0.3, (-0.5 * ratio**2).exp(), (1 + ratio ** uniform(2, 7, *each)).rsqrt()
         )
+        sharpened = 1 + sometimes(0.4, uniform(0, 6, *each), 0.0) * frequency
+        return falling * sharpened + log_uniform(0.004, 0.1, *each)
 
-    def bands(self, noise: Tensor) -> Tensor:
-        """(count, channels, BANDS): the deviation in each band, as `Noise` describes it."""
-        cosines = self.cosines[BLOCK]
-        spectra = cosines @ _blocks(noise, BLOCK) @ cosines.T
-        return (spectra.square().mean(dim=(2, 3)).flatten(2) @ self.band_means).sqrt()
-
-    def gain_map(self, gains: Tensor, pictures: Tensor) -> Tensor:
-        brightness = functional.avg_pool2d(pictures[:, :1], 3, 1, 1, count_include_pad=False)
-        position = brightness.clip(0, 0.9999).flatten(1) * (len(KNOTS) - 1)
-        below = position.long()
-        gain = gains.gather(1, below).lerp(gains.gather(1, below + 1), position - below)
-        return gain.view_as(brightness)
-
-    def _gains(self, count: int, channels: int) -> Tensor:
-        """Photon noise rises with brightness; a tone curve bends that into a hump or a fall."""
-        photons = (self.knots + log_uniform(0.004, 0.5, count, 1)).sqrt()
-        from_peak = self.knots - uniform(-0.1, 0.65, count, 1)
-        steepness = torch.where(from_peak < 0, uniform(0, 5, count, 1), uniform(0, 3, count, 1))
-        toe = 1 - uniform(0, 0.6, count, 1) * (-8 * self.knots).exp()
-        hump = toe * (0.25 + (-steepness * from_peak**2).exp())
-        return sometimes(0.88, sometimes(0.55 if channels == 1 else 0.2, photons, hump), 1.0)
-
-    def _grains(self, scenes: Tensor, gain: Tensor) -> Tensor:
-        """White noise of deviation 1: mostly Gaussian, at times as skewed as few photons are."""
-        photons = (log_uniform(0.7, 30, len(scenes), 1, 1, 1) * gain**2).expand_as(scenes)
-        skewed = (torch.poisson(photons) - photons) / photons.sqrt()
-        return sometimes(0.3 if scenes.shape[1] == 1 else 0.1, skewed, torch.randn_like(scenes))
-
-    def _shaped(self, grains: Tensor) -> Tensor:
-        """The spectra that demosaicing, sharpening and noise reduction leave behind."""
-        count, channels, side = grains.shape[:3]
-        stretch = sometimes(0.3, log_uniform(0.75, 1.33, count, 1, 1, 1), 1.0)
-        rows, columns = torch.fft.fftfreq(side)[:, None], torch.fft.rfftfreq(side)
-        frequency = torch.hypot(rows * stretch, columns / stretch)
-
-        def spectrum(lowest: float, highest: float) -> Tensor:
-            cutoff = log_uniform(lowest, highest, count, 1, 1, 1)
-            falling = (1 + (frequency / cutoff) ** uniform(2, 7, count, 1, 1, 1)).rsqrt()
-            sharpened = 1 + sometimes(0.4, uniform(0, 6, count, 1, 1, 1), 0.0) * frequency
-            return falling * sharpened + log_uniform(0.004, 0.1, count, 1, 1, 1)
-
-        is_white = uniform(0, 1, count, 1, 1, 1) < (0.4 if channels == 1 else 0.15)
-        response = torch.where(is_white, 1.0, spectrum(0.11, 0.5))
-        if channels == 3:
-            colour = torch.where(
-                is_white, 1.0, sometimes(0.5, spectrum(0.05, 0.14), spectrum(0.035, 0.35))
-            )
-            level = sometimes(0.93, log_uniform(0.4, 2.0, count, 1, 1, 1), 0.02)
-            response = torch.cat(
-                [response, colour * level * log_uniform(0.7, 1.4, count, 2, 1, 1)], 1
-            )
-            mixing = torch.eye(3) + uniform(0, 0.25, count, 1, 1) * torch.randn(count, 3, 3)
-            grains = _mixed(mixing, grains)
-        # Real sensors have a little more noise at the lowest frequencies than in between.
-        response = response * (
-            1 + sometimes(0.5, uniform(0, 0.6, count, 1, 1, 1), 0.0) * (-8 * frequency).exp()
+    is_white = uniform(0, 1, *each) < (0.25 if channels == 1 else 0.12)
+    response, grains = torch.where(is_white, 1.0, spectrum(0.11, 0.5)), torch.randn_like(scenes)
+    if channels == 3:
+        colour = sometimes(0.5, spectrum(0.05, 0.14), spectrum(0.035, 0.35))
+        level = sometimes(0.8, log_uniform(0.3, 2.0, *each), log_uniform(0.01, 0.3, *each))
+        colour = torch.where(is_white, 1.0, colour) * level * log_uniform(0.7, 1.4, count, 2, 1, 1)
+        response = torch.cat([response, colour], dim=1)
+        grains = mixed(
+            torch.eye(3) + uniform(0, 0.25, count, 1, 1) * torch.randn(count, 3, 3), grains
         )
-        noise = torch.fft.irfft2(torch.fft.rfft2(grains) * response, (side, side))
-        return noise / noise.square().sum(dim=1, keepdim=True).mean(dim=(2, 3), keepdim=True).sqrt()
+    # Real sensors have a little more noise at the lowest frequencies than in between.
+    response = response * (1 + sometimes(0.5, uniform(0, 0.6, *each), 0.0) * (-8 * frequency).exp())
+    noise = (
+        log_uniform(0.006, 0.16, *each) * _gain(scenes) * _normalised(filtered(grains, response))
+    )
+    return scenes + sometimes(0.4, _quieter_where_flat(noise, scenes), noise), scenes
 
-    def _jpeg(self, pictures: Tensor, sigma: Tensor) -> Tensor:
-        count, channels = pictures.shape[:2]
-        coarseness = torch.minimum(log_uniform(0.002, 0.04, count, 1, 1, 1), sigma * 1.5)
-        if channels == 1:
-            return self._quantised(pictures, coarseness)
-        luma, chroma = _mixed(self.to_ycbcr, pictures).split([1, 2], dim=1)
-        chroma = sometimes(
-            0.5,
-            double(self._quantised(halve(chroma), coarseness * 1.5), torch),
-            self._quantised(chroma, coarseness * 1.5),
-        )
-        return _mixed(
-            self.from_ycbcr, torch.cat([self._quantised(luma, coarseness), chroma], dim=1)
-        )
 
-    def _quantised(self, pictures: Tensor, coarseness: Tensor) -> Tensor:
-        """JPEG's tables grow about eightfold from the lowest frequency to the highest."""
-        cosines, index = self.cosines[8], torch.arange(8)
-        steps = coarseness[..., None, None] * (1 + (index[:, None] + index) ** 1.5 / 7)
-        spectra = (cosines @ _blocks(pictures, 8) @ cosines.T / steps).round() * steps
-        return (cosines.T @ spectra @ cosines).transpose(3, 4).reshape(pictures.shape)
+def _gain(scenes: Tensor) -> Tensor:
+    """Photon noise rises with brightness; a tone curve bends that into a hump or a fall."""
+    each, brightness = (len(scenes), 1, 1, 1), scenes[:, :1].clip(0, 1)
+    photons = (brightness + log_uniform(0.004, 0.5, *each)).sqrt()
+    from_peak = brightness - uniform(-0.1, 0.65, *each)
+    steepness = torch.where(from_peak < 0, uniform(0, 5, *each), uniform(0, 3, *each))
+    toe = 1 - uniform(0, 0.6, *each) * (-8 * brightness).exp()
+    hump = toe * (0.25 + (-steepness * from_peak**2).exp())
+    gain = sometimes(0.75, sometimes(0.35, photons, hump), 1.0)
+    return gain / gain.mean(dim=(2, 3), keepdim=True)
+
+
+def striped(scenes: Tensor, colours: Colours) -> Shots:
+    """White noise with streaks along the rows, the columns or both, up to whole lines."""
+    count, channels, side = scenes.shape[:3]
+    each = (count, 1, 1, 1)
+    down, across = squared_frequencies(side)
+
+    def streaks() -> Tensor:
+        length = sometimes(0.45, torch.full(each, 1e3), log_uniform(0.8, 30, *each))
+        width = sometimes(0.25, uniform(0, 1.5, *each), 0.0)
+        tint = sometimes(0.5, torch.eye(channels)[0, :, None, None].expand(count, -1, 1, 1), 1.0)
+        response = (-0.5 * (length**2 * across + width**2 * down)).exp()
+        level = log_uniform(0.25, 6, *each) * length.clip(max=30) ** -0.25
+        return level * _normalised(filtered(torch.randn_like(scenes) * tint, response))
+
+    lines = streaks() + sometimes(0.15, streaks().mT, 0.0)
+    noise = _normalised(sometimes(0.5, lines, lines.mT) + _normalised(torch.randn_like(scenes)))
+    return scenes + log_uniform(0.01, 0.15, *each) * noise, scenes
+
+
+def patchy_gain(count: int, side: int) -> Tensor:
+    """What is left of the noise when each place is the mean of as many frames as agree there."""
+    hills = smooth_field(count, side, side // 8) * uniform(0, 1, count, 1, 1, 1)
+    hills = hills + smooth_field(count, side, 4) + uniform(-1, 1.5, count, 1, 1, 1)
+    frames = log_uniform(3, 12, count, 1, 1, 1)
+    return (1 + (frames - 1) * (hills * uniform(1, 6, count, 1, 1, 1)).sigmoid()).rsqrt()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import functional
 
@@ -15,7 +16,7 @@ from ...tiles import grid
 # Shrunk copies add variety, and wash out the JPEG artefacts and noise of the originals.
 SCALES = {1.0: 0.55, 0.8: 0.25, 0.6: 0.2}  # each with its share of the crops
 PIECE = 640  # large images are cut into pieces, and only MAX_PIXELS of them are kept
-MAX_PIXELS = 48_000_000
+MAX_PIXELS = 160_000_000
 
 
 def uniform(low: float, high: float, *shape: int) -> Tensor:
@@ -31,6 +32,63 @@ def sometimes(chance: float, values: Tensor, otherwise: Tensor | float) -> Tenso
     return torch.where(
         uniform(0, 1, len(values), *[1] * (values.ndim - 1)) < chance, values, otherwise
     )
+
+
+def fair_split(crops: Tensor, shares: Sequence[float]) -> tuple[Tensor, ...]:
+    """The batch in parts of those shares. Chance rounds them, so that small batches miss no part;
+    but a CUDA graph needs the same shapes in every step.
+    """
+    offset = 0.5 if crops.is_cuda else float(torch.rand((), device="cpu"))
+    ends = np.cumsum(shares)[:-1] / np.sum(shares) * len(crops) + offset
+    return crops.tensor_split(ends.astype(int).tolist())
+
+
+def partly_grey(crops: Tensor, share: float) -> tuple[Tensor, Tensor]:
+    """The crops, that share of them without colour; and 1 for each channel that is kept."""
+    only_brightness = torch.eye(3)[0, :, None, None]
+    is_colour = sometimes(1 - share, torch.ones(len(crops), 3, 1, 1), only_brightness)
+    return crops * is_colour, is_colour
+
+
+def smooth_field(count: int, side: int, cells: int) -> Tensor:
+    """(count, 1, side, side): random hills of height about 1, that many to a side."""
+    return functional.interpolate(torch.randn(count, 1, cells, cells), side, mode="bicubic")
+
+
+def squared_frequencies(side: int) -> tuple[Tensor, Tensor]:
+    """Down and across, over half a spectrum, in radians per pixel."""
+    return (2 * np.pi * torch.fft.fftfreq(side)[:, None]) ** 2, (
+        2 * np.pi * torch.fft.rfftfreq(side)
+    ) ** 2
+
+
+def filtered(pictures: Tensor, response: Tensor) -> Tensor:
+    return torch.fft.irfft2(torch.fft.rfft2(pictures) * response, pictures.shape[-2:])
+
+
+def blurred(pictures: Tensor, width: Tensor | float) -> Tensor:
+    """By a Gaussian of that deviation; the pictures wrap around."""
+    down, across = squared_frequencies(pictures.shape[-1])
+    return filtered(pictures, (-0.5 * width**2 * (down + across)).exp())
+
+
+def mirrored(indices: Tensor, side: int) -> Tensor:
+    """Indices past either end of a line, reflected into it."""
+    return torch.minimum(torch.maximum(indices, -1 - indices), 2 * side - 1 - indices)
+
+
+def blocks(pictures: Tensor, side: int) -> Tensor:
+    """As (count, channel, row of blocks, column of blocks, side, side)."""
+    return pictures.unflatten(3, (-1, side)).unflatten(2, (-1, side)).transpose(3, 4)
+
+
+def mixed(matrix: Tensor, pictures: Tensor) -> Tensor:
+    """The matrix applied to each pixel's channels."""
+    return (matrix @ pictures.flatten(2)).unflatten(2, pictures.shape[2:])
+
+
+def constant(array: ArrayLike) -> Tensor:
+    return torch.tensor(np.asarray(array), dtype=torch.float32)
 
 
 def first_centre(factor: float, rng: np.random.Generator) -> float:
@@ -72,6 +130,8 @@ def guided_pieces(pairs: Sequence[Sequence[Image]], side: int) -> list[np.ndarra
 
 
 class Crops:
+    """Draws crops from pieces, each of which is as likely as another."""
+
     def __init__(self, pieces: Sequence[np.ndarray], side: int, is_depth: bool = False) -> None:
         self.side = side
         pictures, shares = [], []
@@ -85,7 +145,7 @@ class Crops:
                 if is_depth:  # filtering would leave points floating between surfaces
                     picked = functional.interpolate(picture[:, ::4], size, mode="nearest-exact")
                     pictures[-1][::4] = picked[0]
-                shares.append(share * piece[0].size)
+                shares.append(share)
         self.pixels = torch.cat([picture.flatten(1) for picture in pictures], dim=1).T.contiguous()
         self.shapes = torch.tensor([picture.shape[1:] for picture in pictures])
         self.starts = self.shapes.prod(dim=1).cumsum(0) - self.shapes.prod(dim=1)

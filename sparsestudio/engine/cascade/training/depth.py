@@ -7,12 +7,12 @@ from torch.nn import functional
 
 from ...depth.sampling import AxisSampling
 from ..structure import CLEAN_UNIT, DEPTH_UNIT, depth_conditions
-from .crops import first_centre, log_uniform, sometimes, uniform
-from .damage import damage
+from .crops import blurred, first_centre, log_uniform, smooth_field, sometimes, uniform
+from .inpainting import damage
 from .network import Batch
 
 FACTORS = np.concatenate(
-    [np.repeat([1, 2, 4, 8, 16], [50, 36, 48, 66, 16]), np.geomspace(1.2, 16, 40)]
+    [np.repeat([1, 2, 4, 8, 16], [70, 36, 48, 66, 16]), np.geomspace(1.2, 16, 70)]
 )
 FAR = 1e6
 
@@ -23,11 +23,8 @@ class DepthExercise:
         for factor in FACTORS:
             first = first_centre(factor, rng)
             count = int(np.ceil((side - first) / factor))
-            kind = (
-                "point"
-                if factor == 1
-                else rng.choice(["gaussian", "box", "point"], p=[0.56, 0.19, 0.25])
-            )
+            odds = [0.56, 0.19, 0.25] if factor % 1 == 0 else [0.3, 0.45, 0.25]
+            kind = "point" if factor == 1 else rng.choice(["gaussian", "box", "point"], p=odds)
             is_misjudged = factor > 1 and rng.random() < 0.04
             is_point = (kind == "point") != is_misjudged
             assumed = AxisSampling(side, count, first, factor, is_point)
@@ -37,7 +34,10 @@ class DepthExercise:
                     np.arange(side) + 0.5 - (first + factor * np.arange(count))[:, None]
                 )
                 actual = (factor / 2 + 0.5 - distances).clip(0, 1)
-                actual /= actual.sum(axis=1, keepdims=True)
+                if rng.random() < 0.6:  # as most programs shrink: each pixel goes to one sample
+                    actual = 1.0 * (distances <= factor / 2)
+                actual /= actual.sum(axis=1, keepdims=True).clip(1e-6)
+                actual[actual.sum(axis=1) == 0, -1] = 1
             matrices = [actual, assumed.down, assumed.up.T, assumed.lift.T]
             # Rows of zeros give every sensor the same shape, which a CUDA graph needs.
             sensors.append(
@@ -59,8 +59,16 @@ class DepthExercise:
         known = exists * exists.mT * (1 - _holes(depth, down, factor))
         known[..., 0, 0] = (known[..., 0, 0] + (known.sum((2, 3)) == 0)).clip(max=1)
         sigma = sometimes(0.35, log_uniform(0.001, 0.05, count, 1, 1, 1), 0.0)
-        samples = actual @ depth @ actual.mT + sigma * torch.randn_like(depth)
         steps = sometimes(0.5, log_uniform(0.002, 0.01, count, 1, 1, 1), 1e-5)
+        is_rough = uniform(0, 1, count) < torch.where(factor < 2.5, 0.45, 0.08)
+        rough = is_rough[:, None, None, None]
+        sigma = torch.where(rough, log_uniform(0.001, 0.025, count, 1, 1, 1), sigma)
+        steps = torch.where(rough, sigma * log_uniform(0.7, 4, count, 1, 1, 1), steps)
+        clumping = rough * sometimes(0.7, uniform(0, 2.5, count, 1, 1, 1), 0.0)
+        noise = blurred(torch.randn_like(depth), clumping)
+        noise = sigma * noise / noise.std(dim=(2, 3), keepdim=True)
+        samples = actual @ torch.where(rough, _frayed(depth), depth) @ actual.mT + noise
+        sigma = torch.hypot(sigma, rough * steps / 12**0.5)
         samples = _nearest_fill((samples / steps).round() * steps, known)
 
         def seen(x: Tensor) -> Tensor:
@@ -77,7 +85,7 @@ class DepthExercise:
             clean=torch.cat([depth, guide], dim=1),
             start=torch.cat([start, guide], dim=1),
             unit=torch.full_like(sigma, DEPTH_UNIT),
-            conditions=depth_conditions(factor, self.is_point[chosen], measured, torch),
+            conditions=depth_conditions(factor, self.is_point[chosen], measured, is_rough, torch),
             tolerance=0.004,
             known=up.mT.square() @ known @ up.square(),
             seen=seen,
@@ -89,10 +97,7 @@ def _collage(crops: Tensor, shift: int) -> Tensor:
     """Blobs, slabs and sticks of one scene in front of another. Few real scenes are at hand."""
     count, side = len(crops), crops.shape[-1]
     rows, columns = torch.arange(side)[:, None] / side, torch.arange(side) / side
-    field = functional.interpolate(torch.randn(count, 1, 5, 5), side, mode="bicubic")
-    field = field + sometimes(
-        0.3, functional.interpolate(0.4 * torch.randn(count, 1, 16, 16), side, mode="bicubic"), 0.0
-    )
+    field = smooth_field(count, side, 5) + sometimes(0.3, 0.4 * smooth_field(count, side, 16), 0.0)
     shapes = (count, 3, 1, 1)
     angle = uniform(0, np.pi, *shapes)
     angle = torch.where(
@@ -153,10 +158,19 @@ def _varied(crops: Tensor) -> Tensor:
         ],
         1,
     )
-    guide = guide * sometimes(0.96, log_uniform(0.5, 1.5, count, 1, 1, 1), 0.0)
+    guide = guide * sometimes(0.9, log_uniform(0.5, 1.5, count, 1, 1, 1), 0.0)
     sigma = sometimes(0.3, log_uniform(0.002, 0.02, count, 1, 1, 1), 0.0)
     guide = guide + sigma * torch.randn_like(guide)
     return torch.cat([depth, guide, scored], dim=1)
+
+
+def _frayed(depth: Tensor) -> Tensor:
+    """A sensor that matches patterns puts each edge a pixel or two aside, here and there."""
+    count, side = len(depth), depth.shape[-1]
+    aside = torch.cat([smooth_field(count, side, side // 3) for _ in range(2)], dim=1)
+    aside = aside * sometimes(0.7, uniform(0, 1.5, count, 1, 1, 1), 0.0) * (2 / side)
+    places = functional.affine_grid(torch.eye(2, 3).expand(count, 2, 3), list(depth.shape), False)
+    return functional.grid_sample(depth, places + aside.movedim(1, 3), "nearest", "border", False)
 
 
 def _misplaced(guide: Tensor, factor: Tensor) -> Tensor:

@@ -103,7 +103,9 @@ def _learn(
 
     arrays, entries = (dict(start.arrays), dict(start.record["networks"])) if start else ({}, {})
     earlier = start.networks.get(name) if start else None
-    layout = earlier.layout if earlier else LAYOUTS[name]
+    layout = LAYOUTS[name]
+    if earlier and earlier.layout.stride != layout.stride:  # it cannot grow into the usual shape
+        layout = earlier.layout
     first = 0
     if earlier and entries[name]["settings"] == settings.values():
         first = entries[name]["iterations"] % settings.iterations

@@ -1,17 +1,20 @@
 """A cascade's network in PyTorch, for training. `model` computes the same thing with numba."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from ...patches import zero_mean_basis
 from ...pyramid import double, halve
-from ..structure import SIDE_PATCH, Layout, modulation
+from ..structure import CLEAN_UNIT, SIDE_PATCH, Layout, modulation
+from .crops import log_uniform, mirrored
+from .matching import cell_distances, companions
+from .weights import ownership
 
 HALF_PRECISION_SAFE = 2000.0
 
@@ -31,53 +34,23 @@ class Batch:
     misfit: Callable[[Tensor, Tensor], Tensor] | None = None  # see `Deconvolution`
     is_colour: Tensor | None = None  # per channel: 0 for the chroma of a picture taken as grey
     scored: Tensor | None = None  # the pixels whose error counts
+    resized: Callable[[Tensor], Tensor] | None = None  # takes a result to the pixels of `clean`
+
+    def to(self, device: torch.device) -> "Batch":
+        """For a network on another device. The functions go on working where they were made."""
+        home = self.start.device
+
+        def moved(value: Any) -> Any:
+            if callable(value):
+                return lambda *tensors: value(*(each.to(home) for each in tensors)).to(device)
+            return value.to(device) if isinstance(value, Tensor) else value
+
+        return replace(self, **{name: moved(value) for name, value in vars(self).items()})
 
 
-def _ownership(layout: Layout) -> Tensor:
-    """(atom, coefficient): 1 where an atom may look. Guide atoms come last, and never see depth."""
-    is_guide_atom = torch.arange(layout.atoms) >= layout.atoms - layout.guide_atoms
-    channel = torch.arange(layout.channels).repeat_interleave(layout.patch**2 - 1)
-    return (is_guide_atom[:, None] == (channel >= layout.restored)).float()
-
-
-def _differences(layout: Layout) -> Tensor:
-    """For each atom, a random pair of nearby pixels in a channel that it may look at."""
-    atoms, patch = layout.atoms, layout.patch
-    first = torch.randint(1, patch - 1, (atoms, 2))
-    second = first + torch.tensor([[0, 1], [1, 0], [1, 1], [1, -1]])[torch.randint(4, (atoms,))]
-    channels = torch.tensor([1, 1, 1, 2, 3])[torch.randint(5, (atoms,))]
-    channels[: atoms - layout.guide_atoms] = 0
-    pixels = torch.zeros(atoms, layout.channels, patch, patch)
-    pixels[torch.arange(atoms), channels, *first.T] = 0.5**0.5
-    pixels[torch.arange(atoms), channels, *second.T] = -(0.5**0.5)
-    return (pixels.flatten(2) @ torch.tensor(zero_mean_basis(patch).T).float()).flatten(1)
-
-
-def first_weights(layout: Layout) -> dict[str, Tensor]:
-    weights = {name: torch.zeros(shape) for name, shape in layout.shapes.items()}
-    for stage in weights["analysis"]:
-        stage.copy_(
-            _differences(layout)
-            if layout.guide_atoms
-            else torch.randn_like(stage) * stage.shape[1] ** -0.5
-        )
-        # Cosine atoms, lowest frequencies first; for colour, brightness has the first claim.
-        frequency = torch.tensor(np.hypot(*np.indices((layout.patch,) * 2)).ravel()[1:])
-        rank = torch.cat([frequency * (1 + 1.2 * (c > 0)) for c in range(layout.restored)])
-        cosines = torch.eye(len(rank))[rank.argsort(stable=True)][: layout.atoms]
-        stage[: len(cosines)] = functional.pad(cosines, (0, stage.shape[1] - len(rank)))
-    weights["synthesis"] = weights["analysis"].clone()
-    weights["synthesis"][:, layout.atoms - layout.guide_atoms :] = 0
-    weights["coupling"].normal_(0, 0.35 * layout.atoms**-0.5)
-    weights["gating"].normal_(0, 0.2 * layout.context**-0.5)
-    weights["pooling"].normal_(0.03, 0.06)[..., 1, 1] += 0.5
-    weights["own_weight"] += 0.35
-    if layout.conditions <= 3 or layout.deconvolves:  # no denoiser: λ = 0.7, and remove less
-        weights["modulation"][0, :, 2 * layout.atoms + layout.context] = 1.2
-        weights["modulation"][0, :, layout.atoms : 2 * layout.atoms] = -0.5
-    weights["side"].normal_(0, 0.1)
-    weights["embedding"].normal_(0, len(weights["embedding"]) ** -0.5)
-    return weights
+def clean_unit(count: int) -> Tensor:
+    """For pictures without noise. It varies, as a crop's range differs from its picture's."""
+    return CLEAN_UNIT * log_uniform(0.7, 1.5, count, 1, 1, 1)
 
 
 def stage(
@@ -93,17 +66,22 @@ def stage(
     scale: Tensor,
     gate_bias: Tensor,
     context_bias: Tensor,
+    hints: Tensor | None,
+    stride: int,
 ) -> tuple[Tensor, Tensor]:
-    """Uᵀz and the new context. Responses and context have their channels last."""
-    reach, side = analysis.shape[-1] - 1, x.shape[-1]
-    mirrored = torch.arange(-reach, side + reach, device=x.device)
-    mirrored = torch.minimum(torch.maximum(mirrored, -1 - mirrored), 2 * side - 1 - mirrored)
+    """Uᵀz and the new context. `hints` are the responses of Ω′ on the companions.
+
+    Responses and context have their channels last.
+    """
+    reach, side = (analysis.shape[-1] - 1) * stride // 2, x.shape[-1]
+    lines = mirrored(torch.arange(-reach, side + reach, device=x.device), side)
     x = x.clip(-HALF_PRECISION_SAFE, HALF_PRECISION_SAFE)
-    phases = functional.pixel_unshuffle(x[:, :, mirrored][..., mirrored], 2)
+    phases = functional.pixel_unshuffle(x[:, :, lines][..., lines], stride)
     phases = functional.pad(phases, (0, 0, 0, 0, 0, analysis.shape[1] - phases.shape[1]))
     phases = phases.contiguous(memory_format=torch.channels_last)
 
     responses = functional.conv2d(phases, analysis).permute(0, 2, 3, 1).float()
+    responses = responses if hints is None else responses + hints
     activity = torch.log2(1 + (responses * scale * precision) ** 2)
     gathered = (context + activity @ coupling.T).permute(0, 3, 1, 2)
     pooled = functional.conv2d(gathered, pooling[:, None], padding=1, groups=len(pooling))
@@ -111,7 +89,7 @@ def stage(
     gate = torch.sigmoid(context.relu() @ gating.T + gate_bias - own_weight * activity)
     spread = functional.conv_transpose2d((responses * gate).permute(0, 3, 1, 2), synthesis)
 
-    spread = functional.pixel_shuffle(spread[:, : 4 * x.shape[1]], 2).float()
+    spread = functional.pixel_shuffle(spread[:, : stride**2 * x.shape[1]], stride).float()
     for _ in range(2):  # the adjoint of mirroring
         before, inside, after = spread.split([reach, side, reach], dim=-1)
         inside = inside + functional.pad(before.flip(-1), (0, side - reach))
@@ -125,22 +103,31 @@ class Network:
     ) -> None:
         self.layout, self.weights = layout, weights
         self.basis = torch.tensor(zero_mean_basis(layout.patch), dtype=torch.float32)
-        self.looks = _ownership(layout)
+        self.looks = ownership(layout)
         self.writes = (
             self.looks * (torch.arange(layout.atoms) < layout.atoms - layout.guide_atoms)[:, None]
         )
         # PyTorch 2.11's coalescing analysis fails on the mirrored indices.
         options: dict[str, Any] = {"triton.coalesce_tiling_analysis": False}
-        self.stage = torch.compile(stage, dynamic=False, options=options) if compiled else stage
+        quick = partial(torch.compile, dynamic=False, options=options, disable=not compiled)
+        self.stage, self.cell_distances = quick(stage), quick(cell_distances)
 
     def _filters(self, coefficients: Tensor) -> Tensor:
-        """Atoms as filters over the four phases of each channel, padded to suit tensor cores."""
+        """Atoms as filters over the phases of each channel, padded to suit tensor cores."""
         patch, channels = self.layout.patch, self.layout.channels
         atoms = (coefficients.unflatten(-1, (channels, -1)) @ self.basis).unflatten(
             -1, (patch, patch)
         )
-        filters = functional.pixel_unshuffle(atoms, 2)
-        return functional.pad(filters, (0, 0, 0, 0, 0, -4 * channels % 8 if filters.is_cuda else 0))
+        filters = functional.pixel_unshuffle(atoms, self.layout.stride)
+        spare = -filters.shape[-3] % 8 if filters.is_cuda else 0
+        return functional.pad(filters, (0, 0, 0, 0, 0, spare))
+
+    def _patches(self, planes: Tensor) -> Tensor:
+        """The middles of the stages' patches, flattened, on planes that are zero outside."""
+        stride = self.layout.stride
+        planes = functional.pad(planes, [(SIDE_PATCH - stride) // 2] * 4)
+        patches = planes.unfold(2, SIDE_PATCH, stride).unfold(3, SIDE_PATCH, stride)
+        return patches.movedim(1, 3).flatten(3)
 
     def __call__(self, batch: Batch) -> Tensor:
         weights, layout, on_gpu = self.weights, self.layout, batch.start.is_cuda
@@ -173,20 +160,28 @@ class Network:
         index, change, context = 0, None, None
         for level, count in enumerate(layout.levels):
             data, gain, known = pyramid.pop()
-            side = functional.pad(gain.log() + 1 - known, [SIDE_PATCH // 2 - 1] * 4)[:, 0]
-            patches = side.unfold(1, SIDE_PATCH, 2).unfold(2, SIDE_PATCH, 2).flatten(3)
-            side = patches @ weights["side"][level].flatten(1).T
+            side = self._patches(gain.log() + 1 - known) @ weights["side"][level].flatten(1).T
             if context is not None:
                 doubled = context[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1)
                 side = side + doubled.reshape(side.shape)
             context = side.half() if on_gpu else side
-            precision = 1 / halve(gain).permute(0, 2, 3, 1)
+            precision = 1 / functional.avg_pool2d(gain, layout.stride).permute(0, 2, 3, 1)
             x = previous = data if change is None else data + double(change, torch) / 2
             # Alike in every call, or the stage would be compiled a second time.
             x = x if x.requires_grad else x.clone().requires_grad_(torch.is_grad_enabled())
             for _ in range(count):
+                coupled = index - (layout.stages - layout.coupled)
+                if coupled == 0:
+                    planes = companions(x[:, 0].detach(), data[:, 0], self.cell_distances)
+                    patches = self._patches(planes).to(context.dtype)
                 with torch.autocast("cuda", torch.float16, enabled=on_gpu, cache_enabled=False):
-                    removed, context = self.stage(x, context, precision, *stages[index])
+                    hints = patches @ weights["likeness"][coupled].T if coupled >= 0 else None
+                    removed, context = self.stage(
+                        x, context, precision, *stages[index], hints, layout.stride
+                    )
+                if coupled >= 0:
+                    offered = (planes * trust[index].movedim(-1, 1)).sum(1, keepdim=True)
+                    removed = removed - functional.pad(offered, (0, 0, 0, 0, 0, x.shape[1] - 1))
                 if batch.is_colour is not None:
                     removed = removed * batch.is_colour
                 if batch.misfit and not pyramid:

@@ -1,6 +1,8 @@
 """Training one network: Muon for its matrices, Adam for the rest, on a GPU when there is one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
 
 import numpy as np
 import torch
@@ -9,9 +11,10 @@ from torch import Tensor
 from ..structure import Layout
 from .crops import Crops
 from .exercises import exercise
-from .network import Batch, Network, first_weights
+from .network import Batch, Network
+from .weights import first_weights, grown
 
-MATRICES = ("analysis", "synthesis", "coupling", "gating")
+MATRICES = ("analysis", "synthesis", "coupling", "gating", "likeness")
 ADAM_SHARE = 0.25  # of the learning rate
 WEIGHT_DECAY = 0.01
 LOSS_SCALE = 4096.0  # keeps half-precision gradients from vanishing
@@ -30,6 +33,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 def squared_errors(batch: Batch, restored: Tensor) -> Tensor:
     """The mean squared error of each crop's grey, or of its R, G and B."""
+    restored = batch.resized(restored) if batch.resized else restored
     misses = (restored - batch.clean) * (1 if batch.scored is None else batch.scored)
     return misses.square().mean(dim=(2, 3), keepdim=True).sum(1, keepdim=True)
 
@@ -55,41 +59,62 @@ class Trainer:
         seed: int,
     ) -> None:
         """`pieces` are to train on and to validate on; `batch_shape` is (crops, side)."""
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        accelerator = torch.accelerator.current_accelerator(check_available=True)
+        self.device = accelerator or torch.device("cpu")
+        on_cuda = self.device.type == "cuda"
+        # Other GPUs lack some of what the exercises need, so there the processor draws the batches.
+        self.drawing_device = self.device if on_cuda else torch.device("cpu")
         self.count, side = batch_shape
-        with self.device:
-            torch.manual_seed(0)
-            self.exercise = exercise(name, side)
-            self.errors = depth_errors if layout.guide_atoms else squared_errors
-            self.validation = self.exercise(
-                Crops(pieces[1], side, name == "depth").draw(VALIDATION_CROPS)
-            )
-            torch.manual_seed(seed)
+        self.seeds = np.random.default_rng(0)
+        self.errors = depth_errors if layout.guide_atoms else squared_errors
+        with self._own_chance(), self.drawing_device:
+            self.exercise = exercise(name, layout, side)
+            held_back = Crops(pieces[1], side, name == "depth").draw(VALIDATION_CROPS)
+            self.validation = self.exercise(held_back).to(self.device)
             self.crops = Crops(pieces[0], side, name == "depth")
-            self.weights = (
-                {k: torch.tensor(v) for k, v in start.items()} if start else first_weights(layout)
-            )
-            self.network = Network(layout, self.weights, compiled=self.device.type == "cuda")
+        self.seeds = np.random.default_rng([1, seed])
+        with self._own_chance():
+            weights = grown(start, layout) if start else first_weights(layout)
+        self.weights = {key: weight.to(self.device) for key, weight in weights.items()}
+        with self.device:
+            # Compiling for CUDA needs Triton, which PyTorch for Windows does not bring.
+            self.network = Network(layout, self.weights, on_cuda and bool(find_spec("triton")))
             self.checker = Network(layout, self.weights)
             self.rate, self.adam_rate, self.loss = torch.zeros(3).unbind()
-            self.momenta = {name: torch.zeros_like(self.weights[name]) for name in MATRICES}
+        self.momenta = {
+            key: torch.zeros_like(w) for key, w in self.weights.items() if key in MATRICES
+        }
         for weight in self.weights.values():
             weight.requires_grad_()
         others = [weight for key, weight in self.weights.items() if key not in MATRICES]
-        on_gpu = self.device.type == "cuda"
         self.adam = torch.optim.Adam(
-            others, self.adam_rate, (0.9, 0.99), fused=True, capturable=on_gpu
+            others, self.adam_rate, (0.9, 0.99), fused=True, capturable=on_cuda
         )
-        self.graph = self._recorded() if on_gpu else None
+        with self._own_chance():
+            self.graph = self._recorded() if on_cuda else None
+
+    @contextmanager
+    def _own_chance(self) -> Iterator[None]:
+        """Seeds PyTorch's generators for a while, and leaves them as the host program had them."""
+        gpus = [torch.cuda.current_device()] if self.drawing_device.type == "cuda" else []
+        with torch.random.fork_rng(gpus, device_type="cuda"):
+            seed = int(self.seeds.integers(2**62))
+            for generator in (
+                torch.default_generator,
+                *(torch.cuda.default_generators[k] for k in gpus),
+            ):
+                generator.manual_seed(seed)
+            yield
 
     def step(self, rate: float) -> Tensor:
         """One batch. The loss is the log of the squared error, so that PSNR is what improves."""
         self.rate.fill_(rate)
         self.adam_rate.fill_(rate * ADAM_SHARE)
-        if self.graph:
-            self.graph.replay()
-        else:
-            self._step()
+        with self._own_chance():
+            if self.graph:
+                self.graph.replay()
+            else:
+                self._step()
         return self.loss
 
     def _recorded(self) -> torch.cuda.CUDAGraph:
@@ -105,8 +130,8 @@ class Trainer:
         return graph
 
     def _step(self) -> None:
-        with self.device:
-            batch = self.exercise(self.crops.draw(self.count))
+        with self.drawing_device:
+            batch = self.exercise(self.crops.draw(self.count)).to(self.device)
         errors = self.errors(batch, self.network(batch))
         tolerance = batch.tolerance**2 * self.network.layout.restored
         loss = torch.log1p(errors / tolerance).mean()

@@ -1,11 +1,13 @@
-"""Random masks of missing pixels."""
+"""What the inpainting network practises on: random masks of missing pixels."""
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .crops import log_uniform, sometimes, uniform
+from ...pyramid import fill
+from .crops import log_uniform, partly_grey, sometimes, uniform
+from .network import Batch, clean_unit
 
 
 def damage(count: int, side: int, scattered_share: float = 0.55) -> Tensor:
@@ -34,3 +36,22 @@ def damage(count: int, side: int, scattered_share: float = 0.55) -> Tensor:
     )
     strokes = (field[:, :1].abs() < uniform(-0.3, 0.45, count, 1, 1, 1)) & (field[:, 1:] > -0.2)
     return sometimes(scattered_share, scattered, bars | strokes)
+
+
+def smoothly_filled(pictures: Tensor, known: Tensor) -> Tensor:
+    sums = pictures * known
+    coarse_sums, coarse_known = functional.avg_pool2d(sums, 32), functional.avg_pool2d(known, 32)
+    mean = sums.mean((2, 3), keepdim=True) / known.mean((2, 3), keepdim=True).clip(1e-6)
+    coarsest = torch.where(coarse_known > 0, coarse_sums / coarse_known.clip(1e-6), mean)
+    return fill(sums, known, coarsest, torch)
+
+
+def inpainting(crops: Tensor) -> Batch:
+    count = len(crops)
+    clean, is_colour = partly_grey(crops, 0.45)
+    known = 1 - damage(count, crops.shape[-1]).float()
+    unit = clean_unit(count)
+    return Batch(
+        clean, smoothly_filled(clean, known), unit, torch.zeros(count, 1), 0.008,
+        known=known, seen=lambda x: x * known, is_colour=is_colour,
+    )  # fmt: skip
