@@ -9,8 +9,8 @@ from common import data, denoising, inpainting, noisy, pictures, read, report, r
 from scipy.signal import fftconvolve
 
 import sparsestudio as ss
-from sparsestudio.engine.blur_kernels import disc, gaussian, motion
-from sparsestudio.engine.experiment import psnr
+from sparsestudio.engine.evaluation.scores import psnr
+from sparsestudio.engine.restoring.blur_kernels import disc, gaussian, motion
 
 
 def white_noise():

@@ -11,7 +11,7 @@ import numpy as np
 import PIL.Image
 
 import sparsestudio as ss
-from sparsestudio.engine.experiment import psnr
+from sparsestudio.engine.evaluation.scores import psnr
 
 
 def data():

@@ -7,8 +7,8 @@ import numpy as np
 from common import bicubic, data, noisy, read, report, run, seconds
 
 import sparsestudio as ss
-from sparsestudio.engine.depth.surfaces import floating
-from sparsestudio.engine.depth.survey import nearest_known
+from sparsestudio.engine.measuring.depth import nearest_known
+from sparsestudio.engine.tasks.depth.surfaces import floating
 
 
 def filled(depth):

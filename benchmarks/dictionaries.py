@@ -11,18 +11,18 @@ from goal import FIVE
 from numpy.lib.stride_tricks import sliding_window_view
 
 import sparsestudio as ss
-from sparsestudio.engine import diagnostics, transform
-from sparsestudio.engine.dictionaries.coding import Coder
-from sparsestudio.engine.dictionaries.kronecker import analyse, overcomplete_dct
-from sparsestudio.engine.dictionaries.ksvd import ksvd_round
-from sparsestudio.engine.dictionaries.model import Dictionary
-from sparsestudio.engine.dictionaries.online import OnlineSettings, learn_from_patches
-from sparsestudio.engine.experiment import psnr
-from sparsestudio.engine.image import Image
-from sparsestudio.engine.patches import sample_patches
-from sparsestudio.engine.runs import finish
-from sparsestudio.engine.threads import serial_blas
-from sparsestudio.files.training import read_images
+from sparsestudio.engine.core.image import Image
+from sparsestudio.engine.core.patches import sample_patches
+from sparsestudio.engine.core.runs import finish
+from sparsestudio.engine.core.threads import serial_blas
+from sparsestudio.engine.evaluation.scores import psnr
+from sparsestudio.engine.models import diagnostics, transform
+from sparsestudio.engine.models.dictionaries.coding import Coder
+from sparsestudio.engine.models.dictionaries.kronecker import analyse, overcomplete_dct
+from sparsestudio.engine.models.dictionaries.ksvd import ksvd_round
+from sparsestudio.engine.models.dictionaries.model import Dictionary
+from sparsestudio.engine.models.dictionaries.online import OnlineSettings, learn_from_patches
+from sparsestudio.workflows.training import read_images
 
 
 def as_model(atoms):

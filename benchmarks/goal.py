@@ -6,12 +6,12 @@ import numpy as np
 from common import data, denoising, inpainting, pictures, report, run, upscaling
 
 import sparsestudio as ss
-from sparsestudio.engine import goal
-from sparsestudio.engine.conjugate_gradient import minimise
-from sparsestudio.engine.patches import sample_patches, zero_mean_basis
-from sparsestudio.engine.spheres import normalise
-from sparsestudio.engine.threads import serial_blas
-from sparsestudio.files.training import read_images
+from sparsestudio.engine.core.patches import sample_patches, zero_mean_basis
+from sparsestudio.engine.core.threads import serial_blas
+from sparsestudio.engine.models.analysis import goal
+from sparsestudio.engine.optimising.conjugate_gradient import minimise
+from sparsestudio.engine.optimising.spheres import normalise
+from sparsestudio.workflows.training import read_images
 
 FIVE = ("lena", "barbara", "man", "boat", "couple")
 

@@ -12,11 +12,11 @@ from common import noisy, read, report, run
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, QTimer
 from PySide6.QtTest import QTest
 
-from sparsestudio.engine.image import Image
-from sparsestudio.files.history import History
+from sparsestudio.engine.core.image import Image
 from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.ui import dialogs, jobs, launch
 from sparsestudio.ui.document import Document
+from sparsestudio.workflows.history import History
 
 os.environ["SPARSESTUDIO_HOME"] = HOME = tempfile.mkdtemp()
 dialogs.confirm = lambda *_: True

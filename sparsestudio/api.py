@@ -13,22 +13,23 @@ from warnings import warn
 
 import numpy as np
 
-from .engine import model as engine
-from .engine import noise_meter
-from .engine.depth import restoration as depth_restoration
-from .engine.errors import InputError
-from .engine.image import Image
-from .engine.methods import method_called
-from .engine.runs import finish
-from .engine.tasks import Deblur, Denoise, Depth, Inpaint, Task, Upscale
-from .files import library, training
+from .engine.core.errors import InputError
+from .engine.core.image import Image
+from .engine.core.runs import finish
+from .engine.measuring import noise_meter
+from .engine.models.methods import method_called
+from .engine.models.model import Learned, SparseModel
+from .engine.tasks.depth import restoration as depth_restoration
+from .engine.tasks.task import Deblur, Denoise, Depth, Inpaint, Task, Upscale
+from .files import library
 from .files.matrices import Reading
 from .files.models import save_model
 from .files.pictures.picture import Picture
 from .files.pictures.reading import read_picture
 from .files.pictures.writing import losses, write_picture
-from .files.steps import Step, apply_steps
 from .progress import progress_bar
+from .workflows import training
+from .workflows.steps import Step, apply_steps
 
 Pixels = TypeVar("Pixels", np.ndarray, Picture)
 
@@ -36,7 +37,7 @@ Pixels = TypeVar("Pixels", np.ndarray, Picture)
 class Model:
     """A learned model, as `load_model` and `train` return it."""
 
-    def __init__(self, learned: engine.Model, name: str) -> None:
+    def __init__(self, learned: SparseModel, name: str) -> None:
         self.learned, self.name = learned, name
 
     @property
@@ -166,9 +167,9 @@ def train(
     run = training.learn(
         chosen, sources, chosen.settings_from(settings, first), first, max(sizes, default=None)
     )
-    latest: engine.Learned | None = None
+    latest: Learned | None = None
 
-    def watch(snapshot: engine.Learned) -> None:
+    def watch(snapshot: Learned) -> None:
         nonlocal latest
         show(latest := snapshot)
 

@@ -9,27 +9,28 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .engine.depth.restoration import filled_pixels
-from .engine.errors import InputError, explain
-from .engine.methods import METHODS
-from .engine.model import Learned
-from .engine.runs import finish
-from .engine.settings import Settings
-from .engine.tasks import TASKS, Depth
-from .files import batch, library, reports, sweeps, training
-from .files.checkpoints import Checkpoint
+from .engine.core.errors import InputError, explain
+from .engine.core.runs import finish
+from .engine.core.settings import Settings
+from .engine.models.methods import METHODS
+from .engine.models.model import Learned
+from .engine.tasks.depth.restoration import filled_pixels
+from .engine.tasks.task import TASKS, Depth
+from .files import library
+from .files.atomic import check_apart, check_target
 from .files.finding import find_pictures
 from .files.matrices import Reading
 from .files.models import save_model
 from .files.pictures.reading import read_picture
 from .files.pictures.writing import format_for, write_mask
-from .files.planning import plan
-from .files.recipes import ARRAY_READERS, read_recipe
-from .files.saving import check_apart, check_target
-from .files.steps import Step
-from .files.workers import Job
 from .progress import progress_bar
 from .signals import Terminated, interruptible
+from .workflows import batch, reports, sweeps, training
+from .workflows.checkpoints import Checkpoint
+from .workflows.planning import plan
+from .workflows.recipes import ARRAY_READERS, read_recipe
+from .workflows.steps import Step
+from .workflows.workers import FileJob
 
 COMMANDS = (*TASKS, "run", "train", "sweep", "inspect")
 ARRAY_HELP = {
@@ -213,7 +214,7 @@ def _run_recipe(options: argparse.Namespace) -> int:
     return _batch(options, steps, *_plan(options, steps))
 
 
-def _plan(options: argparse.Namespace, steps: Sequence[Step]) -> tuple[list[Job], Path | None]:
+def _plan(options: argparse.Namespace, steps: Sequence[Step]) -> tuple[list[FileJob], Path | None]:
     """The jobs, and the folder of results unless -o names a single file."""
     output, first = Path(options.output), options.inputs[0]
     is_folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
@@ -227,7 +228,7 @@ def _plan(options: argparse.Namespace, steps: Sequence[Step]) -> tuple[list[Job]
             raise InputError(
                 f"{output.name} and --format {options.format} ask for different formats."
             )
-        jobs = [Job(first, output)]
+        jobs = [FileJob(first, output)]
         batch.check_job(jobs[0], steps, options.overwrite)
     if options.report:
         check_apart(options.report, [output, *(file for step in steps for file in step.files)])
@@ -236,7 +237,7 @@ def _plan(options: argparse.Namespace, steps: Sequence[Step]) -> tuple[list[Job]
 
 
 def _batch(
-    options: argparse.Namespace, steps: Sequence[Step], jobs: Sequence[Job], folder: Path | None
+    options: argparse.Namespace, steps: Sequence[Step], jobs: Sequence[FileJob], folder: Path | None
 ) -> int:
     outcomes, notice = list[batch.Outcome](), ""
     title = ", ".join(step.task.describe() for step in steps)

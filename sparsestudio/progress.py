@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from .engine.runs import Snapshot
+from .engine.core.runs import Snapshot
 
 
 @contextmanager

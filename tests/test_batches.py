@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsestudio as ss
-from sparsestudio.engine.tasks import Denoise
-from sparsestudio.files import planning, workers
+from sparsestudio.engine.tasks.task import Denoise
 from sparsestudio.files.finding import find_pictures
-from sparsestudio.files.journal import Journal
-from sparsestudio.files.steps import Step
+from sparsestudio.workflows import planning, workers
+from sparsestudio.workflows.journal import Journal
+from sparsestudio.workflows.steps import Step
 
 pytestmark = pytest.mark.usefixtures("folder")
 needs_posix = pytest.mark.skipif(os.name == "nt", reason="it uses links or signals")

@@ -12,10 +12,10 @@ from helpers import noisy, photo, psnr
 from scipy.ndimage import gaussian_filter
 
 import sparsestudio as ss
-from sparsestudio.engine.cascade.inference import TrainedNetwork
-from sparsestudio.engine.cascade.model import Cascade
-from sparsestudio.engine.cascade.structure import LAYOUTS, Layout
-from sparsestudio.engine.cascade.training import learning
+from sparsestudio.engine.models.cascade.inference import TrainedNetwork
+from sparsestudio.engine.models.cascade.model import Cascade
+from sparsestudio.engine.models.cascade.structure import LAYOUTS, Layout
+from sparsestudio.engine.models.cascade.training import learning
 from sparsestudio.files import library
 
 
@@ -33,7 +33,7 @@ RELEASED = {  # the shapes in files of version 1
 
 
 def batch_for(name, layout, torch, side=32):
-    from sparsestudio.engine.cascade.training.exercises import exercise
+    from sparsestudio.engine.models.cascade.training.exercises import exercise
 
     torch.manual_seed(3)
     picture = torch.tensor(photo(side, side) / 255).float().permute(2, 0, 1)
@@ -45,7 +45,7 @@ def batch_for(name, layout, torch, side=32):
 
 
 def random_weights(layout, torch):
-    from sparsestudio.engine.cascade.training.weights import first_weights
+    from sparsestudio.engine.models.cascade.training.weights import first_weights
 
     torch.manual_seed(0)
     return {
@@ -54,7 +54,7 @@ def random_weights(layout, torch):
 
 
 def in_pytorch(layout, weights, batch, torch):
-    from sparsestudio.engine.cascade.training.network import Network
+    from sparsestudio.engine.models.cascade.training.network import Network
 
     with torch.no_grad():
         return Network(layout, {key: torch.tensor(w) for key, w in weights.items()})(batch)
@@ -83,7 +83,7 @@ def test_the_kernels_compute_what_pytorch_trains(name, layout, torch):
 
     *_, result = trained.run(
         batch.start[1].numpy(), batch.unit[1].item(), batch.conditions[1].numpy(),
-        last(batch.gain), last(batch.known), on_arrays(batch.seen),
+        last(batch.gain), last(batch.known), on_arrays(batch.projection),
         misfit_of=on_arrays(batch.misfit),
     )  # fmt: skip
     assert (expected - batch.start[1]).abs().max() > 0.01
@@ -92,7 +92,7 @@ def test_the_kernels_compute_what_pytorch_trains(name, layout, torch):
 
 @pytest.mark.parametrize("name", ["grey", "deblur"])
 def test_a_network_that_is_grown_computes_what_it_did(name, torch):
-    from sparsestudio.engine.cascade.training.weights import grown
+    from sparsestudio.engine.models.cascade.training.weights import grown
 
     weights, batch = random_weights(RELEASED[name], torch), batch_for(name, LAYOUTS[name], torch)
     larger = {key: w.numpy() for key, w in grown(weights, LAYOUTS[name]).items()}
@@ -101,7 +101,7 @@ def test_a_network_that_is_grown_computes_what_it_did(name, torch):
 
 
 def test_simulated_jpeg_errs_as_much_as_pillows(torch):
-    from sparsestudio.engine.cascade.training.jpeg import Jpeg
+    from sparsestudio.engine.models.cascade.training.jpeg import Jpeg
 
     grey, jpeg = photo(96, 96)[..., 1], Jpeg()
     PIL.Image.fromarray(grey).save(file := io.BytesIO(), "JPEG", quality=50)
@@ -124,7 +124,7 @@ def test_training_leaves_the_hosts_random_numbers_alone(torch):
 
 
 def test_a_batch_can_serve_a_network_on_another_device(torch):
-    from sparsestudio.engine.cascade.training.network import Network
+    from sparsestudio.engine.models.cascade.training.network import Network
 
     layout, elsewhere = LAYOUTS["grey"], torch.device("meta")
     batch = batch_for("grey", layout, torch).to(elsewhere)

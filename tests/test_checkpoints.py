@@ -9,8 +9,8 @@ import pytest
 from helpers import many, run
 
 import sparsestudio as ss
-from sparsestudio.files import checkpoints
-from sparsestudio.files.checkpoints import Checkpoint
+from sparsestudio.workflows import checkpoints
+from sparsestudio.workflows.checkpoints import Checkpoint
 
 pytestmark = pytest.mark.usefixtures("folder")
 TRAIN = "train goal in -o m.npz --patch-size 3 --patches 200 --iterations 6"

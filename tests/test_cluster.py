@@ -13,10 +13,10 @@ import pytest
 from helpers import load, many, run
 
 import sparsestudio as ss
-from sparsestudio.engine.runs import finish
-from sparsestudio.engine.tasks import Denoise
-from sparsestudio.files import batch, planning
-from sparsestudio.files.steps import Step
+from sparsestudio.engine.core.runs import finish
+from sparsestudio.engine.tasks.task import Denoise
+from sparsestudio.workflows import batch, planning
+from sparsestudio.workflows.steps import Step
 
 distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
 # Dask warns of the workers and schedulers that are killed here.
@@ -76,7 +76,7 @@ time.sleep(100)
 
 
 def test_a_batch_ends_with_a_sentence_when_its_scheduler_is_killed(monkeypatch):
-    monkeypatch.setattr("sparsestudio.files.cluster.CONNECT_SECONDS", 2)
+    monkeypatch.setattr("sparsestudio.workflows.cluster.CONNECT_SECONDS", 2)
     many(8)
     with subprocess.Popen([sys.executable, "-c", SCHEDULER], stdout=subprocess.PIPE) as scheduler:
         running = batch_on(scheduler.stdout.readline().decode().strip(), "tv")

@@ -17,9 +17,9 @@ from helpers import SAMPLES, as_bytes, load, many, noisy, photo, run, save, step
 
 import sparsestudio as ss
 from sparsestudio.cli import main
-from sparsestudio.engine.tasks import Deblur, Denoise, Depth, Inpaint, Upscale
-from sparsestudio.files import batch, journal, planning, recipes, reports
-from sparsestudio.files.steps import Step, apply_steps
+from sparsestudio.engine.tasks.task import Deblur, Denoise, Depth, Inpaint, Upscale
+from sparsestudio.workflows import batch, journal, planning, recipes, reports
+from sparsestudio.workflows.steps import Step, apply_steps
 
 pytestmark = pytest.mark.usefixtures("folder")
 SHOT = as_bytes(noisy(photo(40, 48), 12))
@@ -100,7 +100,7 @@ def test_a_folder_is_done_despite_clutter_and_a_damaged_file(capsys):
     assert np.array_equal(load("out/tëst 图/ü.PNG"), ss.denoise(SHOT))
     with Path("report.csv").open(encoding="utf-8-sig") as report:
         assert sorted(row["status"] for row in csv.DictReader(report)) == ["done"] * 4 + ["failed"]
-    reports.write_report([batch.Job(Path("=1+1.png"), Path("@x"))], [], Path("text.csv"))
+    reports.write_report([batch.FileJob(Path("=1+1.png"), Path("@x"))], [], Path("text.csv"))
     assert "'=1+1.png,'@x" in Path("text.csv").read_text(encoding="utf-8-sig")
 
 

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import convolve2d
 
-from sparsestudio.engine import blur_kernels
-from sparsestudio.engine.degradations import Blur, FourierSamples, Identity, Mask, Shrink
-from sparsestudio.engine.depth.sampling import Sampling
-from sparsestudio.engine.mirror import Mirror
-from sparsestudio.engine.tiles import grid
+from sparsestudio.engine.core.mirror import Mirror
+from sparsestudio.engine.restoring import blur_kernels
+from sparsestudio.engine.restoring.degradations import Blur, FourierSamples, Identity, Mask, Shrink
+from sparsestudio.engine.restoring.sampling import Sampling
+from sparsestudio.engine.restoring.tiles import grid
 
 KINDS = {
     "identity": lambda small, large, rng: Identity(),

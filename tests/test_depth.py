@@ -8,14 +8,14 @@ from skimage import data
 
 import sparsestudio as ss
 from sparsestudio.cli import main
-from sparsestudio.engine.depth.selection import select_patches
-from sparsestudio.engine.depth.survey import (
+from sparsestudio.engine.core.image import Image
+from sparsestudio.engine.measuring.depth import (
     depth_plane,
     depth_sigma,
     is_point_sampled,
     nearest_known,
 )
-from sparsestudio.engine.image import Image
+from sparsestudio.engine.models.analysis.selection import select_patches
 from sparsestudio.files.pairs import find_groups
 
 guided = pytest.mark.parametrize("model", ["cascade", "jid"])

@@ -8,8 +8,10 @@ from helpers import noisy, photo, psnr, save
 
 import sparsestudio as ss
 from sparsestudio.cli import main
-from sparsestudio.engine import diagnostics, exploring, synthetic
-from sparsestudio.files import library, sweeps
+from sparsestudio.engine.evaluation import exploring, planted
+from sparsestudio.engine.models import diagnostics
+from sparsestudio.files import library
+from sparsestudio.workflows import sweeps
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -47,12 +49,12 @@ def test_matching_undoes_a_shuffle_with_signs(rng):
     assert np.array_equal(atoms[own], other[partners] * found[:, None])
 
 
-@pytest.mark.parametrize("truth", synthetic.TRUTHS)
+@pytest.mark.parametrize("truth", planted.TRUTHS)
 def test_planted_signals_have_their_cosparsity(truth, rng):
-    operator = synthetic.hidden_operator(truth, rng)
-    responses = synthetic.cosparse_signals(operator, 12, 50, rng) @ operator.T
+    operator = planted.hidden_operator(truth, rng)
+    responses = planted.cosparse_signals(operator, 12, 50, rng) @ operator.T
     assert np.sum(np.abs(responses) < 1e-5, axis=1).min() >= 12
-    assert synthetic.recovery(-operator[::-1], operator) == (100, 0)
+    assert planted.recovery(-operator[::-1], operator) == (100, 0)
 
 
 @pytest.mark.parametrize(

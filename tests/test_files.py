@@ -19,13 +19,13 @@ from PIL.ExifTags import IFD, Base
 
 import sparsestudio as ss
 from sparsestudio.cli import main
-from sparsestudio.engine.image import Image
+from sparsestudio.engine.core.image import Image
 from sparsestudio.files import library, models
-from sparsestudio.files.history import History
 from sparsestudio.files.pictures import writing
 from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.files.pictures.ranges import automatic_range, natural_range
 from sparsestudio.files.pictures.reading import read_mask
+from sparsestudio.workflows.history import History
 
 pytestmark = pytest.mark.usefixtures("folder")
 SMALL = photo(24, 32)
@@ -254,7 +254,7 @@ def test_a_failed_save_leaves_the_old_file(monkeypatch, folder):
 def test_a_killed_save_leaves_the_old_file():
     old = save(SMALL, "a.png").read_bytes()
     program = (
-        "import os, pathlib; from sparsestudio.files.saving import replacing\n"
+        "import os, pathlib; from sparsestudio.files.atomic import replacing\n"
         "with replacing(pathlib.Path('a.png')) as file: file.write(b'half'); file.flush(); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 9

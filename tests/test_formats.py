@@ -21,7 +21,7 @@ from PIL.PngImagePlugin import PngInfo
 
 import sparsestudio as ss
 from sparsestudio.cli import main
-from sparsestudio.engine.image import Image
+from sparsestudio.engine.core.image import Image
 from sparsestudio.files.pictures.format import Format
 from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.files.pictures.reading import decode

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
+from sparsestudio.engine.core.patches import cosine_matrix
 from sparsestudio.engine.kernels.analysis import (
     ImageSparsity,
     SampleSparsity,
@@ -16,10 +17,9 @@ from sparsestudio.engine.kernels.analysis import (
 from sparsestudio.engine.kernels.coupled import CoupledSparsity
 from sparsestudio.engine.kernels.pursuit import backward_greedy
 from sparsestudio.engine.kernels.shrinkage import Shrinkage
-from sparsestudio.engine.patches import cosine_matrix
-from sparsestudio.engine.penalty import penalty, penalty_slope
-from sparsestudio.engine.separable import products
-from sparsestudio.engine.spheres import normalise
+from sparsestudio.engine.models.analysis.separable import products
+from sparsestudio.engine.optimising.penalty import penalty, penalty_slope
+from sparsestudio.engine.optimising.spheres import normalise
 
 exponents, smoothings = st.sampled_from([0.0, 0.05, 0.4, 1.0]), st.sampled_from([1e-3, 0.1, 5.0])
 sides = st.integers(1, 21)

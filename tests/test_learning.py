@@ -7,15 +7,16 @@ import pytest
 from helpers import noisy, photo, psnr, step_scene
 
 import sparsestudio as ss
-from sparsestudio.engine import diagnostics, transform
-from sparsestudio.engine.dictionaries.coding import Coder
-from sparsestudio.engine.dictionaries.kronecker import analyse, atoms_at, synthesise
-from sparsestudio.engine.dictionaries.ksvd import ksvd_round
-from sparsestudio.engine.dictionaries.online import OnlineRounds, OnlineSettings
-from sparsestudio.engine.image import Image
+from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.kernels.lasso import lasso
-from sparsestudio.engine.methods import METHODS
-from sparsestudio.engine.spheres import normalise
+from sparsestudio.engine.models import diagnostics
+from sparsestudio.engine.models.dictionaries.coding import Coder
+from sparsestudio.engine.models.dictionaries.kronecker import analyse, atoms_at, synthesise
+from sparsestudio.engine.models.dictionaries.ksvd import ksvd_round
+from sparsestudio.engine.models.dictionaries.online import OnlineRounds, OnlineSettings
+from sparsestudio.engine.models.methods import METHODS
+from sparsestudio.engine.models.transform.objective import positive_roots
+from sparsestudio.engine.optimising.spheres import normalise
 
 PLAIN = [name for name in METHODS if "cascade" not in name]
 SMALL = {"patch_size": 4, "patches": 1000}
@@ -197,7 +198,7 @@ def test_the_transforms_objective_never_rises_after_the_first_update(values):
 def test_the_transforms_quartic(rng):
     quadratic, linear = rng.uniform(-5, 30, 20), rng.uniform(0, 30, 20)
     for root, b, c in zip(
-        transform.positive_roots(2, quadratic, linear, 0.3), quadratic, linear, strict=True
+        positive_roots(2, quadratic, linear, 0.3), quadratic, linear, strict=True
     ):
         assert root == pytest.approx(
             max(np.roots([2, 0, b, -c, -0.3]).real[np.isreal(np.roots([2, 0, b, -c, -0.3]))])

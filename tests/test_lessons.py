@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from helpers import SAMPLES
 
-from sparsestudio.engine.runs import finish
-from sparsestudio.engine.threads import serial_blas
+from sparsestudio.engine.core.runs import finish
+from sparsestudio.engine.core.threads import serial_blas
 from sparsestudio.lessons import texts
 
 LESSONS = texts.lessons()[0][:9]

@@ -6,11 +6,12 @@ from helpers import slope_along
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparsestudio.engine import diagnostics, goal
-from sparsestudio.engine.conjugate_gradient import Evaluation, minimise
-from sparsestudio.engine.depth.coupled import joint_sparsity
-from sparsestudio.engine.dictionaries.sedil import SedilProblem, SedilSettings
-from sparsestudio.engine.spheres import Geodesic, normalise, project
+from sparsestudio.engine.models import diagnostics
+from sparsestudio.engine.models.analysis import goal
+from sparsestudio.engine.models.analysis.coupled import joint_sparsity
+from sparsestudio.engine.models.dictionaries.sedil import SedilProblem, SedilSettings
+from sparsestudio.engine.optimising.conjugate_gradient import Evaluation, minimise
+from sparsestudio.engine.optimising.spheres import Geodesic, normalise, project
 
 
 @given(st.integers(0, 100), st.floats(0, 3))

@@ -16,12 +16,12 @@ from skimage import data
 from threadpoolctl import threadpool_info
 
 import sparsestudio as ss
-from sparsestudio.engine.blur_kernels import motion
-from sparsestudio.engine.cascade.model import Cascade
-from sparsestudio.engine.deblurring import unexplained_sigma
-from sparsestudio.engine.image import Image
-from sparsestudio.engine.tasks import Deblur, Denoise
-from sparsestudio.engine.threads import CORES
+from sparsestudio.engine.core.image import Image
+from sparsestudio.engine.core.threads import CORES
+from sparsestudio.engine.measuring.blur import unexplained_sigma
+from sparsestudio.engine.models.cascade.model import Cascade
+from sparsestudio.engine.restoring.blur_kernels import motion
+from sparsestudio.engine.tasks.task import Deblur, Denoise
 from sparsestudio.files import library
 
 PICTURE_MODELS = [name for name, each in library.INCLUDED.items() if "denoise" in each.tasks]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
+from sparsestudio.engine.core.similar import FARTHEST, HEATS, LIMIT, MATCHES, NEAREST, RIDGE, SHIFTS
 from sparsestudio.engine.kernels.matching import companions, matches
-from sparsestudio.engine.similar import FARTHEST, HEATS, LIMIT, MATCHES, NEAREST, RIDGE, SHIFTS
 
 
 def plain_matches(pilot, top, left):

@@ -13,10 +13,10 @@ from helpers import SAMPLES, load, noisy, photo, save
 from threadpoolctl import ThreadpoolController
 
 import sparsestudio as ss
-from sparsestudio.engine.goal import GoalSettings, learn_goal
-from sparsestudio.engine.image import Image
-from sparsestudio.engine.solving import Piece
-from sparsestudio.engine.threads import serial_blas
+from sparsestudio.engine.core.image import Image
+from sparsestudio.engine.core.threads import serial_blas
+from sparsestudio.engine.models.analysis.goal import GoalSettings, learn_goal
+from sparsestudio.engine.restoring.scheduling import Piece
 from sparsestudio.files.models import read_model
 
 pytestmark = pytest.mark.usefixtures("folder")

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from stat import S_IFDIR, S_ISDIR, S_ISREG
 
-from ..engine.errors import InputError
+from ..engine.core.errors import InputError
+from .atomic import identity, real_path
 from .pictures.reading import NOT_READ, RAW, READ
-from .saving import identity, real_path
 
 
 def find_pictures(

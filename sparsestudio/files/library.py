@@ -6,9 +6,9 @@ from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 
-from ..engine.errors import InputError
-from ..engine.model import Model
-from ..engine.tasks import TASKS
+from ..engine.core.errors import InputError
+from ..engine.models.model import SparseModel
+from ..engine.tasks.task import TASKS
 from .matrices import SUFFIXES, Reading, read_matrix
 from .models import read_model
 from .places import RESOURCES, user_folder
@@ -97,7 +97,7 @@ def locate(name: str | PathLike[str]) -> Path:
     return Path(name)
 
 
-def load(name: str | PathLike[str] | None = None, reading: Reading | None = None) -> Model:
+def load(name: str | PathLike[str] | None = None, reading: Reading | None = None) -> SparseModel:
     """`reading` says how to understand a plain matrix."""
     path = locate(DEFAULT if name is None else name).resolve()
     status = path.stat()
@@ -105,7 +105,7 @@ def load(name: str | PathLike[str] | None = None, reading: Reading | None = None
 
 
 @lru_cache(32)
-def _cached(path: Path, version: tuple[int, ...], reading: Reading | None) -> Model:
+def _cached(path: Path, version: tuple[int, ...], reading: Reading | None) -> SparseModel:
     return read_matrix(path, reading) if path.suffix.lower() in SUFFIXES else read_model(path)
 
 

@@ -7,11 +7,11 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..engine.analysis import AnalysisOperator
-from ..engine.dictionaries.model import Dictionary
-from ..engine.errors import InputError
-from ..engine.model import Model
-from ..engine.settings import Settings, setting
+from ..engine.core.errors import InputError
+from ..engine.core.settings import Settings, setting
+from ..engine.models.analysis.model import AnalysisOperator
+from ..engine.models.dictionaries.model import Dictionary
+from ..engine.models.model import SparseModel
 
 SUFFIXES = (".npy", ".mat")
 MAX_ENTRIES = 2**23
@@ -76,7 +76,7 @@ def _load(path: Path, variable: str | None) -> tuple[np.ndarray, str | None]:
     return loaded[real[0]], real[0]
 
 
-def read_matrix(path: Path, reading: Reading | None = None) -> Model:
+def read_matrix(path: Path, reading: Reading | None = None) -> SparseModel:
     """The record's `assumed` says how it was understood."""
     try:
         return _model(path, reading or Reading())
@@ -90,7 +90,7 @@ def read_matrix(path: Path, reading: Reading | None = None) -> Model:
         raise InputError(f"{path.name} is damaged, pickled, or not a matrix.") from error
 
 
-def _model(path: Path, reading: Reading) -> Model:
+def _model(path: Path, reading: Reading) -> SparseModel:
     matrix, variable = _load(path, reading.variable)
     if (
         matrix.ndim not in (2, 3)
@@ -134,7 +134,7 @@ def _model(path: Path, reading: Reading) -> Model:
     return family({"atoms": atoms[is_kept] / lengths[is_kept, None, None]}, record)
 
 
-def write_matrix(file: BinaryIO, model: Model, suffix: str) -> None:
+def write_matrix(file: BinaryIO, model: SparseModel, suffix: str) -> None:
     """One atom to a row, in the order that reading assumes; all stages of a cascade follow each other."""
     atoms = np.concatenate(model.stages) if len(model.stages) > 1 else model.atoms
     if suffix == ".npy":

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.errors import InputError
-from ..engine.methods import FAMILIES
-from ..engine.model import Model
+from ..engine.core.errors import InputError
+from ..engine.models.methods import FAMILIES
+from ..engine.models.model import SparseModel
 from . import matrices
-from .saving import replacing
+from .atomic import replacing
 
 VERSION = 2  # a cascade's networks may have a stride, coupled stages and more conditions
 MAX_BYTES = 256 * 2**20
 
 
-def save_model(model: Model, path: Path, overwrite: bool = True) -> None:
+def save_model(model: SparseModel, path: Path, overwrite: bool = True) -> None:
     if path.suffix.lower() in matrices.SUFFIXES:
         with replacing(path, overwrite) as file:
             matrices.write_matrix(file, model, path.suffix.lower())
@@ -31,7 +31,7 @@ def save_model(model: Model, path: Path, overwrite: bool = True) -> None:
         np.savez(file, **entries)
 
 
-def read_model(path: Path) -> Model:
+def read_model(path: Path) -> SparseModel:
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -54,7 +54,7 @@ def read_model(path: Path) -> Model:
             raise InputError(f"{path.name} {cause}.") from error
 
 
-def _model(entries: dict[str, np.ndarray]) -> Model:
+def _model(entries: dict[str, np.ndarray]) -> SparseModel:
     header = json.loads(str(entries.pop("record", "{}")))
     if header.get("format") != "sparsestudio-model":
         raise InputError("it has no SparseStudio record.")

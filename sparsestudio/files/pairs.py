@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..engine.errors import InputError
-from ..engine.image import Image, size_of
+from ..engine.core.errors import InputError
+from ..engine.core.image import Image, size_of
 from .finding import find_pictures
 from .pictures.picture import Picture
 from .pictures.reading import read_picture

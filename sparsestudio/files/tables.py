@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..engine.errors import InputError
+from ..engine.core.errors import InputError
 
 T = TypeVar("T")
 MAX_BYTES = 16 * 2**20

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.runs import Run
-from ..engine.settings import Settings
+from ..engine.core.runs import Run
+from ..engine.core.settings import Settings
 from ..files import samples
 from ..files.pictures.reading import read_picture
 
 
 @dataclass(frozen=True)
-class Picture:
+class PicturePanel:
     title: str
     pixels: np.ndarray  # grey or RGB
     levels: tuple[float, float] = (0, 255)
@@ -44,7 +44,7 @@ class Curves:
     log: bool = False
 
 
-Panel = Picture | Atoms | Gram | Curves
+Panel = PicturePanel | Atoms | Gram | Curves
 
 
 @dataclass(frozen=True)

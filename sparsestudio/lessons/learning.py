@@ -7,19 +7,20 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from ..engine import diagnostics, synthetic
-from ..engine.conjugate_gradient import minimise
-from ..engine.dictionaries.sedil import SeparableSedilSettings, learn_separable_sedil
-from ..engine.goal import GoalSettings, learn_goal, operator_cost
-from ..engine.image import Image
-from ..engine.model import Learned
-from ..engine.patches import sample_patches, zero_mean_basis
-from ..engine.penalty import penalty, penalty_slope
-from ..engine.runs import Run, relayed
-from ..engine.settings import Settings, restated, setting
-from ..engine.spheres import normalise
+from ..engine.core.image import Image
+from ..engine.core.patches import sample_patches, zero_mean_basis
+from ..engine.core.runs import Run, relayed
+from ..engine.core.settings import Settings, restated, setting
+from ..engine.evaluation import planted
+from ..engine.models import diagnostics
+from ..engine.models.analysis.goal import GoalSettings, learn_goal, operator_cost
+from ..engine.models.dictionaries.sedil import SeparableSedilSettings, learn_separable_sedil
+from ..engine.models.model import Learned
+from ..engine.optimising.conjugate_gradient import minimise
+from ..engine.optimising.penalty import penalty, penalty_slope
+from ..engine.optimising.spheres import normalise
 from ..files import samples
-from ..files.training import read_images
+from ..workflows.training import read_images
 from .frames import Atoms, Curves, Demo, Frame, Gram, Opening, Panel, restarting
 
 SIGNALS = 10_000
@@ -105,7 +106,7 @@ def squaring(settings: Power) -> Iterator[Frame]:
 @dataclass(frozen=True, kw_only=True)
 class Hidden(Settings):
     truth: str = setting(
-        "random", "Hidden operator", "What the signals are made from.", choices=synthetic.TRUTHS
+        "random", "Hidden operator", "What the signals are made from.", choices=planted.TRUTHS
     )
     cosparsity: int = setting(
         18, "Co-sparsity", "How many atoms each signal is orthogonal to.", span=(2, 24), whole=True
@@ -116,11 +117,9 @@ def _contest(
     truth: str, cosparsity: int, rounds: int
 ) -> tuple[np.ndarray, dict[str, Iterator[np.ndarray]]]:
     """In a round of Analysis K-SVD there is time for ten steps of GOAL, and ten of AOL."""
-    hidden = synthetic.hidden_operator(truth, rng := np.random.default_rng(0))
-    signals = synthetic.cosparse_signals(hidden, cosparsity, SIGNALS, rng)
-    runs = {
-        name: synthetic.learning(name, signals, cosparsity, rounds) for name in synthetic.LEARNERS
-    }
+    hidden = planted.hidden_operator(truth, rng := np.random.default_rng(0))
+    signals = planted.cosparse_signals(hidden, cosparsity, SIGNALS, rng)
+    runs = {name: planted.learning(name, signals, cosparsity, rounds) for name in planted.LEARNERS}
     steps = runs["GOAL"]
     runs["GOAL"] = (batch[-1] for batch in iter(lambda: list(islice(steps, 10)), []))
     return hidden, runs
@@ -135,7 +134,7 @@ def hidden(settings: Hidden) -> Iterator[Frame]:
             name: each for name, each in zip(runs, operators, strict=True) if each is not None
         }
         for name, operator in latest.items():
-            scores[name].append(synthetic.recovery(operator, truth))
+            scores[name].append(planted.recovery(operator, truth))
         own, partners, signs = diagnostics.matching(truth, latest["GOAL"])
         found = (signs[:, None] * latest["GOAL"][partners])[np.argsort(own)]
         panels: list[Panel] = [
@@ -174,7 +173,7 @@ class Truth(Settings):
 
 def ladder(settings: Truth) -> Iterator[Frame]:
     levels = [2, 6, 12, 18, 23]
-    scores: dict[str, list[tuple[float, float]]] = {name: [] for name in synthetic.LEARNERS}
+    scores: dict[str, list[tuple[float, float]]] = {name: [] for name in planted.LEARNERS}
     for done, cosparsity in enumerate(levels):
         truth, runs = _contest(settings.truth, cosparsity, 24)
         for name, run in runs.items():
@@ -183,7 +182,7 @@ def ladder(settings: Truth) -> Iterator[Frame]:
                 yield Frame(
                     _score_charts(scores, "Co-sparsity", levels), {}, (done + 0.5) / len(levels)
                 )
-            scores[name] = [*scores[name], synthetic.recovery(last, truth)]
+            scores[name] = [*scores[name], planted.recovery(last, truth)]
     figures = {
         f"{name}, mean found, %": float(np.mean(each, axis=0)[0]) for name, each in scores.items()
     }

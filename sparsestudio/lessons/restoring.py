@@ -6,20 +6,29 @@ from itertools import islice
 
 import numpy as np
 
-from ..engine import blur_kernels, exploring
-from ..engine.degradations import Blur, Degradation, FourierSamples, Identity, Mask, Shrink
-from ..engine.depth.restoration import interpolated
-from ..engine.depth.survey import nearest_known
-from ..engine.dictionaries.kronecker import overcomplete_dct
-from ..engine.dictionaries.model import Dictionary
-from ..engine.experiment import psnr
-from ..engine.holes import read_filled
-from ..engine.image import Image, Plane
-from ..engine.model import Model, Problem
-from ..engine.noise import Noise
-from ..engine.restoration import Restoration
-from ..engine.settings import Settings, restated, setting
-from ..engine.tasks import Deblur, Denoise, Depth, Inpaint, Task, Upscale
+from ..engine.core.holes import read_filled
+from ..engine.core.image import Image, Plane
+from ..engine.core.settings import Settings, restated, setting
+from ..engine.evaluation import exploring
+from ..engine.evaluation.scores import psnr
+from ..engine.measuring.depth import nearest_known
+from ..engine.measuring.noise import Noise
+from ..engine.models.dictionaries.kronecker import overcomplete_dct
+from ..engine.models.dictionaries.model import Dictionary
+from ..engine.models.model import SparseModel
+from ..engine.restoring import blur_kernels
+from ..engine.restoring.degradations import (
+    Blur,
+    Degradation,
+    FourierSamples,
+    Identity,
+    Mask,
+    Shrink,
+)
+from ..engine.restoring.problem import Problem
+from ..engine.restoring.restoration import Restoration
+from ..engine.tasks.depth.restoration import interpolated
+from ..engine.tasks.task import Deblur, Denoise, Depth, Inpaint, Task, Upscale
 from ..files import library
 from .frames import (
     Atoms,
@@ -28,7 +37,7 @@ from .frames import (
     Frame,
     Opening,
     Panel,
-    Picture,
+    PicturePanel,
     noisy,
     portrait,
     restarting,
@@ -44,7 +53,7 @@ PROBLEMS = {
 }
 
 
-def _restored(pixels: np.ndarray, task: Task, model: Model | str) -> np.ndarray:
+def _restored(pixels: np.ndarray, task: Task, model: SparseModel | str) -> np.ndarray:
     model = library.load(model) if isinstance(model, str) else model
     return Restoration.of(Image(pixels), task, model).result().pixels
 
@@ -96,8 +105,8 @@ def inverse(settings: Inverse) -> Iterator[Frame]:
         result = degradation.framed(estimate.values[0])
         scores.append(psnr(clean, result, (0, 1)))
         panels: list[Panel] = [
-            Picture("Measured", shown, (0, 1)),
-            Picture("Restored by GOAL", result, (0, 1)),
+            PicturePanel("Measured", shown, (0, 1)),
+            PicturePanel("Restored by GOAL", result, (0, 1)),
             Curves("Closer to the truth", ("Iteration", "PSNR, dB"), {"PSNR": list(scores)}),
         ]
         yield Frame(panels, {"PSNR, dB": scores[-1]}, 0.5)
@@ -105,11 +114,11 @@ def inverse(settings: Inverse) -> Iterator[Frame]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Block(Settings):
+class MissingBlock(Settings):
     size: int = setting(24, "Missing block", "Its side, in pixels.", span=(8, 36), whole=True)
 
 
-def face(settings: Block) -> Frame:
+def face(settings: MissingBlock) -> Frame:
     crop = sample("training/astronaut.png")[84:164, 184:264]
     clean, mask = Shrink(crop.shape, (64, 64)).apply(crop), np.zeros((64, 64), bool)
     mask[6 : 6 + settings.size, 34 - settings.size // 6 : 34 + settings.size] = True
@@ -121,9 +130,9 @@ def face(settings: Block) -> Frame:
     }
     results = {name: _restored(clean, Inpaint(mask=mask), model) for name, model in models.items()}
     panels: list[Panel] = [
-        Picture("The face", clean),
-        Picture("With a block missing", clean * ~mask),
-        *map(Picture, results, results.values()),
+        PicturePanel("The face", clean),
+        PicturePanel("With a block missing", clean * ~mask),
+        *map(PicturePanel, results, results.values()),
     ]
     return Frame(
         panels, {f"{name}, dB": psnr(clean[mask], result[mask]) for name, result in results.items()}
@@ -163,9 +172,9 @@ def together(settings: Shift) -> Frame:
     )
     maps = [np.sqrt(each.mean(axis=0)) for each in (seen, felt)]
     panels: list[Panel] = [
-        Picture("Intensity", guide),
-        Picture("Depth", depth, (depth.min(), depth.max()), "viridis"),
-        Picture(
+        PicturePanel("Intensity", guide),
+        PicturePanel("Depth", depth, (depth.min(), depth.max()), "viridis"),
+        PicturePanel(
             "Active: intensity blue, depth orange",
             np.dstack([maps[1], (maps[0] + maps[1]) * 0.55, maps[0]]),
             (0, 1),
@@ -204,7 +213,7 @@ def guided(settings: Coarse) -> Iterator[Frame]:
             for name, each in results.items()
         }
         yield Frame(
-            [Picture(title, each, levels, "viridis") for title, each in shown.items()],
+            [PicturePanel(title, each, levels, "viridis") for title, each in shown.items()],
             figures,
             len(results) / 3,
         )
@@ -231,7 +240,10 @@ def ladder(settings: Noisy) -> Frame:
     results = {
         title: _restored(shot, Denoise(sigma=settings.sigma), name) for title, name in names.items()
     }
-    panels: list[Panel] = [Picture("Noisy", shot), *map(Picture, results, results.values())]
+    panels: list[Panel] = [
+        PicturePanel("Noisy", shot),
+        *map(PicturePanel, results, results.values()),
+    ]
     return Frame(panels, {f"{title}, dB": psnr(clean, result) for title, result in results.items()})
 
 
@@ -250,7 +262,7 @@ def stages(settings: Stages) -> Frame:
     results = [estimate.values[0] for estimate in islice(estimates, settings.stage)]
     scores = [psnr(clean, each, (0, 1)) for each in results]
     panels: list[Panel] = [
-        Picture("After this stage", results[-1], (0, 1)),
+        PicturePanel("After this stage", results[-1], (0, 1)),
         Atoms("Its atoms", model.stages[len(results) - 1]),
         Curves("Stage by stage", ("Stage", "PSNR, dB"), {"PSNR": scores}),
     ]
@@ -270,7 +282,7 @@ def _experiment(settings: Inverse) -> Opening:
 
 DEMOS = {
     "inverse": Demo(Inverse, restarting(inverse), _experiment),
-    "face": Demo(Block, restarting(face), lambda _: Opening("explore", "faces")),
+    "face": Demo(MissingBlock, restarting(face), lambda _: Opening("explore", "faces")),
     "together": Demo(Shift, restarting(together), lambda _: Opening("explore", "jid")),
     "guided": Demo(
         Coarse,

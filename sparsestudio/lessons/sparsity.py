@@ -5,16 +5,27 @@ from itertools import islice
 
 import numpy as np
 
-from ..engine.conjugate_gradient import Evaluation, minimise
-from ..engine.dictionaries.coding import Coder
-from ..engine.experiment import psnr
-from ..engine.goal import GoalSettings
-from ..engine.patches import cosine_matrix
-from ..engine.penalty import penalty, penalty_slope
-from ..engine.settings import Settings, restated, setting
-from ..engine.spheres import Geodesic, normalise, project
+from ..engine.core.patches import cosine_matrix
+from ..engine.core.settings import Settings, restated, setting
+from ..engine.evaluation.scores import psnr
+from ..engine.models.analysis.goal import GoalSettings
+from ..engine.models.dictionaries.coding import Coder
+from ..engine.optimising.conjugate_gradient import Evaluation, minimise
+from ..engine.optimising.penalty import penalty, penalty_slope
+from ..engine.optimising.spheres import Geodesic, normalise, project
 from ..files import library
-from .frames import Atoms, Curves, Demo, Frame, Opening, Panel, Picture, noisy, portrait, restarting
+from .frames import (
+    Atoms,
+    Curves,
+    Demo,
+    Frame,
+    Opening,
+    Panel,
+    PicturePanel,
+    noisy,
+    portrait,
+    restarting,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +55,9 @@ def keep(settings: Keep) -> Frame:
     sizes = np.sort(np.abs(coefficients).ravel())[::-1] + 1e-2
     curves = {"dropped": sizes, "kept": sizes[: kept.sum()]}
     panels: list[Panel] = [
-        Picture("The picture", clean),
-        Picture("From the kept coefficients", result),
-        Picture("Which are kept", kept, (0, 1)),
+        PicturePanel("The picture", clean),
+        PicturePanel("From the kept coefficients", result),
+        PicturePanel("Which are kept", kept, (0, 1)),
         Curves(
             "Sorted by size",
             ("Coefficients, %", "Size"),
@@ -91,10 +102,10 @@ def _patch() -> np.ndarray:
     return patch - patch.mean()
 
 
-def _patches(**patches: np.ndarray) -> list[Picture]:
+def _patches(**patches: np.ndarray) -> list[PicturePanel]:
     peak = float(np.abs(_patch()).max())
     return [
-        Picture(name.replace("_", " ").capitalize(), patch.reshape(8, 8), (-peak, peak))
+        PicturePanel(name.replace("_", " ").capitalize(), patch.reshape(8, 8), (-peak, peak))
         for name, patch in patches.items()
     ]
 
@@ -172,7 +183,7 @@ def _on_screen(points: np.ndarray) -> np.ndarray:
     return (np.where(points[:, 2:] < 0, -points, points)[:, :2] * [0.46, -0.46] + 0.5) * GLOBE
 
 
-def _globe(matrix: np.ndarray, title: str, *paths: np.ndarray) -> Picture:
+def _globe(matrix: np.ndarray, title: str, *paths: np.ndarray) -> PicturePanel:
     x = ((np.arange(GLOBE) + 0.5) / GLOBE - 0.5) / 0.46
     x, y = np.meshgrid(x, -x)
     points = np.dstack([x, y, np.sqrt((1 - x**2 - y**2).clip(0))])
@@ -183,7 +194,7 @@ def _globe(matrix: np.ndarray, title: str, *paths: np.ndarray) -> Picture:
     pixels = np.dstack(
         [shade, shade, shade, 255 * (GLOBE * 0.46 * (1 - np.hypot(x, y))).clip(0, 1)]
     )
-    return Picture(title, pixels.astype(np.uint8), paths=[_on_screen(path) for path in paths])
+    return PicturePanel(title, pixels.astype(np.uint8), paths=[_on_screen(path) for path in paths])
 
 
 @dataclass(frozen=True, kw_only=True)

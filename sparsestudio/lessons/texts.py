@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..engine.errors import InputError, explain
-from ..engine.settings import Settings
+from ..engine.core.errors import InputError, explain
+from ..engine.core.settings import Settings
 from ..files.places import RESOURCES, user_folder
 from ..files.tables import lowered, read_toml
 from . import learning, restoring, sparsity
@@ -19,7 +19,7 @@ DEMOS = sparsity.DEMOS | learning.DEMOS | restoring.DEMOS
 
 
 @dataclass(frozen=True)
-class Step:
+class LessonStep:
     question: str
     text: str
     notice: str
@@ -31,7 +31,7 @@ class Step:
 @dataclass(frozen=True)
 class Lesson:
     title: str
-    steps: Sequence[Step]
+    steps: Sequence[LessonStep]
 
 
 def own_folder() -> Path:
@@ -55,7 +55,7 @@ def read_lesson(path: Path) -> Lesson:
     return Lesson(str(table.get("title", path.stem)), steps)
 
 
-def _step(entry: dict[str, Any]) -> Step:
+def _step(entry: dict[str, Any]) -> LessonStep:
     question, text, notice, name = (
         str(entry.pop(key, "")).strip() for key in ("question", "text", "notice", "demo")
     )
@@ -77,7 +77,7 @@ def _step(entry: dict[str, Any]) -> Step:
     )
     if not set(controls) <= set(names):
         raise InputError(f"the controls of {name} are {', '.join(names)}.")
-    return Step(question, text, notice, demo, controls, demo.settings.create(lowered(start)))
+    return LessonStep(question, text, notice, demo, controls, demo.settings.create(lowered(start)))
 
 
 def _formula(source: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 
-from ..engine.image import Image, opaque
+from ..engine.core.image import Image, opaque
 from ..files.pictures.metadata import Metadata
 from ..files.pictures.picture import Picture
 

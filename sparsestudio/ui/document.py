@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ..engine.errors import InputError, explain
-from ..engine.image import Image, value_range
-from ..engine.tasks import Depth
+from ..engine.core.errors import InputError, explain
+from ..engine.core.image import Image, value_range
+from ..engine.tasks.task import Depth
 from ..files import samples
 from ..files.finding import find_pictures
-from ..files.history import History
 from ..files.pairs import DEPTH
 from ..files.pictures.picture import Picture
 from ..files.pictures.ranges import natural_range, sample_values
 from ..files.pictures.reading import read_mask, read_picture
-from ..files.steps import Step
-from ..files.unfinished import Chain, Origin
-from .mask import MaskEditor
+from ..workflows.history import History
+from ..workflows.mask import MaskEditor
+from ..workflows.steps import Step
+from ..workflows.unfinished import Chain, Origin
 from .widgets.layers import Display
 
 MAX_OPENED = 40

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from ..engine.errors import InputError, explain
-from ..engine.runs import Run, S
-from ..engine.threads import serial_blas
+from ..engine.core.errors import InputError, explain
+from ..engine.core.runs import Run, S
+from ..engine.core.threads import serial_blas
 
 T = TypeVar("T")
 FOREVER = float("inf")

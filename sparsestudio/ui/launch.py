@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..engine.errors import InputError
+from ..engine.core.errors import InputError
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication

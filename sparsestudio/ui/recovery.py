@@ -10,9 +10,9 @@ from typing import Any
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from ..files import unfinished
 from ..files.places import user_folder
-from ..files.unfinished import Chain, Keeper, Replayed, Training
+from ..workflows import unfinished
+from ..workflows.unfinished import Chain, Keeper, Replayed, Training
 from . import jobs
 from .document import Document
 from .session import Session

@@ -8,7 +8,7 @@ from typing import Any, cast
 from PySide6.QtCore import QByteArray, QObject, QSettings, Signal
 from PySide6.QtWidgets import QSplitter
 
-from ..engine.runs import Run, S
+from ..engine.core.runs import Run, S
 from ..files import samples
 from . import dialogs, jobs
 from .document import Document, read_documents

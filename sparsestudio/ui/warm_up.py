@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..engine.image import Image
-from ..engine.restoration import Restoration
-from ..engine.tasks import Denoise
+from ..engine.core.image import Image
+from ..engine.restoring.restoration import Restoration
+from ..engine.tasks.task import Denoise
 from ..files import library
 
 

@@ -20,12 +20,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QStackedWidget, QWidget
 
-from ..engine.errors import explain
+from ..engine.core.errors import explain
 from ..files import samples
-from ..files.history import History
 from ..files.places import RESOURCES
-from ..files.unfinished import Training
 from ..lessons.frames import Opening
+from ..workflows.history import History
+from ..workflows.unfinished import Training
 from . import dialogs, jobs, theme
 from .clipboard import local_files, picture_of
 from .document import Document

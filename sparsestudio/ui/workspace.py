@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFrame
 
-from ..files.unfinished import Training
 from ..lessons.frames import Opening
+from ..workflows.unfinished import Training
 from .session import Session
 
 

@@ -18,14 +18,14 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QListWidget, QSlider
 
 import sparsestudio as ss
-from sparsestudio.engine.restoration import Restoration
+from sparsestudio.engine.restoring.restoration import Restoration
 from sparsestudio.files.places import user_folder
-from sparsestudio.files.unfinished import read_index
 from sparsestudio.ui import theme
 from sparsestudio.ui.status import Offer
 from sparsestudio.ui.widgets.canvas import Canvas
 from sparsestudio.ui.widgets.gram import GramMatrix
 from sparsestudio.ui.widgets.mosaics import AtomGrid
+from sparsestudio.workflows.unfinished import read_index
 
 SHOT = as_bytes(noisy(photo(), 15))
 WORK_AND_DIE = """

@@ -14,10 +14,10 @@ from PySide6.QtTest import QTest
 
 import sparsestudio as ss
 from sparsestudio.cli import main
-from sparsestudio.engine.analysis import AnalysisOperator
-from sparsestudio.engine.descent import PatchSettings, alternate, namer
-from sparsestudio.engine.methods import METHODS, Method
-from sparsestudio.engine.settings import setting
+from sparsestudio.engine.core.settings import setting
+from sparsestudio.engine.models.analysis.model import AnalysisOperator
+from sparsestudio.engine.models.descent import PatchSettings, alternate, namer
+from sparsestudio.engine.models.methods import METHODS, Method
 from sparsestudio.files import library
 
 

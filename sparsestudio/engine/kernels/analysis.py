@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ..mirror import Mirror
-from ..threads import pool
+from ..core.mirror import Mirror
+from ..core.threads import pool
 from .algebra import ROWS, add_product, penalty_and_slope, product
 from .vectors import LANES, aligned_zeros, broadcast, kernel, load, round_up, store, total
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..mirror import Mirror
+from ..core.mirror import Mirror
 from .algebra import ROWS, add_product, exp2_minus_one, log2, product
 from .vectors import (
     LANES,

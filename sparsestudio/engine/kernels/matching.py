@@ -6,7 +6,7 @@ neighbouring cells are compared at once.
 
 import numpy as np
 
-from ..similar import (
+from ..core.similar import (
     COMPANIONS,
     FARTHEST,
     HEATS,

@@ -7,7 +7,7 @@ from typing import Any
 import imagecodecs
 import numpy as np
 
-from ...engine.image import opaque, to_dtype
+from ...engine.core.image import opaque, to_dtype
 
 # Chromaticities (x, y) of white, red, green and blue, by their number in ITU-T H.273.
 D65 = (0.3127, 0.329)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...engine.image import Image, Plane, Window, opaque, to_dtype
+from ...engine.core.image import Image, Plane, Window, opaque, to_dtype
 from .format import Format
 from .metadata import Metadata
 from .ranges import OVERSHOOT, natural_range

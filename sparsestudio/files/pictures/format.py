@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from ...engine.errors import InputError
+from ...engine.core.errors import InputError
 from .metadata import Block
 from .picture import Picture
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ...engine.image import Image
+from ...engine.core.image import Image
 from .metadata import Metadata
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...engine.image import Image, thinned, value_range
+from ...engine.core.image import Image, thinned, value_range
 
 OVERSHOOT = 0.25  # how far noise and ringing may carry a picture beyond black and white
 

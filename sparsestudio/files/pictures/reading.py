@@ -10,9 +10,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ...engine.errors import InputError
-from ...engine.image import Plane
-from ...engine.tasks import as_mask
+from ...engine.core.errors import InputError
+from ...engine.core.image import Plane
+from ...engine.tasks.task import as_mask
 from .format import not_read
 from .picture import Picture
 from .register import FORMATS

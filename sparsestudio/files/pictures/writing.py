@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ...engine.errors import InputError
-from ...engine.image import Image
-from ..saving import replacing
+from ...engine.core.errors import InputError
+from ...engine.core.image import Image
+from ..atomic import replacing
 from .fitting import fitted, pixel_losses
 from .format import Format
 from .metadata import Animation, Metadata

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
-from ...engine.model import Model
+from ...engine.models.model import SparseModel
 from ...files import matrices
 from .. import jobs
 from ..session import Session
@@ -67,7 +67,7 @@ class Assumptions(QFrame):
         values = {name: control.value for name, control in self.form.controls.items()}
         return matrices.Reading(**values, variable=self.variable.currentData())
 
-    def show_assumed(self, model: Model) -> None:
+    def show_assumed(self, model: SparseModel) -> None:
         if self.path and (assumed := model.record.get("assumed")):
             for name, control in self.form.controls.items():
                 control.set_fallback(assumed[name])

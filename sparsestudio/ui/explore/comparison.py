@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtWidgets import QFrame
 
-from ...engine import diagnostics, exploring
-from ...engine.errors import InputError
-from ...engine.image import Image
-from ...engine.model import Model
+from ...engine.core.errors import InputError
+from ...engine.core.image import Image
+from ...engine.evaluation import exploring
+from ...engine.models import diagnostics
+from ...engine.models.model import SparseModel
 from ...files import library
 from .. import jobs
 from ..session import Session
@@ -19,14 +20,14 @@ from ..widgets.layers import Layer
 from ..widgets.mosaics import AtomGrid
 from ..widgets.picker import ModelPicker
 from ..widgets.viewport import Scene
-from .subject import Outcome, restored, trial_for
+from .subject import Scored, restored, trial_for
 
 
 @dataclass(frozen=True)
 class Compared:
     atoms: list[np.ndarray]  # matched ones first, in the same places
     cosines: np.ndarray
-    outcomes: list[Outcome]
+    outcomes: list[Scored]
     scores: list[str]
 
 
@@ -35,7 +36,7 @@ def _centred(atoms: np.ndarray, shape: np.ndarray) -> np.ndarray:
     return np.pad(atoms, [(0, 0), *((each // 2, each - each // 2) for each in spare)])
 
 
-def compare(question: tuple[Model, int, str, Image | None]) -> Compared:
+def compare(question: tuple[SparseModel, int, str, Image | None]) -> Compared:
     first, stage, name, image = question
     models = first, library.load(name)
     sets = [each.stages[min(stage, len(each.stages) - 1)] for each in models]
@@ -74,7 +75,7 @@ def compare(question: tuple[Model, int, str, Image | None]) -> Compared:
 class Comparison(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.asked: tuple[Model, int, Image | None] | None = None
+        self.asked: tuple[SparseModel, int, Image | None] | None = None
         self.found: Compared | None = None
         self.is_chosen = False
         self.titles = [label(role="heading"), label(role="heading")]
@@ -105,7 +106,7 @@ class Comparison(QFrame):
             grid.hovered.connect(self._light)
 
     def compare_with(
-        self, model: Model, picker: ModelPicker, stage: int, image: Image | None
+        self, model: SparseModel, picker: ModelPicker, stage: int, image: Image | None
     ) -> None:
         """Until another is chosen, a model of the user's own meets the included one most like it."""
         self.asked = model, stage, image

@@ -4,8 +4,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFrame
 
-from ...engine import diagnostics, exploring
-from ...engine.image import Plane
+from ...engine.core.image import Plane
+from ...engine.evaluation import exploring
+from ...engine.models import diagnostics
 from .. import jobs
 from ..session import Session
 from ..widgets.basics import Segments, button, expanding, label, row
@@ -17,7 +18,7 @@ from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
 from ..widgets.sliders import short
 from ..widgets.viewport import Scene
-from .subject import Outcome, Subject
+from .subject import Scored, Subject
 
 
 def _respond(
@@ -35,7 +36,7 @@ class Inspector(QFrame):
         self.selected, self.place = 0, (0, 0)
         self.off: set[int] = set()  # as the atoms are stored
         self.responses: np.ndarray | None = None
-        self.outcome: Outcome | None = None
+        self.outcome: Scored | None = None
         self.whole_psnr = 0.0
         self.grid, self.gram, self.canvas = AtomGrid(), GramMatrix(), Canvas()
         self.enlarged, self.spectrum, self.partners = AtomGrid(), AtomGrid(), AtomGrid()
@@ -200,7 +201,7 @@ class Inspector(QFrame):
         self.figures["kurtosis"].setText(f"excess kurtosis {kurtosis:.1f}")
         self._show_picture()
 
-    def _show_outcome(self, answer: tuple[frozenset[int], Outcome]) -> None:
+    def _show_outcome(self, answer: tuple[frozenset[int], Scored]) -> None:
         off, self.outcome = answer
         if not off:
             self.whole_psnr = self.outcome.psnr

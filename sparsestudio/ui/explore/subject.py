@@ -7,13 +7,14 @@ from time import perf_counter
 
 import numpy as np
 
-from ...engine import diagnostics, exploring
-from ...engine.dictionaries.coding import Coder
-from ...engine.dictionaries.model import Dictionary
-from ...engine.experiment import Trial, mssim, psnr, usual_trial
-from ...engine.image import Image
-from ...engine.model import Model
-from ...engine.restoration import Restoration
+from ...engine.core.image import Image
+from ...engine.evaluation import exploring
+from ...engine.evaluation.scores import Trial, mssim, psnr, usual_trial
+from ...engine.models import diagnostics
+from ...engine.models.dictionaries.coding import Coder
+from ...engine.models.dictionaries.model import Dictionary
+from ...engine.models.model import SparseModel
+from ...engine.restoring.restoration import Restoration
 from ...files import samples
 from ...files.pairs import find_groups, read_group
 from ...files.pictures.ranges import natural_range
@@ -25,7 +26,7 @@ CODE_ERROR = 0.03  # the share of a patch's energy that its sparse code may leav
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Scored:
     trial: Trial
     result: Image
     seconds: float
@@ -52,16 +53,16 @@ def trial_for(task: str, image: Image | None, size: tuple[int, int] = SIZE) -> T
     return usual_trial(group, task, natural_range(group[-1]), size)
 
 
-def restored(model: Model, trial: Trial) -> Outcome:
+def restored(model: SparseModel, trial: Trial) -> Scored:
     started = perf_counter()
     result = Restoration.of(trial.damaged, trial.task, model).result()
-    return Outcome(trial, result, perf_counter() - started)
+    return Scored(trial, result, perf_counter() - started)
 
 
 class Subject:
     """One set of a model's atoms, in the order that they are shown in, and a picture."""
 
-    def __init__(self, model: Model, view: int, by: str, image: Image | None) -> None:
+    def __init__(self, model: SparseModel, view: int, by: str, image: Image | None) -> None:
         self.model, self.views = model, views_of(model)
         self.view = min(view, len(self.views) - 1)
         self.stage, part = self.views[self.view]
@@ -99,14 +100,14 @@ class Subject:
         responses = self.grey.reshape(len(self.grey), -1) @ patch
         return responses, np.abs(responses) <= COSUPPORT * np.linalg.norm(patch)
 
-    def restored_without(self, off: Set[int]) -> Outcome:
+    def restored_without(self, off: Set[int]) -> Scored:
         """`off` counts atoms as they are stored."""
         return restored(
             self.model.without(sorted(off), self.stage) if off else self.model, self.trial
         )
 
 
-def views_of(model: Model) -> list[tuple[int, str]]:
+def views_of(model: SparseModel) -> list[tuple[int, str]]:
     """Each stage, or each part."""
     if len(model.stages) > 1:
         return [(stage, "") for stage in range(len(model.stages))]

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame
 from ...files import samples
 from ...files.pictures.picture import Picture
 from ...files.places import user_folder
-from ...files.sweeps import COLUMNS, Point, SweepSettings, Swept, sweep
+from ...workflows.sweeps import COLUMNS, Point, SweepSettings, Swept, sweep
 from ..session import Session
 from ..widgets.basics import STRETCH, button, column, combo, fill, label, scrolling
 from ..widgets.figures import board, card

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget
 
-from ...engine.exploring import ORDERS
-from ...engine.image import Image
+from ...engine.core.image import Image
+from ...engine.evaluation.exploring import ORDERS
 from ...files import library, matrices
 from ...lessons.frames import Opening
 from .. import jobs
-from ..keeping import keep_as_file, keep_in_library
+from ..model_dialogs import keep_as_file, keep_in_library
 from ..session import Session
 from ..widgets.basics import STRETCH, Segments, combo, expanding, fill, label, row
 from ..widgets.picker import ModelPicker

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
-from ...engine.image import EVERYTHING, Plane
+from ...engine.core.image import EVERYTHING, Plane
 from ...lessons import frames
 from ..theme import SERIES
 from ..widgets.basics import expanding, fill, refill, styled
@@ -24,10 +24,10 @@ class PictureView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.picture, self.image = frames.Picture("", np.zeros((1, 1))), QImage()
+        self.picture, self.image = frames.PicturePanel("", np.zeros((1, 1))), QImage()
         expanding(self).setMouseTracking(True)
 
-    def show_picture(self, picture: frames.Picture) -> None:
+    def show_picture(self, picture: frames.PicturePanel) -> None:
         self.picture = picture
         self.image = Display(*picture.levels, picture.colour_map).image(
             Plane(np.atleast_3d(picture.pixels)), EVERYTHING
@@ -82,7 +82,7 @@ class Panels(QFrame):
             self._arrange(frame)
         for view, panel in zip(self.views, frame.panels, strict=True):
             match panel:
-                case frames.Picture():
+                case frames.PicturePanel():
                     view.show_picture(panel)
                 case frames.Atoms():
                     view.show_atoms(panel.atoms)
@@ -93,14 +93,16 @@ class Panels(QFrame):
 
     def _arrange(self, frame: frames.Frame) -> None:
         """Two to a row, and an odd one out takes the whole of the last; but three pictures share one."""
-        kinds = {frames.Picture: PictureView, frames.Atoms: AtomGrid, frames.Gram: GramMatrix}
+        kinds = {frames.PicturePanel: PictureView, frames.Atoms: AtomGrid, frames.Gram: GramMatrix}
         self.titles = [panel.title for panel in frame.panels]
         self.views = [
             Chart(*p.axes, p.log) if isinstance(p, frames.Curves) else kinds[type(p)]()
             for p in frame.panels
         ]
         count = len(self.views)
-        is_one_row = count == 3 and all(isinstance(panel, frames.Picture) for panel in frame.panels)
+        is_one_row = count == 3 and all(
+            isinstance(panel, frames.PicturePanel) for panel in frame.panels
+        )
         across, rows = (
             (3, [1]) if is_one_row else (2, [3, 2] if count == 3 else [1] * ((count + 1) // 2))
         )

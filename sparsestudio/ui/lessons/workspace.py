@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QLabel
 
-from ...engine.errors import InputError
-from ...engine.runs import Run
-from ...engine.settings import Settings
-from ...engine.threads import serial_blas
+from ...engine.core.errors import InputError
+from ...engine.core.runs import Run
+from ...engine.core.settings import Settings
+from ...engine.core.threads import serial_blas
 from ...lessons import texts
 from ...lessons.frames import Frame
 from .. import jobs
@@ -87,7 +87,7 @@ class LessonsWorkspace(Workspace):
             session.fail(" ".join(failures[:3]))
 
     @property
-    def step(self) -> texts.Step:
+    def step(self) -> texts.LessonStep:
         return self.lessons[self.place[0]].steps[self.place[1]]
 
     @property

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ...engine.runs import Run
-from ...files import batch, planning, reports
-from ...files.recipes import read_recipe
-from ...files.steps import Step
-from ...files.workers import Job
+from ...engine.core.runs import Run
+from ...workflows import batch, planning, reports
+from ...workflows.recipes import read_recipe
+from ...workflows.steps import Step
+from ...workflows.workers import FileJob
 from .. import dialogs, jobs
 from ..clipboard import local_files
 from ..session import Session
@@ -38,7 +38,7 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class Planned:
-    jobs: Sequence[Job]
+    jobs: Sequence[FileJob]
     progress: float = 0.0
 
 
@@ -49,7 +49,7 @@ class BatchDialog(QDialog):
         self.stop: Callable[[], None] | None = None  # while it runs
         self.offered: list[tuple[Step, QCheckBox]] = []
         self.inputs: list[Path] = []
-        self.rows: dict[Job, QTreeWidgetItem] = {}
+        self.rows: dict[FileJob, QTreeWidgetItem] = {}
         self.outcomes: list[batch.Outcome] = []
         self.setWindowTitle("Batch")
         self.resize(720, 540)

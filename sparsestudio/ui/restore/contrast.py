@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
-from ...engine.image import Image, Plane
+from ...engine.core.image import Image, Plane
 from ...files.pictures.ranges import automatic_range, natural_range, sample_values
 from ..session import Session
 from ..theme import colours

@@ -8,10 +8,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QCheckBox
 
-from ...engine.depth.restoration import filled_pixels, interpolated
-from ...engine.image import Image, Plane
-from ...engine.restoration import Restoration
-from ...engine.tasks import Depth
+from ...engine.core.image import Image, Plane
+from ...engine.restoring.restoration import Restoration
+from ...engine.tasks.depth.restoration import filled_pixels, interpolated
+from ...engine.tasks.task import Depth
 from ...files import library
 from ...files.pictures.picture import Picture
 from ...files.pictures.reading import read_picture

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from ...engine.errors import InputError
-from ...engine.image import Image, to_dtype
-from ...engine.runs import Run
+from ...engine.core.errors import InputError
+from ...engine.core.image import Image, to_dtype
+from ...engine.core.runs import Run
 from ...files.pictures.metadata import Metadata
 from ...files.pictures.picture import Picture
 from ...files.pictures.writing import losses, writable_name, write_picture
-from ...files.recipes import as_command, as_python, read_recipe, write_recipe
-from ...files.steps import Applied, Step, apply_each, apply_steps, foreseen
+from ...workflows.recipes import as_command, as_python, read_recipe, write_recipe
+from ...workflows.steps import Applied, Step, apply_each, apply_steps, foreseen
 from .. import dialogs, jobs
 from ..document import Document
 from .batch import BatchDialog

@@ -5,8 +5,8 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
-from ...engine.experiment import DAMAGE_BY_TASK, Damage
-from ...engine.tasks import TASKS, Denoise
+from ...engine.evaluation.scores import DAMAGE_BY_TASK, Damage
+from ...engine.tasks.task import TASKS, Denoise
 from ...files.pictures.ranges import full_scale
 from ..document import Document
 from ..session import Session
@@ -39,7 +39,7 @@ TUNING = ("lam", "p", "nu", "coder", "slices")
 TOOLS = {"inpaint": MaskTools, "upscale": UpscaleTools, "deblur": DeblurTools, "depth": DepthTools}
 
 
-class Panel(QFrame):
+class TaskPanel(QFrame):
     changed = Signal()
     applied = Signal()
     keep_wanted = Signal()

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QRectF, QTimer, Signal
 
-from ...engine.experiment import Damage, Trial, decibels, trial
-from ...engine.image import Image
-from ...engine.restoration import Restoration
-from ...engine.runs import Run, relayed
-from ...engine.solving import Piece, Restored
-from ...engine.tasks import Task
-from ...engine.tiles import Tile
+from ...engine.core.image import Image
+from ...engine.core.runs import Run, relayed
+from ...engine.evaluation.scores import Damage, Trial, decibels, trial
+from ...engine.restoring.restoration import Restoration
+from ...engine.restoring.scheduling import Piece, Restored
+from ...engine.restoring.tiles import Tile
+from ...engine.tasks.task import Task
 from ...files.pictures.ranges import natural_range
-from ...files.steps import Step
+from ...workflows.steps import Step
 from ..jobs import Job
 
 EXPERIMENT_SIZE = (1024, 1024)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
-from ...engine.image import thinned
+from ...engine.core.image import thinned
 from ..document import Document
 from ..session import Session
 from ..theme import colours

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from ...engine.image import Plane, size_of
-from ...engine.solving import Piece
+from ...engine.core.image import Plane, size_of
+from ...engine.restoring.scheduling import Piece
 from ...files.pictures.ranges import natural_range
 from ..session import Session
 from ..widgets.basics import (

@@ -8,9 +8,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QFrame
 
-from ...engine.image import Window
-from ...engine.settings import Spec
-from ...engine.tasks import Deblur, Inpaint, Upscale
+from ...engine.core.image import Window
+from ...engine.core.settings import Spec
+from ...engine.tasks.task import Deblur, Inpaint, Upscale
 from ...files.pictures.reading import read_mask, read_psf
 from ...files.pictures.writing import write_mask
 from .. import dialogs

@@ -9,19 +9,19 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QTransform
 from PySide6.QtWidgets import QStackedLayout
 
-from ...engine.experiment import scores
-from ...engine.solving import Piece
+from ...engine.evaluation.scores import scores
+from ...engine.restoring.scheduling import Piece
 from ...files.samples import samples
 from ...lessons.frames import Opening
 from .. import dialogs, jobs
-from ..keeping import keep_in_library
+from ..model_dialogs import keep_in_library
 from ..session import Session
 from ..widgets.basics import splitter
 from ..widgets.layers import mask_layer
 from ..workspace import Workspace
 from .depth import DepthTools
 from .output import Output
-from .panel import Panel
+from .panel import TaskPanel
 from .preview import Preview, View
 from .sidebar import Sidebar
 from .stage import Stage
@@ -33,7 +33,7 @@ class RestoreWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.preview = Preview(self)
-        self.sidebar, self.stage, self.panel = Sidebar(session), Stage(session), Panel(session)
+        self.sidebar, self.stage, self.panel = Sidebar(session), Stage(session), TaskPanel(session)
         self.output = Output(self)
         self.welcome = Welcome(session, lambda: session.open(dialogs.choose_files(self, "Open")))
         self.bench = splitter(self.sidebar, self.stage, self.panel, sizes=(200, 800, 330))

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from ...engine.experiment import Trial, psnr, usual_trial
-from ...engine.image import Image
-from ...engine.model import Learned
-from ...engine.noise_meter import measure_noise
-from ...engine.restoration import Restoration
-from ...engine.tasks import Denoise
+from ...engine.core.image import Image
+from ...engine.evaluation.scores import Trial, psnr, usual_trial
+from ...engine.measuring.noise_meter import measure_noise
+from ...engine.models.model import Learned
+from ...engine.restoring.restoration import Restoration
+from ...engine.tasks.task import Denoise
 from ...files import samples
 from ...files.finding import find_pictures
 from ...files.pairs import Source, find_groups, read_group
@@ -32,7 +32,7 @@ NOISY = 0.015  # as a share of the range
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class TrainingSet:
     """The user's own images, or none for the samples."""
 
     sources: Sequence[Source]
@@ -41,7 +41,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Tested:
-    subject: Subject
+    subject: TrainingSet
     scene: Scene
     score: str
     lam: float | None = None
@@ -50,7 +50,7 @@ class Tested:
 
 
 @lru_cache(2)
-def _images(subject: Subject, number: int) -> tuple[list[Image], int]:
+def _images(subject: TrainingSet, number: int) -> tuple[list[Image], int]:
     """One pair and how many there are; or else the last image, or a sample that is not trained on."""
     if subject.is_paired:
         groups = find_groups(subject.sources or samples.training(paired=True))
@@ -60,12 +60,12 @@ def _images(subject: Subject, number: int) -> tuple[list[Image], int]:
 
 
 @lru_cache(2)
-def _trial(subject: Subject, name: str) -> Trial:
+def _trial(subject: TrainingSet, name: str) -> Trial:
     group = _images(subject, 0)[0]
     return usual_trial(group, name, natural_range(group[-1]), SIZE)
 
 
-def _test(question: tuple[Learned, Subject, float | None, int | None]) -> Tested:
+def _test(question: tuple[Learned, TrainingSet, float | None, int | None]) -> Tested:
     learned, subject, lam, pair = question
     if pair is not None and learned.places is not None:
         (picture, *_, depth), pairs = _images(subject, pair)
@@ -93,7 +93,7 @@ class CropView(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.learned: Learned | None = None
-        self.subject = Subject([], False)
+        self.subject = TrainingSet([], False)
         self.canvas, self.score = Canvas(), label(role="figure")
         self.canvas.setMinimumSize(120, 70)
         self.canvas.border = 0
@@ -116,7 +116,7 @@ class CropView(QObject):
             _test, self._show, lambda _: self.score.setText("no test for these images"), rest=3
         )
 
-    def begin(self, subject: Subject) -> None:
+    def begin(self, subject: TrainingSet) -> None:
         """For a new run. The last one's score must not pass for its own."""
         self.subject, self.learned = subject, None
         self.score.clear()

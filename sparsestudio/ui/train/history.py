@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from ...engine.model import Learned
-from ...files.saving import replacing
+from ...engine.models.model import Learned
+from ...files.atomic import replacing
 from ..widgets.mosaics import mosaic_pixels
 
 MOST_KEPT, MOST_BYTES = 240, 128 * 2**20

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QMenu
 
-from ...engine.methods import METHODS, Method
+from ...engine.models.methods import METHODS, Method
 from ...files.pictures.picture import Picture
 from .. import dialogs
 from ..session import Session
@@ -54,7 +54,7 @@ class MethodForms(QFrame):
         self.fixed.set_values(values)
 
 
-class Panel(QFrame):
+class TrainPanel(QFrame):
     setup_changed = Signal()  # anything that needs a new run
     start_changed = Signal()
     tuned = Signal()

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from ...engine import diagnostics
-from ...engine.model import Model
+from ...engine.models import diagnostics
+from ...engine.models.model import SparseModel
 from .. import jobs
 from ..session import Session
 from ..widgets.basics import column, expanding, label, refill, row
@@ -35,7 +35,7 @@ class Part:
         )
 
 
-def _inspect(question: tuple[Model, int]) -> tuple[int, Mapping[str, Part]]:
+def _inspect(question: tuple[SparseModel, int]) -> tuple[int, Mapping[str, Part]]:
     model, stage = question
     stages = len(model.stages)
     return stages, {
@@ -46,7 +46,7 @@ def _inspect(question: tuple[Model, int]) -> tuple[int, Mapping[str, Part]]:
 class ModelViews(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.model: Model | None = None
+        self.model: SparseModel | None = None
         self.grids: dict[str, AtomGrid] = {}
         self.matrices: dict[str, GramMatrix] = {}
         self.size = label(role="muted")
@@ -64,7 +64,7 @@ class ModelViews(QObject):
         self.stage.valueChanged.connect(lambda: self.model and self.show_model(self.model))
         self.job = jobs.follower(_inspect, self._show, session.fail)
 
-    def show_model(self, model: Model) -> None:
+    def show_model(self, model: SparseModel) -> None:
         self.model = model
         self.job.send((model, self.stage.value()))
 

@@ -8,15 +8,16 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QFrame
 
-from ...engine.errors import InputError
-from ...engine.model import Learned, Model
-from ...engine.runs import Run
-from ...engine.settings import Settings
-from ...files import samples, training
-from ...files.unfinished import Training
+from ...engine.core.errors import InputError
+from ...engine.core.runs import Run
+from ...engine.core.settings import Settings
+from ...engine.models.model import Learned, SparseModel
+from ...files import samples
 from ...lessons.frames import Opening
+from ...workflows import training
+from ...workflows.unfinished import Training
 from .. import dialogs, jobs
-from ..keeping import keep_as_file, keep_in_library
+from ..model_dialogs import keep_as_file, keep_in_library
 from ..session import Session
 from ..theme import icon
 from ..widgets.basics import button, column, fill, label, row, scrolling, splitter, tool
@@ -24,9 +25,9 @@ from ..widgets.figures import board, card
 from ..widgets.plots import Progress
 from ..widgets.sliders import Slider
 from ..workspace import Workspace
-from .crop import CropView, Subject
+from .crop import CropView, TrainingSet
 from .history import ANIMATIONS, RunHistory, write_animation
-from .panel import Panel
+from .panel import TrainPanel
 from .views import ModelViews
 
 FRAME_SECONDS = 1 / 36
@@ -38,12 +39,16 @@ class TrainWorkspace(Workspace):
         self.job: jobs.Job[Learned] | None = None
         self.latest: Learned | None = None
         self.settings: Settings | None = None
-        self.saved: Model | None = None
+        self.saved: SparseModel | None = None
         self.has_begun = False
         self.iterations: list[int] = []
         self.curves: dict[str, list[float]] = defaultdict(list)
 
-        self.panel, self.views, self.crop = Panel(session), ModelViews(session), CropView(session)
+        self.panel, self.views, self.crop = (
+            TrainPanel(session),
+            ModelViews(session),
+            CropView(session),
+        )
         self.progress, self.state = Progress(), label(role="figure")
         self.play = button("Start", self.toggle, "play-fill", primary=True)
         self.step = tool("skip-forward", "One step", lambda: self._allow(1))
@@ -118,7 +123,7 @@ class TrainWorkspace(Workspace):
         self._continue_from(run.model)
         return True
 
-    def _continue_from(self, model: Model) -> None:
+    def _continue_from(self, model: SparseModel) -> None:
         """A run that counts as begun, and holds its model even if its images have gone."""
         self.prepare(model)
         self.has_begun, self.latest = True, Learned(model, 0, {}, 0.0)
@@ -140,7 +145,7 @@ class TrainWorkspace(Workspace):
         """Continuing from a model begins with the settings that made it."""
         method, name = self.panel.method, self.panel.start.name
 
-        def adopted(start: Model | None) -> None:
+        def adopted(start: SparseModel | None) -> None:
             if (method, name) == (self.panel.method, self.panel.start.name) and not self.has_begun:
                 if start:
                     self.panel.form.set_values(method.settings_from({}, start).values())
@@ -161,7 +166,7 @@ class TrainWorkspace(Workspace):
         self._restart.stop()
         self._show_state()
 
-    def prepare(self, first: Model | None = None) -> None:
+    def prepare(self, first: SparseModel | None = None) -> None:
         """A new run, paused on its first snapshot: from `first`, or else from the chosen start."""
         self._forget()
         method, start = self.panel.method, self.panel.start.name
@@ -177,7 +182,7 @@ class TrainWorkspace(Workspace):
                 method, sources, settings, first or training.starting_model(method, start)
             )
 
-        self.crop.begin(Subject(self.panel.sources, method.paired))
+        self.crop.begin(TrainingSet(self.panel.sources, method.paired))
         self.job = jobs.Job(
             run(), self._receive, self._fail, resident=True, interval=FRAME_SECONDS, steps=0
         )

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QRegion
 
-from ...engine.tiles import Tile
+from ...engine.restoring.tiles import Tile
 from ..theme import colours
 from . import marks
 from .layers import Layer

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPd
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QLabel, QWidget
 
-from ...files.saving import write_bytes
+from ...files.atomic import write_bytes
 from ...files.spreadsheets import csv_bytes
 from .. import dialogs
 from ..session import Session

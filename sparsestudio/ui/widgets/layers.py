@@ -12,8 +12,8 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPainter, QPixmap
 
-from ...engine.experiment import Trial
-from ...engine.image import Plane, Window, enlarged, opaque
+from ...engine.core.image import Plane, Window, enlarged, opaque
+from ...engine.evaluation.scores import Trial
 
 SIDE = 256  # of a cached square, in its own pixels
 CACHED = 400

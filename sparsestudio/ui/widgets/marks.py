@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPixmap, QPolygonF
 
-from ...engine.image import EVERYTHING, Plane
+from ...engine.core.image import EVERYTHING, Plane
 from .layers import Display
 from .sliders import short
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QFrame
 
-from ...engine.errors import InputError
+from ...engine.core.errors import InputError
 from ...files import library
 from .. import dialogs, jobs
 from ..session import Session

@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
-from ...engine.errors import InputError
-from ...engine.settings import Settings, Spec
+from ...engine.core.errors import InputError
+from ...engine.core.settings import Settings, Spec
 from .basics import STRETCH, combo, fill, label, row, styled, tool
 
 POSITIONS = 600

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from PIL.ExifTags import IFD, Base
 
-from ....engine.image import Image
+from ....engine.core.image import Image
 from ..colour import ADOBE_RGB, profile_for
 from ..metadata import INCH, Block, Metadata, Pair
 from .directories import LONG, RATIONAL, SHORT, Dialect, Directory, Packer, Tag, number_in

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ....engine.image import Image
+from ....engine.core.image import Image
 from ..metadata import Block
 
 LAYOUT = {"images", "channels", "slices", "frames", "order"}

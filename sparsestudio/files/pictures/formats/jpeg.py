@@ -12,7 +12,7 @@ from typing import BinaryIO
 import imagecodecs
 import numpy as np
 
-from ....engine.image import check_size
+from ....engine.core.image import check_size
 from ..blocks.exif import PREFIX, Exif, exif_block, with_exif
 from ..blocks.photoshop import Iptc, Resources, resources_for, with_resources
 from ..blocks.xmp import ExtendedXmp, Xmp, xmp_for
@@ -46,7 +46,7 @@ XMP_LINK = (
 
 
 @dataclass(frozen=True)
-class Segments(Block):
+class JpegSegments(Block):
     """What cameras and programs keep in segments of their own."""
 
     segments: Sequence[tuple[int, bytes]]
@@ -76,7 +76,7 @@ def read(file: BinaryIO, name: str) -> Picture:
             check_size(name, (height, width), "YX", np.uint32)
         elif marker & 0xF0 == 0xE0:
             private.append((marker, content))
-    metadata = _metadata(found).adding(Segments(private) if private else None)
+    metadata = _metadata(found).adding(JpegSegments(private) if private else None)
     if content.strip(b"\0\xff \r\n"):
         metadata = metadata.dropping("what follows the JPEG (an HDR gain map, previews or a video)")
     pixels = imagecodecs.jpeg8_decode(data, outcolorspace="CMYK" if samples == 4 else None)
@@ -140,7 +140,7 @@ def write(file: BinaryIO, picture: Picture) -> None:
         *((PHOTOSHOP, part) for part in _parts(PHOTOSHOP, resources_for(metadata, with_iptc=True))),
         *(
             ((marker, b""), data)
-            for marker, data in (metadata.block(Segments) or Segments([])).segments
+            for marker, data in (metadata.block(JpegSegments) or JpegSegments([])).segments
         ),
         *((COMMENT, part) for text in comments for part in _parts(COMMENT, text)),
     ]
@@ -155,5 +155,5 @@ def write(file: BinaryIO, picture: Picture) -> None:
 JPEG = Format(
     "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), rb"\xff\xd8\xff", read, write, max_side=65500,
     profile=True, resolution=True,
-    blocks=(Exif, Xmp, ExtendedXmp, Iptc, Resources, Comments, Segments),
+    blocks=(Exif, Xmp, ExtendedXmp, Iptc, Resources, Comments, JpegSegments),
 )  # fmt: skip

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ....engine.image import Image, check_size, to_dtype
+from ....engine.core.image import Image, check_size, to_dtype
 from ..format import Format
 from ..metadata import Block, Comments, Metadata
 from ..picture import Picture

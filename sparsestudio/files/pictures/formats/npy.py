@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ....engine.errors import InputError
-from ....engine.image import Image, check_size, default_axes
+from ....engine.core.errors import InputError
+from ....engine.core.image import Image, check_size, default_axes
 from ..format import Format
 from ..picture import Picture
 

@@ -4,8 +4,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ....engine.errors import InputError
-from ....engine.image import Image, check_size
+from ....engine.core.errors import InputError
+from ....engine.core.image import Image, check_size
 from ..metadata import Animation
 
 

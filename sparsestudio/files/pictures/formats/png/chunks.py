@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
-from .....engine.image import Image
+from .....engine.core.image import Image
 from ...blocks.exif import exif_block, with_exif
 from ...blocks.photoshop import Iptc, resources_for, with_resources
 from ...blocks.xmp import Xmp, xmp_for

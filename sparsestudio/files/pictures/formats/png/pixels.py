@@ -8,7 +8,7 @@ from fractions import Fraction
 import imagecodecs
 import numpy as np
 
-from .....engine.image import Image, check_size, opaque, to_dtype
+from .....engine.core.image import Image, check_size, opaque, to_dtype
 from ...metadata import Animation
 from ..pillow import as_image, frames_of
 from .chunks import Chunk

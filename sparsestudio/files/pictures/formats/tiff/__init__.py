@@ -8,7 +8,7 @@ from ...blocks.ome import Ome
 from ...blocks.photoshop import Iptc, Resources
 from ...blocks.xmp import Xmp
 from ...format import Format
-from .layout import Layout
+from .layout import TiffLayout
 from .reading import read
 from .writing import write
 
@@ -17,5 +17,5 @@ TIFF = Format(
     "TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", read, write,
     (*INTEGERS, "float16", "float32", "float64"),
     alpha=True, stacks=True, pages=True, profile=True, resolution=True, no_data=True,
-    blocks=(Exif, Xmp, Iptc, Resources, ImageJ, Ome, GeoTiff, PrivateTags, Layout),
+    blocks=(Exif, Xmp, Iptc, Resources, ImageJ, Ome, GeoTiff, PrivateTags, TiffLayout),
 )  # fmt: skip

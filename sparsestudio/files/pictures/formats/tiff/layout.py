@@ -10,7 +10,7 @@ from ...metadata import Block, Metadata, Pair
 
 
 @dataclass(frozen=True)
-class Layout(Block):
+class TiffLayout(Block):
     order: str = "<"  # of the bytes in a number
     bands: str = ""  # the axis that is stored within each page, as its samples
     photometric: int | None = None  # where it is not simply grey or RGB

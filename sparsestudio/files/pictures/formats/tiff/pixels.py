@@ -8,10 +8,10 @@ import imagecodecs
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
-from .....engine.errors import InputError
-from .....engine.image import Image, opaque, to_dtype
+from .....engine.core.errors import InputError
+from .....engine.core.image import Image, opaque, to_dtype
 from ...colour import rgb_from_inks, rgb_from_lab
-from .layout import Layout
+from .layout import TiffLayout
 
 NO_DATA = 42113
 LAB = (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB)
@@ -34,11 +34,11 @@ def is_measured(page: Any) -> bool:
     return page.is_imagej or page.is_geotiff or page.parent.is_ome
 
 
-def image_of(series: Any, file: BinaryIO) -> tuple[Image, Layout]:
+def image_of(series: Any, file: BinaryIO) -> tuple[Image, TiffLayout]:
     """The pixels of a stack of pages, and how they were stored."""
     page = series.keyframe
     if page.photometric == PHOTOMETRIC.PALETTE and not _has_lut(page):
-        return _from_palette(series.asarray(), _distinct(series.axes), page), Layout(
+        return _from_palette(series.asarray(), _distinct(series.axes), page), TiffLayout(
             series.parent.byteorder
         )
     image, layout = _from_samples(series, file)
@@ -70,8 +70,12 @@ def masked(image: Image, is_valid: np.ndarray) -> Image:
     return Image(np.dstack([plane.colours, alpha.astype(image.pixels.dtype)]), "YXS", image.no_data)
 
 
-def _from_samples(series: Any, file: BinaryIO) -> tuple[Image, Layout]:
-    page, axes, layout = series.keyframe, _distinct(series.axes), Layout(series.parent.byteorder)
+def _from_samples(series: Any, file: BinaryIO) -> tuple[Image, TiffLayout]:
+    page, axes, layout = (
+        series.keyframe,
+        _distinct(series.axes),
+        TiffLayout(series.parent.byteorder),
+    )
     photometric, is_jpeg = page.photometric, page.compression in JPEGS
     if series.dtype.kind == "c":
         raise InputError("Complex samples are not read; save the magnitude instead.")

@@ -7,8 +7,8 @@ import numpy as np
 import tifffile
 from tifffile import PHOTOMETRIC
 
-from .....engine.errors import InputError
-from .....engine.image import check_size
+from .....engine.core.errors import InputError
+from .....engine.core.image import check_size
 from ...blocks.imagej import LAYOUT
 from ...blocks.ome import Ome
 from ...format import not_read

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from PIL.ExifTags import IFD, Base
 from tifffile import PHOTOMETRIC
 
-from .....engine.image import Image
+from .....engine.core.image import Image
 from ...blocks import geotiff, imagej
 from ...blocks.directories import Dialect, Directory, number_in
 from ...blocks.exif import RESOLUTION, STORAGE, UNITS, Exif, resolution_in, with_tags
@@ -16,7 +16,7 @@ from ...blocks.instruments import PrivateTags, tags_title
 from ...blocks.photoshop import Iptc, with_resources
 from ...blocks.xmp import Xmp
 from ...metadata import Metadata, Pair
-from .layout import Layout
+from .layout import TiffLayout
 from .pixels import NO_DATA, colour_space, image_of, is_measured
 
 IMAGEJ = (50838, 50839)  # the sizes of its extras, and the extras
@@ -68,7 +68,7 @@ def _tags(page: Any, series: Any, file: BinaryIO) -> tuple[Directory, bool]:
 
 
 def _page(
-    page: Any, series: Any, file: BinaryIO, image: Image, layout: Layout
+    page: Any, series: Any, file: BinaryIO, image: Image, layout: TiffLayout
 ) -> tuple[Image, Metadata]:
     tags, is_whole = _tags(page, series, file)
 

@@ -8,7 +8,7 @@ import numpy as np
 import tifffile
 from PIL.ExifTags import Base
 
-from .....engine.image import Image
+from .....engine.core.image import Image
 from ...blocks.directories import (
     ASCII,
     BYTE,
@@ -31,14 +31,14 @@ from ...blocks.photoshop import Iptc, resources_for
 from ...blocks.xmp import xmp_for
 from ...metadata import INCH, Metadata
 from ...picture import Picture
-from .layout import Layout
+from .layout import TiffLayout
 from .pixels import NO_DATA
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
     first = picture.metadata
     exif, ome = first.block(Exif), first.block(Ome)
-    order = (exif or first.block(Layout) or Layout()).order
+    order = (exif or first.block(TiffLayout) or TiffLayout()).order
     dialect = Dialect(order, sum(page.pixels.nbytes for page in picture.pages) > 2**32 - 2**26)
     parts = [part for page in picture.described_pages for part in _parts(*page)]
     # tifffile writes no EXIF or GPS directory, so they go between the header and its first page.
@@ -57,7 +57,7 @@ def write(file: BinaryIO, picture: Picture) -> None:
 
 def _parts(image: Image, metadata: Metadata) -> Iterator[tuple[Image, Metadata]]:
     """A plain stack is written page by page, as each page has tags of its own."""
-    if not (layout := metadata.block(Layout)) or not layout.later:
+    if not (layout := metadata.block(TiffLayout)) or not layout.later:
         yield image, metadata
         return
     for pixels, own in zip(image.pixels, [metadata, *layout.later], strict=True):
@@ -65,13 +65,13 @@ def _parts(image: Image, metadata: Metadata) -> Iterator[tuple[Image, Metadata]]
 
 
 def _needs_axes(image: Image, metadata: Metadata) -> bool:
-    layout = metadata.block(Layout) or Layout()
+    layout = metadata.block(TiffLayout) or TiffLayout()
     return bool(layout.notes or image.stack_axes.keys() - {layout.bands})
 
 
 def _stored(image: Image, metadata: Metadata) -> tuple[np.ndarray, str]:
     """The pixels as (pages…, height, width, samples), and the axes of the pages."""
-    samples = (metadata.block(Layout) or Layout()).bands or "S"
+    samples = (metadata.block(TiffLayout) or TiffLayout()).bands or "S"
     outer = [axis for axis in image.stack_axes if axis != samples]
     if metadata.block(ImageJ):
         outer.sort(key="TZC".find)
@@ -114,10 +114,10 @@ def _for_tifffile(code: int, tag: Tag) -> tuple[Any, ...]:
 def _write_stack(
     tiff: Any, image: Image, metadata: Metadata, tags: Directory, names_axes: bool
 ) -> None:
-    layout, (pixels, outer) = metadata.block(Layout), _stored(image, metadata)
+    layout, (pixels, outer) = metadata.block(TiffLayout), _stored(image, metadata)
     if layout is None:
         per_inch = metadata.pixels_in(INCH)
-        layout = Layout(
+        layout = TiffLayout(
             resolution=per_inch or metadata.resolution, resolution_unit=2 if per_inch else 1
         )
     samples, description = pixels.shape[-1], tags.pop(Base.ImageDescription, None)

@@ -1,0 +1,1 @@
+"""Images, settings, runs, threads, errors, and small helpers on arrays."""

@@ -1,0 +1,98 @@
+"""Finding a hidden analysis operator from signals that are co-sparse under it (section 5.4)."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from ..models.analysis.analysis_ksvd import AnalysisKsvdSettings, analysis_ksvd_round
+from ..models.analysis.aol import AolSettings, aol_round, uniform_tight_frame
+from ..models.analysis.goal import GoalProblem, GoalSettings
+from ..models.diagnostics import gram, matching
+from ..optimising.conjugate_gradient import minimise
+from ..optimising.spheres import normalise
+
+ATOMS, SIZE = 50, 25
+TRUTHS = ("random", "tight frame", "differences")
+KAPPA, MU = 1000.0, 5000.0  # at a co-sparsity of 12, and in proportion to it
+STAGES = ((3e-3, 1, 150), (3e-4, 1, 80), (1e-5, 0.1, 50))  # ν, a factor on κ and μ, steps
+ATTEMPTS = 12
+LEARNERS = ("GOAL", "Analysis K-SVD", "AOL")
+
+
+def hidden_operator(kind: str, rng: np.random.Generator) -> np.ndarray:
+    if kind == "differences":  # across and down a 5×5 patch that wraps around
+        line = np.eye(5) - np.roll(np.eye(5), 1, axis=1)
+        return normalise(np.vstack([np.kron(np.eye(5), line), np.kron(line, np.eye(5))]))
+    return uniform_tight_frame(
+        normalise(rng.standard_normal((ATOMS, SIZE))), 100 * (kind == "tight frame")
+    )
+
+
+def cosparse_signals(
+    operator: np.ndarray, cosparsity: int, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Equation 5.32: random vectors of length one, each orthogonal to that many random atoms."""
+    rows = operator[rng.random((count, len(operator))).argsort(axis=1)[:, :cosparsity]]
+    signals = rng.standard_normal((count, operator.shape[1], 1))
+    # The ridge lets rows be dependent, and the second round removes what it leaves.
+    for _ in range(2):
+        signals -= rows.mT @ np.linalg.solve(
+            rows @ rows.mT + 1e-9 * np.eye(cosparsity), rows @ signals
+        )
+    return normalise(signals[..., 0]).astype(np.float32)
+
+
+def recovery(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
+    """C1, the percentage of atoms within 0.01 of a cosine of 1; and C2, the distance once matched."""
+    own, partners, signs = matching(truth, found)
+    is_found = np.abs(truth @ found.T).max(axis=1) > 0.99
+    distance = np.linalg.norm(truth[own] - signs[:, None] * found[partners])
+    return 100 * float(is_found.mean()), float(distance)
+
+
+def _goal(operator: np.ndarray, signals: np.ndarray, cosparsity: int) -> Iterator[np.ndarray]:
+    """A wide penalty finds the atoms, and a narrow one pins them down.
+
+    An atom or two usually settle where few signals are orthogonal to them, or on another atom.
+    Those are drawn anew, and the descent is repeated.
+    """
+    problem, rng = GoalProblem(signals, np.eye(SIZE)), np.random.default_rng(2)
+    for attempt in range(ATTEMPTS):
+        for nu, share, steps in STAGES:
+            weight = share * cosparsity / 12
+            settings = GoalSettings(
+                kappa=KAPPA * weight, mu=MU * weight, nu=nu, patch_size=5, atoms=ATOMS
+            )
+            for iterate in islice(
+                minimise(problem.cost(settings), operator), steps // (2 if attempt else 1)
+            ):
+                yield (operator := iterate.point)
+        zeros = np.mean(np.abs(signals @ operator.T) < 3e-3, axis=0)
+        is_lost = (zeros < 0.5 * np.median(zeros)) | (
+            np.abs(np.tril(gram(operator), -1)).max(axis=1) > 0.95
+        )
+        if not is_lost.any():
+            return
+        operator = np.where(
+            is_lost[:, None], normalise(rng.standard_normal(operator.shape)), operator
+        )
+
+
+def learning(
+    learner: str, signals: np.ndarray, cosparsity: int, rounds: int = 300
+) -> Iterator[np.ndarray]:
+    """Operators from one random start. AOL's rounds are ten of its cheap steps each."""
+    operator = normalise(np.random.default_rng(1).standard_normal((ATOMS, SIZE)))
+    if learner == "GOAL":
+        yield from _goal(operator, signals, cosparsity)
+        return
+    for done in range(rounds):
+        if learner == "AOL":
+            fading = AolSettings(step=3 * (1.01 - done / rounds) / 1.01)
+            for _ in range(10):
+                operator = aol_round(operator, signals, fading)[0]
+        else:
+            settings = AnalysisKsvdSettings(cosparsity=cosparsity)
+            operator = analysis_ksvd_round(operator, signals, settings)[0]
+        yield operator

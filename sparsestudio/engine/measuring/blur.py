@@ -1,0 +1,96 @@
+"""Deblurring a picture: what differs from the other tasks is what counts as noise.
+
+Compression, earlier retouching and an inexact kernel leave flat areas clean, so the noise meter
+passes them by; but deconvolution amplifies them like noise. They show where the blur alone would
+have left the spectrum empty.
+"""
+
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from itertools import product
+
+import numpy as np
+from scipy import fft
+
+from ..core.convolution import frequency_response
+from ..core.holes import read_filled
+from ..core.image import Plane
+from ..restoring.restoration import OUTLIER, Restoration
+from ..tasks.task import Deblur
+from .noise import Noise
+from .noise_meter import measure_noise
+
+SIDE, SMALLEST = 256, 32  # of the parts whose spectra are taken
+# In cycles per pixel. A JPEG's errors fade at the highest, but a slight blur empties only those.
+LOWEST, HIGHEST = 0.03, (0.3, 0.5)
+SLOPES = (0, 1.5, 3)  # a sharp picture's power is a mix of these powers of 1 / frequency
+DOUBT = 0.96  # what can be either picture or noise, as under a slight blur, goes to the picture
+TOLERANCE = 1.15  # between this measure and the noise meter's
+# Such errors gather at edges, so they count this many times more, up to this share of the range.
+CLUMPING, MOST_CLUMPING = 2.0, 0.015
+
+
+def _mean_power(plane: Plane, window: np.ndarray) -> np.ndarray:
+    """Over half a spectrum, from up to nine evenly spread parts; the channels are summed."""
+    rows, columns = (
+        [slice(first, first + side) for first in _firsts(whole - side, min(whole // side, 3))]
+        for whole, side in zip(plane.shape, window.shape, strict=True)
+    )
+    parts = np.array([read_filled(plane, part) for part in product(rows, columns)])
+    parts = parts.clip(-OUTLIER, OUTLIER)
+    parts -= parts.mean(axis=(2, 3), keepdims=True)
+    return np.mean(abs(fft.rfft2(parts * window)) ** 2, axis=0, dtype=float).sum(axis=0)
+
+
+def _firsts(room: int, count: int) -> range:
+    step = max(room // count, 1)
+    return range(step // 2, room + 1, step)[:count]
+
+
+def _white_level(power: np.ndarray, shapes: np.ndarray) -> float:
+    """The likeliest constant, when the power is that plus a mix of the shapes."""
+    parts = np.vstack([shapes, np.ones(len(power))])
+    levels = power.mean() / parts.mean(axis=1)
+    for _ in range(40):  # multiplicative steps; a periodogram's values are spread exponentially
+        trust = 1 / (levels @ parts)
+        levels *= (parts @ (power * trust**2)) / (parts @ trust)
+        levels[-1] *= DOUBT
+    return float(levels[-1]) / DOUBT**2
+
+
+def unexplained_sigma(plane: Plane, psf: np.ndarray) -> float:
+    """Of what no sharp picture under this blur could have caused, in `Plane.read`'s units."""
+    height, width = shape = tuple(min(side, max(SIDE, 3 * max(psf.shape))) for side in plane.shape)
+    if min(shape) < SMALLEST or np.any(np.less(shape, 2 * np.array(psf.shape))):
+        return 0.0
+    window = np.outer(np.hanning(height), np.hanning(width)).astype(np.float32)
+    window /= np.linalg.norm(window)
+    power = _mean_power(plane, window) + 1e-12
+
+    radius = np.hypot(fft.fftfreq(height)[:, None], fft.rfftfreq(width))
+    passed = abs(frequency_response(psf, (height, width))) ** 2
+    shapes = passed / radius.clip(LOWEST / 2) ** np.array(SLOPES)[:, None, None]
+    # The window smears the spectrum, and so partly fills the kernel's zeros.
+    smearing = fft.irfft2(abs(fft.rfft2(window)) ** 2, shape)
+    shapes = abs(fft.rfft2(fft.irfft2(shapes, shape) * smearing))
+    bands = [(radius > LOWEST) & (radius < highest) for highest in HIGHEST]
+    return max(_white_level(power[band], shapes[:, band]) for band in bands) ** 0.5
+
+
+def noise_under_blur(plane: Plane, psf: np.ndarray) -> Noise:
+    noise = plane.measured(measure_noise)
+    white = float(np.linalg.norm(noise.bands[:, -1]))
+    gap = max(unexplained_sigma(plane, psf) - TOLERANCE * white, 0)
+    sigma = white + gap + min(CLUMPING * gap, MOST_CLUMPING)
+    return Noise.white(sigma, plane.channels) if gap and sigma > noise.sigma else noise
+
+
+class DeblurRestoration(Restoration):
+    task: Deblur
+
+    @cached_property
+    def _noise_of(self) -> Callable[[Plane], Noise]:
+        return cache(partial(noise_under_blur, psf=self.task.kernel))
+
+    def measured_noise(self, plane: Plane) -> Noise:
+        return self._noise_of(plane)

@@ -1,0 +1,1 @@
+"""Analysis operators: GOAL, its separable and coupled forms, and two earlier methods."""

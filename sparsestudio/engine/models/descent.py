@@ -1,0 +1,165 @@
+"""What the methods that learn from patches share: sizes, a start, and a descent that can be steered."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.patches import zero_mean_basis
+from ..core.runs import Run
+from ..core.settings import Settings, setting
+from ..core.threads import serial_blas
+from ..optimising.conjugate_gradient import Cost, minimise
+from ..optimising.spheres import normalise
+from .diagnostics import coherence, condition_number
+from .model import Learned, SparseModel
+
+
+@dataclass(frozen=True, kw_only=True)
+class PatchSettings(Settings):
+    patch_size: int = setting(
+        8, "Patch size", "The side of an atom, in pixels.", span=(2, 16), whole=True, live=False
+    )
+    atoms: int | None = setting(
+        None,
+        "Atoms",
+        "How many atoms to learn; twice the pixels of a patch unless set.",
+        span=(3, 1024), log=True, whole=True, live=False,
+    )  # fmt: skip
+    patches: int = setting(
+        100_000,
+        "Patches",
+        "How many patches to learn from. More give cleaner atoms and slower steps.",
+        span=(1e3, 2e6), limits=(100, 5e6), log=True, whole=True, live=False,
+    )  # fmt: skip
+    iterations: int = setting(
+        500,
+        "Iterations",
+        "Learning rests this many steps after the last change of a setting.",
+        span=(10, 1e4), limits=(1, 1e6), log=True, whole=True,
+    )  # fmt: skip
+    seed: int = setting(
+        0,
+        "Seed",
+        "The same seed draws the same patches and the same start.",
+        span=(0, 100), limits=(0, 2**31 - 1), whole=True, live=False,
+    )  # fmt: skip
+
+    @property
+    def atom_count(self) -> int:
+        return self.atoms or 2 * self.patch_size**2
+
+
+T = TypeVar("T", bound=PatchSettings)
+
+
+def atoms_of(start: SparseModel | None) -> np.ndarray | None:
+    if start is not None and (
+        len(start.stages) > 1 or start.stages[0].ndim != 3 or start.stages[0].shape[1] > 32
+    ):
+        raise InputError("This method can only continue from a model with one layer of grey atoms.")
+    return None if start is None else start.atoms
+
+
+def first_operator(
+    atoms: np.ndarray | None, settings: PatchSettings, rng: np.random.Generator
+) -> np.ndarray:
+    """Over the zero-mean basis: `atoms` centred in the patch, and random ones to make up the count."""
+    size, basis = settings.patch_size, zero_mean_basis(settings.patch_size)
+    operator = rng.standard_normal((settings.atom_count, len(basis)))
+    if atoms is not None:
+        atoms = np.pad(atoms[: len(operator)], ((0, 0), (size, size), (size, size)))
+        top, left = ((side - size) // 2 for side in atoms.shape[1:])
+        given = atoms[:, top : top + size, left : left + size].reshape(len(atoms), -1) @ basis.T
+        usable = np.linalg.norm(given, axis=1, keepdims=True) > 1e-6
+        operator[: len(given)] = np.where(usable, given, operator[: len(given)])
+    return normalise(operator)
+
+
+def loosened(atoms: np.ndarray) -> np.ndarray:
+    """Atoms that have merged feel equal forces and would never part again: shake them a little."""
+    sets = atoms.reshape(-1, *atoms.shape[-2:])
+    if all(coherence(each) < 0.999 and condition_number(each) < 1e3 for each in sets):
+        return atoms
+    return normalise(atoms + 0.01 * np.random.default_rng(0).standard_normal(atoms.shape))
+
+
+Namer = Callable[[np.ndarray, dict[str, Any]], SparseModel]  # from a point and a record
+Iterates = Iterator[tuple[np.ndarray, Mapping[str, float], bool]]  # point, terms, converged
+
+
+def namer(
+    family: type[SparseModel], method: str, size: int, basis: np.ndarray | None = None
+) -> Namer:
+    """For a point that holds one square atom to a row: as pixels, or as coefficients over `basis`."""
+
+    def model(point: np.ndarray, record: dict[str, Any]) -> SparseModel:
+        rows = point if basis is None else point @ basis
+        return family({"atoms": rows.reshape(-1, size, size)}, {"method": method, **record})
+
+    return model
+
+
+def descend(
+    cost: Callable[[T], Cost], point: np.ndarray, settings: T, model: Namer, **options: Any
+) -> Run[Learned]:
+    """By conjugate gradient, which `options` go to."""
+
+    def iterates(point: np.ndarray, settings: T) -> Iterates:
+        for each in minimise(
+            cost(settings), point if "space" in options else loosened(point), **options
+        ):
+            yield each.point, each.evaluation.terms, each.converged
+
+    return _steered(iterates, point, settings, model)
+
+
+def alternate(
+    advance: Callable[[np.ndarray, T], tuple[np.ndarray, Mapping[str, float]]],
+    point: np.ndarray,
+    settings: T,
+    model: Namer,
+) -> Run[Learned]:
+    """By rounds; each gives the next point, and the cost's terms at this one."""
+
+    def iterates(point: np.ndarray, settings: T) -> Iterates:
+        while True:
+            following, terms = advance(point, settings)
+            yield point, terms, False
+            point = following
+
+    return _steered(iterates, point, settings, model)
+
+
+def _steered(
+    iterates: Callable[[np.ndarray, T], Iterates], point: np.ndarray, settings: T, model: Namer
+) -> Run[Learned]:
+    """New settings start new iterates from the present point: the model bends, and does not restart."""
+    iteration, is_first = 0, True
+    while True:
+        # A start is shown only once, or a drag of a slider would never let the model move.
+        course = islice(enumerate(_serially(iterates(point, settings))), not is_first, None)
+        for since_change, (point, terms, converged) in course:
+            iteration, is_first = iteration + (since_change > 0), False
+            changed = yield Learned(
+                model(point, {"settings": settings.values(), "iterations": iteration}),
+                iteration,
+                {"cost": sum(terms.values()), **terms} if len(terms) > 1 else terms,
+                1.0 if converged else min(1.0, since_change / settings.iterations),
+            )
+            if changed is not None:
+                settings = changed
+                break
+
+
+def _serially(iterates: Iterates) -> Iterates:
+    """Holds BLAS only during each step, so that a run which is left half-way holds nothing."""
+    while True:
+        with serial_blas():
+            iterate = next(iterates, None)
+        if iterate is None:
+            return
+        yield iterate

@@ -1,0 +1,1 @@
+"""Kostadinov's overcomplete sparsifying transform."""

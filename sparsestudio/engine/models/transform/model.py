@@ -1,0 +1,115 @@
+"""A sparsifying transform: learning it, which it may do on the picture itself, and restoring with it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...core.errors import InputError
+from ...core.image import Image, Plane
+from ...core.patches import sample_patches
+from ...core.runs import Run
+from ...measuring.noise import Noise
+from ...measuring.noise_meter import measure_noise
+from ...restoring.problem import Estimate, Problem
+from ...restoring.splitting import split
+from ...tasks.task import Task
+from ..descent import alternate, atoms_of, namer
+from ..model import Learned, SparseModel
+from .objective import TransformProblem, TransformSettings, first_transform
+
+LEAST_UNIT = 0.02  # stands in for σ in a clean image, as a share of its range
+WIENER = 0.4  # the second pass's σ, as a share of the first one's threshold
+LEARNED_SHARE = 0.08  # of an image's own patches
+
+
+class Transform(SparseModel):
+    """Denoises by thresholding each patch's coefficients. With `adapts` in its record, it is first
+    learned on the image itself.
+    """
+
+    family = "transform"
+    tasks = ("denoise", "inpaint", "upscale", "deblur")
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
+        super().__init__(arrays, record)
+        if self.atoms.ndim != 3 or not 1 < min(self.atoms.shape) <= max(self.atoms.shape[1:]) <= 32:
+            raise InputError("a transform needs atoms of 2×2 to 32×32.")
+
+    @property
+    def atoms(self) -> np.ndarray:
+        return self.arrays["atoms"]
+
+    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
+        return 256, 16
+
+    def tuning(self, task: Task) -> Mapping[str, Any]:
+        return {"lam": 2.5}
+
+    def adapted(self, plane: Plane, noise: Noise | None) -> Iterator[SparseModel | None]:
+        size = self.atoms.shape[1]
+        if self.record.get("adapts") and noise and min(plane.shape) >= 4 * size:
+            patches = int(np.clip(LEARNED_SHARE * plane.shape[0] * plane.shape[1], 100, 16_000))
+            settings = TransformSettings(
+                patch_size=size, atoms=len(self.atoms), patches=patches, iterations=25
+            )
+            try:
+                for snapshot in learn_transform(
+                    [plane], settings, self, max(noise.channel_levels[0], LEAST_UNIT / 4)
+                ):
+                    yield snapshot.model if snapshot.progress >= 1 else None
+            except InputError:
+                pass  # a flat image has nothing to teach
+        yield self
+
+    @cached_property
+    def _frames(self) -> tuple[np.ndarray, np.ndarray]:
+        """Unit atoms that act on patches without their mean, after one for the mean; and their inverse."""
+        rows = self.atoms.reshape(len(self.atoms), -1).astype(float)
+        rows = np.vstack(
+            [np.full(rows.shape[1], rows.shape[1] ** -0.5), rows - rows.mean(axis=1, keepdims=True)]
+        )
+        lengths = np.maximum(np.linalg.norm(rows, axis=1), 1e-6)
+        atoms = (rows / lengths[:, None]).reshape(-1, *self.atoms.shape[1:])
+        return atoms, np.linalg.pinv(rows, 1e-4) * lengths
+
+    def estimates(self, problem: Problem) -> Iterator[Estimate]:
+        from ...kernels.shrinkage import Shrinkage
+
+        y, degradation, noise = problem.observed, problem.degradation, problem.noise
+        x, threshold = degradation.start(y), self.tuned(problem.task)["lam"]
+
+        def denoised(noisy: np.ndarray, noise: Noise) -> Iterator[np.ndarray]:
+            shrinkage = Shrinkage(*self._frames, noisy.shape[1:])
+            sigmas = np.maximum(noise.channel_levels, 1e-6).astype(np.float32)[:, None, None]
+            noisy = noisy / sigmas
+            pilots = [shrinkage.thresholded(channel, threshold) for channel in noisy]
+            yield np.array(pilots) * sigmas
+            pairs = zip(noisy, pilots, strict=True)
+            yield np.array([shrinkage.wiener(*pair, WIENER * threshold) for pair in pairs]) * sigmas
+
+        if problem.task.name == "denoise":
+            return map(Estimate, denoised(y, noise) if noise else [y])
+        return map(Estimate, split(denoised, x, y, degradation, noise, rounds=16))
+
+
+def learn_transform(
+    images: Sequence[Image | Plane],
+    settings: TransformSettings,
+    start: SparseModel | None = None,
+    unit: float | None = None,
+) -> Run[Learned]:
+    """The images may be noisy: `unit` is σ as a share of their range, and is measured if not given."""
+    rng, size = np.random.default_rng(settings.seed), settings.patch_size
+    plane = images[0].planes[0] if isinstance(images[0], Image) else images[0]
+    unit = unit or max(plane.measured(measure_noise).channel_levels[0], LEAST_UNIT)
+    problem = TransformProblem(
+        sample_patches(images, size, settings.patches, rng, unit_length=False) / unit
+    )
+    first = first_transform(size, settings.atom_count)
+    if (atoms := atoms_of(start)) is not None:
+        if atoms.shape != (len(first), size, size):
+            raise InputError(f"This can only continue from {len(first)} atoms of {size}×{size}.")
+        first = atoms.reshape(first.shape).astype(float)
+    yield from alternate(problem.advance, first, settings, namer(Transform, "transform", size))

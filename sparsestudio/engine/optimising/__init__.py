@@ -1,0 +1,1 @@
+"""Minimising a cost over unit vectors."""

@@ -1,0 +1,39 @@
+"""What passes between a task and a model: a plain problem, and estimates of its solution."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..core.image import EVERYTHING, Window
+from ..measuring.noise import Noise
+from ..tasks.task import Task
+from .degradations import Degradation
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One tile to restore, as `Plane.read` gives it; pixels that are unknown are filled smoothly."""
+
+    task: Task
+    degradation: Degradation
+    observed: np.ndarray
+    noise: Noise | None  # None: the observation is clean
+    with_cost: bool = False
+    wanted: Window = EVERYTHING  # the tile without its margin
+    guide: np.ndarray | None = None  # three channels at the result's size
+    guide_noise: Noise | None = None
+    slab: np.ndarray | None = None  # with neighbouring slices, as (channel, slice, height, width)
+    slab_index: int = 0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A solution on the way. One that is costly to draw, and seldom looked at, is a function."""
+
+    picture: np.ndarray | Callable[[], np.ndarray]
+    terms: Mapping[str, float] = field(default_factory=dict)  # of the cost, for each pixel
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.picture() if callable(self.picture) else self.picture

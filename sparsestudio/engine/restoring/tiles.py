@@ -1,0 +1,45 @@
+"""The fixed grid of tiles. It depends on the image's size alone, never on the view or machine."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ..core.image import Window
+
+
+@dataclass(frozen=True)
+class Tile:
+    plane: int
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+    @property
+    def window(self) -> Window:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def widened(self, margin: int, shape: tuple[int, int]) -> Window:
+        return (
+            slice(max(self.top - margin, 0), min(self.bottom + margin, shape[0])),
+            slice(max(self.left - margin, 0), min(self.right + margin, shape[1])),
+        )
+
+    def inside(self, outer: Window) -> Window:
+        """Where the tile lies in an array that holds `outer`."""
+        top, left = outer[0].start, outer[1].start
+        return slice(self.top - top, self.bottom - top), slice(self.left - left, self.right - left)
+
+
+def grid(shape: tuple[int, int], planes: int, side: int, least_rows: int = 1) -> list[Tile]:
+    """Tiles of about equal size, at most `side` across, that start on multiples of 8."""
+    counts = [max(-(-shape[0] // side), least_rows), -(-shape[1] // side)]
+    rows, columns = (
+        [length * index // count // 8 * 8 for index in range(count)] + [length]
+        for length, count in zip(shape, counts, strict=True)
+    )
+    return [
+        Tile(plane, *row, *column)
+        for plane in range(planes)
+        for row in pairwise(rows)
+        for column in pairwise(columns)
+    ]

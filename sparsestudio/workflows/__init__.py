@@ -1,0 +1,1 @@
+"""What users do with pictures and models: documents, steps, recipes, batches and recovery. No Qt."""

@@ -1,0 +1,61 @@
+"""The steps applied to a picture, with undo and redo inside a memory budget."""
+
+import tempfile
+from dataclasses import replace
+
+import numpy as np
+
+from ..engine.core.image import Image
+from ..files.pictures.picture import Picture
+from .steps import Step
+
+MEMORY_BUDGET = 512 * 2**20  # for the states that are not on screen
+
+
+def _in_memory(picture: Picture) -> int:
+    return sum(
+        page.pixels.nbytes for page in picture.pages if not isinstance(page.pixels.base, np.memmap)
+    )
+
+
+def _on_disk(page: Image) -> Image:
+    """The same pixels, mapped from a file that disappears with them."""
+    with tempfile.TemporaryFile() as file:
+        page.pixels.tofile(file)
+        file.flush()
+        return page.with_pixels(np.memmap(file, page.pixels.dtype, "r", shape=page.pixels.shape))
+
+
+class History:
+    def __init__(self, picture: Picture, budget: int = MEMORY_BUDGET) -> None:
+        self.states, self.budget = [picture], budget
+        self.steps: list[Step] = []  # steps[i] leads from states[i] to states[i + 1]
+        self.position = 0
+
+    @property
+    def current(self) -> Picture:
+        return self.states[self.position]
+
+    @property
+    def applied(self) -> list[Step]:
+        return self.steps[: self.position]
+
+    def push(self, step: Step, result: Picture) -> None:
+        self.steps = [*self.applied, step]
+        self.states = [*self.states[: self.position + 1], result]
+        self.position += 1
+
+    def go_to(self, position: int) -> None:
+        self.position = min(max(position, 0), len(self.steps))
+
+    def spill(self) -> None:
+        """Moves the states furthest from the present to disk, until the rest fit the budget."""
+        states, position = self.states, self.position
+        others = sorted(
+            set(range(len(states))) - {position}, key=lambda index: abs(index - position)
+        )
+        used = 0
+        for index in others:
+            used += (size := _in_memory(states[index]))
+            if size and used > self.budget:
+                states[index] = replace(states[index], pages=[*map(_on_disk, states[index].pages)])

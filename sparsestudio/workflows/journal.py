@@ -1,0 +1,53 @@
+"""The record in a folder of results that lets a batch resume."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..files.atomic import identity
+from .recipes import recipe_text
+from .steps import Step
+from .workers import FileJob
+
+JOURNAL = ".sparsestudio-journal"
+
+
+def digest(path: Path) -> str:
+    """A hash of a file's content. Its name, size and time can all be equal for another picture."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Journal:
+    """Which targets in a folder were made from which source by which steps.
+
+    An entry is a hash of the steps and of both files' contents. It is written before its file,
+    so a kill at any moment leaves no entry that vouches for the wrong content.
+    """
+
+    def __init__(self, folder: Path, steps: Sequence[Step]) -> None:
+        self.path = folder / JOURNAL
+        self.recipe = hashlib.sha256(recipe_text(steps).encode())
+        for array in (array for step in steps for array in step.model.arrays.values()):
+            self.recipe.update(array.tobytes())
+        self.entries = set(self.path.read_bytes().split()) if self.path.is_file() else set()
+
+    def _entry(self, job: FileJob, source_digest: str, content: bytes) -> bytes:
+        # A source that its result replaces is gone, so the result alone must tell.
+        stamp = [] if identity(job.source) == identity(job.target) else [source_digest]
+        entry = self.recipe.copy()
+        entry.update(json.dumps([job.target.name, *stamp]).encode())
+        entry.update(content)
+        return entry.hexdigest().encode()
+
+    def has(self, job: FileJob) -> bool:
+        with suppress(OSError):  # the job itself reports a file that cannot be read
+            if self.entries and job.target.is_file():
+                return self._entry(job, digest(job.source), job.target.read_bytes()) in self.entries
+        return False
+
+    def add(self, job: FileJob, source_digest: str, content: bytes) -> None:
+        with self.path.open("ab") as file:
+            file.write(b"\n" + self._entry(job, source_digest, content))

@@ -1,0 +1,51 @@
+"""Choosing the file that each picture of a batch is saved as."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+from ..engine.core.errors import InputError
+from ..files.atomic import folded, identity
+from ..files.finding import find_pictures
+from ..files.pictures.writing import writable_name
+from .journal import Journal
+from .steps import Step
+from .workers import FileJob
+
+
+def plan(
+    inputs: Sequence[Path], folder: Path, steps: Sequence[Step], suffix: str | None = None
+) -> list[FileJob]:
+    """A target in `folder` for every picture.
+
+    A name gets a number if it is another job's target, even in other letter case, or another
+    job's source. A picture that these steps made of another of the inputs is not done again.
+    """
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, but several results need a folder.")
+    found = find_pictures(inputs, skip=folder, with_unreadable=True)
+    sources = {source: identity(source) for source in found}
+    readers, journal = Counter(sources.values()), Journal(folder, steps)
+    # Each name's numbers go on from where they were, so that equal names take linear time.
+    numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
+    taken = set[object]()
+
+    def free_target(source: Path, wanted: Path) -> Path:
+        while True:
+            number = next(numbers[folded(wanted)])
+            target = wanted.with_stem(f"{wanted.stem} ({number})") if number > 1 else wanted
+            file = identity(target)
+            is_input = file in readers and not journal.has(FileJob(source, target))
+            if not is_input and taken.isdisjoint(claims := (file, folded(target))):
+                taken.update(claims)
+                return target
+
+    jobs = []
+    # Files that keep their ending have the first claim to their name.
+    for source in sorted(found, key=lambda path: path.suffix != suffix):
+        name = found[source]
+        wanted = folder / (name.with_suffix(suffix) if suffix else writable_name(name))
+        is_in_place = identity(wanted) == sources[source] and readers[sources[source]] == 1
+        jobs.append(FileJob(source, wanted if is_in_place else free_target(source, wanted)))
+    return [job for job in jobs if sources[job.source] not in taken]

@@ -1,0 +1,87 @@
+"""The work on one file of a batch, and doing it on this computer's threads."""
+
+import io
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import BinaryIO, Protocol
+
+from ..engine.core.threads import CORES
+from ..files.pictures.reading import decode
+from ..files.pictures.writing import encode, losses
+from .steps import Step, apply_steps, foreseen
+
+
+@dataclass(frozen=True)
+class FileJob:
+    source: Path
+    target: Path
+
+
+Product = tuple[bytes, list[str]]  # a file's content, and what its format loses
+
+
+class Workers(Protocol):
+    """Whatever restores the files of a batch."""
+
+    def capacity(self) -> int:
+        """How many jobs to keep in hand; 0 while there is nobody to do them."""
+
+    def submit(self, job: FileJob) -> Future[Product]: ...
+
+    def result(self, future: Future[Product]) -> Product: ...
+
+
+def produce(
+    source: BinaryIO,
+    names: tuple[str, str],
+    steps: Sequence[Step],
+    watch: Callable[[float], None] = lambda progress: None,
+) -> Product:
+    """From a source's bytes to a target's. This is all that a cluster's worker does."""
+    picture = decode(source, names[0])
+    losses(foreseen(picture, steps), names[1])  # refuses now what could not be saved afterwards
+    with closing(apply_steps(picture, steps)) as run:
+        del picture
+        for snapshot in run:
+            watch(snapshot.progress)
+    assert snapshot.picture
+    encode(target := io.BytesIO(), snapshot.picture, names[1])
+    return target.getvalue(), losses(snapshot.picture, names[1])
+
+
+class Stopped(Exception):
+    pass
+
+
+class Threads:
+    """Workers in this process, which write each job's progress into `active`."""
+
+    def __init__(self, steps: Sequence[Step], active: dict[FileJob, float]) -> None:
+        self.steps, self.active, self.stopped = steps, active, Event()
+        self.executor = ThreadPoolExecutor(self.capacity(), "sparsestudio-batch")
+
+    def capacity(self) -> int:
+        return CORES + 1
+
+    def submit(self, job: FileJob) -> Future[Product]:
+        return self.executor.submit(self._work, job)
+
+    def result(self, future: Future[Product]) -> Product:
+        return future.result()
+
+    def close(self) -> None:
+        self.stopped.set()
+        self.executor.shutdown(wait=False, cancel_futures=True)
+
+    def _work(self, job: FileJob) -> Product:
+        def watch(progress: float) -> None:
+            if self.stopped.is_set():
+                raise Stopped
+            self.active[job] = progress
+
+        with job.source.open("rb") as source:
+            return produce(source, (job.source.name, job.target.name), self.steps, watch)
