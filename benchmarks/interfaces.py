@@ -47,7 +47,7 @@ window.open([source])
 
 def export():
     if task.name == "inpaint":
-        window.session.current.mask.replace(read_mask(extra))
+        window.session.current.mask.replace(read_attachment("mask", extra))
     if task.name == "depth":
         window.session.current.set_guide(read_picture(extra))
     window.restore.panel.select(task.name)

@@ -20,8 +20,8 @@ def against_bm3d():
     grey, colour = noisy(read("standard/lena.png"), 25), noisy(read("set5/baby.png"), 25)
     peer = seconds(lambda: bm3d.bm3d(grey, 25), 2)
     targets = {"cascade": "15×, aim 30×", "goal": "8×, aim 15×"}
-    for name, included in library.INCLUDED.items():
-        if "denoise" in included.tasks:
+    for name, included in library.included().items():
+        if included.suits("denoise"):
             _compare(
                 f"{name}, grey",
                 lambda name=name: ss.denoise(grey, 25, name),

@@ -14,9 +14,13 @@ from scipy.optimize import minimize
 
 from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.measuring.depth import nearest_known
-from sparsestudio.engine.restoring.restoration import Restoration
+from sparsestudio.engine.restoration import Restoration
 from sparsestudio.engine.restoring.tiles import grid
-from sparsestudio.engine.tasks.task import Deblur, Denoise, Depth, Inpaint, Upscale
+from sparsestudio.engine.tasks.deblur import Deblur
+from sparsestudio.engine.tasks.denoise import Denoise
+from sparsestudio.engine.tasks.depth.task import Depth
+from sparsestudio.engine.tasks.inpaint import Inpaint
+from sparsestudio.engine.tasks.upscale import Upscale
 from sparsestudio.files import library
 from sparsestudio.files.pairs import read_groups
 from sparsestudio.workflows.training import read_images
@@ -78,7 +82,7 @@ def mean_psnr(model, problems):
     """For depth, of the mean absolute error, which follows the share of bad pixels better."""
     scores = []
     for clean, task, observed in problems:
-        misses = np.abs(Restoration.of(observed, task, model).result().pixels.clip(0, 255) - clean)
+        misses = np.abs(Restoration(observed, task, model).result().pixels.clip(0, 255) - clean)
         error = np.nanmean(misses) if task.name == "depth" else np.sqrt(np.mean(misses**2))
         scores.append(20 * np.log10(255 / error))
     return float(np.mean(scores))

@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from included import include
 
 import sparsestudio as ss
-from sparsestudio.files.places import RESOURCES
 
 # For each name: the method, its data, and the settings that differ from the defaults.
 MODELS = {
@@ -41,5 +41,4 @@ for name in sys.argv[2:] or MODELS:
     if folder == "faces":
         images = list(np.load(images / "lfwcrop-grey-4000.npz")["faces"][:3600])
     model = ss.train(method, images, progress=sys.stderr.isatty(), **settings)
-    model.learned = model.learned.with_record(data={**model.record["data"], "from": [folder]})
-    model.save(RESOURCES / "models" / f"{name}.npz", overwrite=True)
+    include(model.learned.with_record(data={**model.record["data"], "from": [folder]}), name)

@@ -1,38 +1,12 @@
-"""Restore images with learned sparse models. Importing this loads no Qt, and no PyTorch."""
+"""Restore images with learned sparse models. Importing this loads no Qt, and no PyTorch.
 
-from typing import TYPE_CHECKING, Any
+An image is an array of shape (H, W) or (H, W, channels), or a `Picture` from `read`. Start with
+`denoise`, `inpaint`, `upscale`, `deblur`, `upsample_depth` or `train`.
+"""
 
-if TYPE_CHECKING:
-    from .api import (
-        InputError,
-        Model,
-        deblur,
-        denoise,
-        filled_pixels,
-        inpaint,
-        load_model,
-        measure_noise,
-        read,
-        train,
-        upsample_depth,
-        upscale,
-        write,
-    )
+import lazy_loader
 
-__all__ = [
-    "InputError", "Model", "deblur", "denoise", "filled_pixels", "inpaint", "load_model",
-    "measure_noise", "read", "train", "upsample_depth", "upscale", "write",
-]  # fmt: skip
+__version__ = "0.2.0"
 
-
-def __getattr__(name: str) -> Any:
-    # On first use, so that the window does not wait for libraries that it needs only later.
-    if name in __all__:
-        from . import api
-
-        return getattr(api, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+# On first use, so that the window does not wait for libraries that it needs only later.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

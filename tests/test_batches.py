@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsestudio as ss
-from sparsestudio.engine.tasks.task import Denoise
+from sparsestudio.engine.tasks.denoise import Denoise
 from sparsestudio.files.finding import find_pictures
 from sparsestudio.workflows import planning, workers
 from sparsestudio.workflows.journal import Journal
@@ -23,7 +23,7 @@ from sparsestudio.workflows.steps import Step
 pytestmark = pytest.mark.usefixtures("folder")
 needs_posix = pytest.mark.skipif(os.name == "nt", reason="it uses links or signals")
 QUICK = "--model tv --sigma 9"
-STEPS = [Step.using(Denoise(sigma=9), "tv")]
+STEPS = [Step.of(Denoise, {"sigma": 9}, "tv")]
 A, B = (as_bytes(noisy(photo(16, 16), 20, seed)) for seed in (1, 2))
 
 

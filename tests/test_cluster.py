@@ -14,7 +14,7 @@ from helpers import load, many, run
 
 import sparsestudio as ss
 from sparsestudio.engine.core.runs import finish
-from sparsestudio.engine.tasks.task import Denoise
+from sparsestudio.engine.tasks.denoise import Denoise
 from sparsestudio.workflows import batch, planning
 from sparsestudio.workflows.steps import Step
 
@@ -47,7 +47,7 @@ def test_a_cluster_survives_a_killed_worker():
 
 
 def batch_on(address, model):
-    steps = [Step.using(Denoise(sigma=9), model)]
+    steps = [Step.of(Denoise, {"sigma": 9}, model)]
     jobs = planning.plan([Path("in")], Path("out"), steps)
     return batch.run_batch(jobs, steps, folder=Path("out"), cluster=address)
 

@@ -17,8 +17,13 @@ from helpers import SAMPLES, as_bytes, load, many, noisy, photo, run, save, step
 
 import sparsestudio as ss
 from sparsestudio.cli import main
-from sparsestudio.engine.tasks.task import Deblur, Denoise, Depth, Inpaint, Upscale
-from sparsestudio.workflows import batch, journal, planning, recipes, reports
+from sparsestudio.engine.tasks.deblur import Deblur
+from sparsestudio.engine.tasks.denoise import Denoise
+from sparsestudio.engine.tasks.depth.task import Depth
+from sparsestudio.engine.tasks.inpaint import Inpaint
+from sparsestudio.engine.tasks.upscale import Upscale
+from sparsestudio.files import library
+from sparsestudio.workflows import batch, journal, planning, recipes, reports, snippets
 from sparsestudio.workflows.steps import Step, apply_steps
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -117,7 +122,7 @@ def test_names_that_collide_are_kept_apart_and_nothing_is_overwritten():
 
 
 def test_a_stopped_batch_leaves_whole_files_and_resumes(capsys):
-    sources, steps = many(20), [Step.using(Denoise())]
+    sources, steps = many(20), [Step.of(Denoise, {})]
     jobs = planning.plan([Path("in")], Path("out"), steps)
     with closing(batch.run_batch(jobs, steps, folder=Path("out"))) as running:
         next(snapshot for snapshot in running if snapshot.outcomes)
@@ -138,13 +143,16 @@ CHAIN = [Denoise(strength=1.2), Inpaint(mask=MASK), Deblur(psf=np.eye(3)), Upsca
     ids=["chain", "mask", "psf", "depth"],
 )
 def test_a_chain_replays_as_a_recipe_a_command_and_python(tasks):
-    steps, is_depth = [Step.using(task, "goal") for task in tasks], isinstance(tasks[0], Depth)
+    steps, is_depth = (
+        [Step(task, "goal", library.load("goal")) for task in tasks],
+        isinstance(tasks[0], Depth),
+    )
     name = "it's; & x.png" if os.name == "nt" else "it's; $(x).png"
     *_, last = apply_steps(ss.read(save(step_scene()[1] if is_depth else SHOT, name)), steps)
     recipes.write_recipe(steps, Path("chain.toml"))
     assert main(["run", "chain.toml", name, "-o", "a.png"]) == 0
-    assert main(shlex.split(recipes.as_command(steps, name, "b.png"))[1:]) == 0
-    exec(recipes.as_python(steps, name, "c.png"), {})
+    assert main(shlex.split(snippets.as_command(steps, name, "b.png"))[1:]) == 0
+    exec(snippets.as_python(steps, name, "c.png"), {})
     assert all(np.array_equal(load(f"{each}.png"), last.picture.image.pixels) for each in "abc")
 
 
@@ -203,16 +211,16 @@ def test_a_recipe_finds_its_files_beside_it():
 
 
 def test_a_copied_command_carries_a_setting_that_is_a_word():
-    steps = [Step.using(Denoise(sigma=9, coder="fista"), "odct")]
-    assert main(shlex.split(recipes.as_command(steps, str(save(SHOT, "a.png")), "b.png"))[1:]) == 0
+    steps = [Step.of(Denoise, {"sigma": 9, "coder": "fista"}, "odct")]
+    assert main(shlex.split(snippets.as_command(steps, str(save(SHOT, "a.png")), "b.png"))[1:]) == 0
     assert np.array_equal(load("b.png"), ss.denoise(SHOT, 9, "odct", coder="fista"))
 
 
 def test_a_name_stays_text_in_a_command_for_windows():
-    assert recipes.windows_command(["denoise", "a&calc.png", "-o"]) == 'denoise "a&calc.png" -o'
+    assert snippets.windows_command(["denoise", "a&calc.png", "-o"]) == 'denoise "a&calc.png" -o'
     for name in ("%PATH%.png", "$(calc).png"):
         with pytest.raises(ss.InputError, match="as Python instead"):
-            recipes.windows_command([name])
+            snippets.windows_command([name])
 
 
 def test_wildcards_that_the_shell_left_are_expanded():

@@ -21,10 +21,10 @@ import sparsestudio as ss
 from sparsestudio.cli import main
 from sparsestudio.engine.core.image import Image
 from sparsestudio.files import library, models
+from sparsestudio.files.attachments import read_attachment
 from sparsestudio.files.pictures import writing
 from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.files.pictures.ranges import automatic_range, natural_range
-from sparsestudio.files.pictures.reading import read_mask
 from sparsestudio.workflows.history import History
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -266,8 +266,8 @@ def test_masks_are_understood_and_come_back_as_the_same_bits(mode, rng):
     mask = rng.random((9, 13)) < 0.4
     picture = PIL.Image.fromarray(np.dstack([np.zeros((9, 13, 3), "u1"), mask * np.uint8(255)]))
     (picture if mode == "RGBA" else picture.getchannel("A").convert(mode)).save("in.png")
-    writing.write_mask(read_mask(Path("in.png")), Path("out.png"))
-    assert np.array_equal(read_mask(Path("out.png")), mask)
+    writing.write_mask(read_attachment("mask", Path("in.png")), Path("out.png"))
+    assert np.array_equal(read_attachment("mask", Path("out.png")), mask)
 
 
 def test_the_display_range_suits_the_data_and_ignores_a_hot_pixel(grey):

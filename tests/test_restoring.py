@@ -20,11 +20,13 @@ from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.core.threads import CORES
 from sparsestudio.engine.measuring.blur import unexplained_sigma
 from sparsestudio.engine.models.cascade.model import Cascade
+from sparsestudio.engine.models.methods import Tuning
 from sparsestudio.engine.restoring.blur_kernels import motion
-from sparsestudio.engine.tasks.task import Deblur, Denoise
+from sparsestudio.engine.tasks.deblur import Deblur
+from sparsestudio.engine.tasks.denoise import Denoise
 from sparsestudio.files import library
 
-PICTURE_MODELS = [name for name, each in library.INCLUDED.items() if "denoise" in each.tasks]
+PICTURE_MODELS = [name for name, each in library.included().items() if each.suits("denoise")]
 FAMILIES = ["cascade", "goal", "odct", "transform"]
 
 
@@ -366,15 +368,22 @@ def test_refusals_name_the_cause(call, cause):
         call()
 
 
+@pytest.mark.filterwarnings("ignore:.* does nothing")
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SETTINGS_SEEDS", 60))))
 def test_any_settings_give_finite_pixels(seed):
     dice = np.random.default_rng(seed)
-    model = dice.choice([name for name in library.INCLUDED if name != "faces"])
-    name = dice.choice(library.INCLUDED[model].tasks)
+    model = dice.choice([name for name in library.included() if name != "faces"])
+    name = dice.choice(
+        [name for name in [*TASKS, "depth"] if library.included()[model].suits(name)]
+    )
     image = noisy(photo(*dice.choice([1, 9, 40], 2)), 15)[..., : dice.choice([1, 3])]
     chosen = {"sigma": dice.choice([None, 0, 1e-3, 20, 300])}
     for key in ("strength", "colour_strength", "lam", "p", "nu"):
-        chosen |= {key: dice.choice(Denoise.specs()[key].span)} if dice.random() < 0.5 else {}
+        chosen |= (
+            {key: dice.choice((Denoise.specs() | Tuning.specs())[key].span)}
+            if dice.random() < 0.5
+            else {}
+        )
     if name == "depth":
         result = ss.upsample_depth(image[..., 0], image.repeat(3, 0).repeat(3, 1), model, **chosen)
     elif name == "deblur":

@@ -1,92 +1,73 @@
 """Models by name: those that are included, and those in the user's own library."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from math import inf
 from os import PathLike
 from pathlib import Path
 
 from ..engine.core.errors import InputError
 from ..engine.models.model import SparseModel
-from ..engine.tasks.task import TASKS
 from .matrices import SUFFIXES, Reading, read_matrix
-from .models import read_model
+from .models import read_model, read_record
 from .places import RESOURCES, user_folder
 
 DEFAULT = "cascade"
-PICTURES = ("denoise", "inpaint", "upscale", "deblur")
+INCLUDED = {path.stem: path for path in (RESOURCES / "models").glob("*.npz")}
 
 
 @dataclass(frozen=True)
-class Included:
+class Entry:
+    """A model as a list shows it. An included one holds these in its record, as `listing`."""
+
+    family: type[SparseModel] | None  # None: its file cannot be read, which choosing it will say
     title: str
-    summary: str
-    family: str
-    tasks: tuple[str, ...] = tuple(TASKS)
+    summary: str = ""
+    rank: float = inf
+    kinds: Sequence[str] = ()  # of problems that it is meant for, if not all that its family solves
+
+    def suits(self, kind: str) -> bool:
+        """Whether to offer it for that kind of problem."""
+        return kind in self.kinds if self.kinds else not self.family or self.family.solves(kind)
 
 
-INCLUDED = {
-    "cascade": Included(
-        "Cascade (best)", "Stages of analysis operators, trained for each task.", "cascade"
-    ),
-    "goal": Included(
-        "GOAL", "The thesis's analysis operator: 128 learned atoms of 8×8.", "analysis"
-    ),
-    "jid": Included(
-        "Coupled operators",
-        "The thesis's pair of operators for intensity and depth.",
-        "coupled",
-        ("depth",),
-    ),
-    "goal-separable": Included(
-        "GOAL, separable",
-        "Two small factors: nearly as good as GOAL, and faster.",
-        "separable analysis",
-    ),
-    "sedil": Included("SeDiL", "A learned dictionary of 256 atoms.", "dictionary", PICTURES),
-    "sedil-separable": Included(
-        "SeDiL, separable",
-        "A dictionary of two factors; it takes a stack as a volume.",
-        "dictionary",
-        PICTURES,
-    ),
-    "ksvd": Included(
-        "K-SVD", "The classic learned dictionary, with 256 atoms.", "dictionary", PICTURES
-    ),
-    "odct": Included(
-        "Overcomplete DCT",
-        "A separable dictionary of cosines, not learned.",
-        "dictionary",
-        PICTURES,
-    ),
-    "transform": Included(
-        "Adaptive transform",
-        "Learns a sparsifying transform from the noisy image itself.",
-        "transform",
-        PICTURES,
-    ),
-    "faces": Included(
-        "Faces", "One separable dictionary for whole faces of 64×64.", "dictionary", ("inpaint",)
-    ),
-    "tv": Included(
-        "Total variation", "Two finite differences: the classic, not learned.", "analysis"
-    ),
-}
+@cache
+def included() -> dict[str, Entry]:
+    """The models that come with SparseStudio, in the order of their ranks."""
+    records = {name: read_record(path) for name, path in INCLUDED.items()}
+    found = {name: Entry(family, **record["listing"]) for name, (family, record) in records.items()}
+    return dict(sorted(found.items(), key=lambda item: item[1].rank))
+
+
+def entries() -> dict[str, Entry]:
+    """All models by name: those that are included, and then the user's own."""
+    found = dict(included())
+    for name, path in own_models().items():
+        try:
+            found[name] = Entry(read_record(path)[0], name)
+        except (InputError, OSError):
+            found[name] = Entry(None, name)
+    return found
 
 
 def own_models() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((user_folder() / "models").glob("*.npz"))}
+    """The files in the user's library, apart from those that an included model hides."""
+    paths = sorted((user_folder() / "models").glob("*.npz"))
+    return {path.stem: path for path in paths if path.stem.lower() not in INCLUDED}
 
 
 def names() -> list[str]:
-    return [*INCLUDED, *(name for name in own_models() if name.lower() not in INCLUDED)]
+    """Of the included models, and of the user's own."""
+    return [*included(), *own_models()]
 
 
 def locate(name: str | PathLike[str]) -> Path:
     """An included model, then one in the library, then a file."""
     if isinstance(name, str):
         if name.lower() in INCLUDED:
-            return RESOURCES / "models" / f"{name.lower()}.npz"
+            return INCLUDED[name.lower()]
         for own, path in own_models().items():
             if own.lower() == name.lower():
                 return path

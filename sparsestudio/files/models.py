@@ -2,6 +2,8 @@
 
 import json
 import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,25 @@ def save_model(model: SparseModel, path: Path, overwrite: bool = True) -> None:
 
 
 def read_model(path: Path) -> SparseModel:
+    """The model in a file."""
+    with _opened(path) as (family, record, entries):
+        arrays = {name: entries[name] for name in entries if name != "record"}
+        if not all(
+            array.dtype.kind == "f" and np.isfinite(array).all() for array in arrays.values()
+        ):
+            raise InputError("it holds values that are not finite numbers.")
+        return family(arrays, record)
+
+
+def read_record(path: Path) -> tuple[type[SparseModel], dict[str, Any]]:
+    """A model's family and record, without the time that its arrays take."""
+    with _opened(path) as (family, record, _):
+        return family, dict(record)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[type[SparseModel], Any, Mapping[str, np.ndarray]]]:
+    """Turns whatever goes wrong while a model file is read into a sentence."""
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -39,7 +60,12 @@ def read_model(path: Path) -> SparseModel:
                     raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MiB.")
             file.seek(0)
             with np.load(file, allow_pickle=False) as entries:
-                return _model({name: entries[name] for name in entries.files})
+                header = json.loads(str(entries.get("record", "{}")))
+                if header.get("format") != "sparsestudio-model":
+                    raise InputError("it has no SparseStudio record.")
+                if header["version"] > VERSION or header["family"] not in FAMILIES:
+                    raise InputError("it was saved by a newer SparseStudio; please upgrade.")
+                yield FAMILIES[header["family"]], header["record"], entries
         except InputError as error:
             raise InputError(f"{path.name} cannot be used as a model: {error}") from error
         except Exception as error:  # the readers raise every kind of error on damaged data
@@ -52,14 +78,3 @@ def read_model(path: Path) -> SparseModel:
                     "is truncated or damaged" if start == b"PK" else "is not a model file (.npz)"
                 )
             raise InputError(f"{path.name} {cause}.") from error
-
-
-def _model(entries: dict[str, np.ndarray]) -> SparseModel:
-    header = json.loads(str(entries.pop("record", "{}")))
-    if header.get("format") != "sparsestudio-model":
-        raise InputError("it has no SparseStudio record.")
-    if header["version"] > VERSION or header["family"] not in FAMILIES:
-        raise InputError("it was saved by a newer SparseStudio; please upgrade.")
-    if not all(array.dtype.kind == "f" and np.isfinite(array).all() for array in entries.values()):
-        raise InputError("it holds values that are not finite numbers.")
-    return FAMILIES[header["family"]](entries, header["record"])

@@ -15,7 +15,8 @@ from ..engine.measuring.depth import nearest_known
 from ..engine.measuring.noise import Noise
 from ..engine.models.dictionaries.kronecker import overcomplete_dct
 from ..engine.models.dictionaries.model import Dictionary
-from ..engine.models.model import SparseModel
+from ..engine.models.model import SparseModel, SparsityTuning
+from ..engine.restoration import Restoration
 from ..engine.restoring import blur_kernels
 from ..engine.restoring.degradations import (
     Blur,
@@ -26,9 +27,10 @@ from ..engine.restoring.degradations import (
     Shrink,
 )
 from ..engine.restoring.problem import Problem
-from ..engine.restoring.restoration import Restoration
-from ..engine.tasks.depth.restoration import interpolated
-from ..engine.tasks.task import Deblur, Denoise, Depth, Inpaint, Task, Upscale
+from ..engine.tasks.denoise import Denoise
+from ..engine.tasks.depth.task import Depth
+from ..engine.tasks.inpaint import Inpaint
+from ..engine.tasks.task import Task
 from ..files import library
 from .frames import (
     Atoms,
@@ -55,7 +57,7 @@ PROBLEMS = {
 
 def _restored(pixels: np.ndarray, task: Task, model: SparseModel | str) -> np.ndarray:
     model = library.load(model) if isinstance(model, str) else model
-    return Restoration.of(Image(pixels), task, model).result().pixels
+    return Restoration(Image(pixels), task, model).result().pixels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,34 +65,32 @@ class Inverse(Settings):
     problem: str = setting(
         "noise", "Problem", "How the picture was degraded.", choices=tuple(PROBLEMS)
     )
-    lam: float = restated(Denoise, "lam", 0.8)
+    lam: float = restated(SparsityTuning, "lam", 0.8)
 
 
-def _degraded(
-    problem: str, clean: np.ndarray, lam: float
-) -> tuple[Task, Degradation, np.ndarray, float]:
-    """The task whose schedule suits it, the degradation, the observation, and its noise."""
+def _degraded(problem: str, clean: np.ndarray) -> tuple[Degradation, np.ndarray, float]:
+    """The degradation, the observation, and its noise."""
     rng, side = np.random.default_rng(0), len(clean)
-    mask = rng.random(clean.shape) < 0.9
     radius = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side)] * 2))
-    task, degradation, sigma = {
-        "noise": (Denoise(lam=lam), Identity(), 0.1),
-        "90 % missing": (Inpaint(mask=mask, lam=lam), Mask(mask), 0.01),
-        "upscaling": (Upscale(lam=lam), Shrink(clean.shape, (side // 4,) * 2), 0.01),
-        "blur": (Deblur(disc=1, lam=lam), Blur(blur_kernels.motion(15, 25), clean.shape), 0.01),
-        "few fourier samples": (
-            Deblur(disc=1, lam=lam),
-            FourierSamples(rng.random(clean.shape) < (0.045 / (radius + 1e-3)) ** 1.3),
-            0.01,
+    degradation = {
+        "noise": Identity(),
+        "90 % missing": Mask(rng.random(clean.shape) < 0.9),
+        "upscaling": Shrink(clean.shape, (side // 4,) * 2),
+        "blur": Blur(blur_kernels.motion(15, 25), clean.shape),
+        "few fourier samples": FourierSamples(
+            rng.random(clean.shape) < (0.045 / (radius + 1e-3)) ** 1.3
         ),
     }[problem]
-    scene = degradation.start(clean) if problem == "blur" else clean
-    return task, degradation, noisy(degradation.apply(scene), sigma), sigma
+    scene, sigma = (
+        degradation.start(clean) if problem == "blur" else clean,
+        0.1 if problem == "noise" else 0.01,
+    )
+    return degradation, noisy(degradation.apply(scene), sigma), sigma
 
 
 def inverse(settings: Inverse) -> Iterator[Frame]:
     clean = portrait() / 255
-    task, degradation, observed, sigma = _degraded(settings.problem, clean, settings.lam)
+    degradation, observed, sigma = _degraded(settings.problem, clean)
     shown = degradation.apply(observed) if isinstance(degradation, Mask) else observed
     start = observed
     if isinstance(degradation, Mask):
@@ -98,7 +98,7 @@ def inverse(settings: Inverse) -> Iterator[Frame]:
         filled = read_filled(plane, np.s_[0 : len(clean), 0 : len(clean)])
         start = plane.in_own_units(filled)[..., 0].astype(np.float32)
     estimates = library.load("goal").estimates(
-        Problem(task, degradation, start[None], Noise.white(sigma, 1))
+        Problem(degradation, start[None], Noise.white(sigma, 1), {"lam": settings.lam})
     )
     scores = []
     for estimate in estimates:
@@ -200,7 +200,7 @@ def guided(settings: Coarse) -> Iterator[Frame]:
     guide, truth = _scene()
     task, levels = Depth(guide=guide), (truth.min(), truth.max())
     coarse = task.degradation((len(truth) // settings.factor,) * 2).apply(truth)
-    results = {"Bicubic": interpolated(Image(coarse).planes[0], truth.shape, "bicubic")[..., 0]}
+    results = {"Bicubic": task.plain(Image(coarse).planes[0])[..., 0]}
     for name, model in (("Unguided", "goal"), ("Coupled", "jid"), ("", "")):
         shown = {
             "The samples": coarse,
@@ -256,9 +256,7 @@ class Stages(Settings):
 
 def stages(settings: Stages) -> Frame:
     clean, model = portrait() / 255, library.load("cascade")
-    estimates = model.estimates(
-        Problem(Denoise(), Identity(), noisy(clean, 0.1)[None], Noise.white(0.1, 1))
-    )
+    estimates = model.estimates(Problem(Identity(), noisy(clean, 0.1)[None], Noise.white(0.1, 1)))
     results = [estimate.values[0] for estimate in islice(estimates, settings.stage)]
     scores = [psnr(clean, each, (0, 1)) for each in results]
     panels: list[Panel] = [

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..engine.core.errors import InputError, explain
 from ..engine.core.image import Image, value_range
-from ..engine.tasks.task import Depth
+from ..engine.tasks.depth.task import Depth
 from ..files import samples
+from ..files.attachments import read_attachment
 from ..files.finding import find_pictures
 from ..files.pairs import DEPTH
 from ..files.pictures.picture import Picture
 from ..files.pictures.ranges import natural_range, sample_values
-from ..files.pictures.reading import read_mask, read_picture
+from ..files.pictures.reading import read_picture
 from ..workflows.history import History
 from ..workflows.mask import MaskEditor
 from ..workflows.steps import Step
@@ -94,7 +95,7 @@ def read_documents(
             continue
         document.sample = sample
         if sample and sample.mask:
-            document.mask.replace(np.array(read_mask(samples.FOLDER / sample.mask)))
+            document.mask.replace(np.array(read_attachment("mask", samples.FOLDER / sample.mask)))
         if sample and sample.guide:
             document.set_guide(read_picture(samples.FOLDER / sample.guide))
     if len(documents) == 2 and sum(bool(DEPTH.search(each.name)) for each in documents) == 1:

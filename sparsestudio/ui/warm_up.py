@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..engine.core.image import Image
-from ..engine.restoring.restoration import Restoration
-from ..engine.tasks.task import Denoise
+from ..engine.restoration import Restoration
+from ..engine.tasks.denoise import Denoise
 from ..files import library
 
 
 def warm_up() -> None:
     speckles = Image(np.random.default_rng(0).random((32, 32)))
     for name in (library.DEFAULT, "goal"):
-        Restoration.of(speckles, Denoise(), library.load(name)).result()
+        Restoration(speckles, Denoise(), library.load(name)).result()

@@ -5,12 +5,13 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from ..engine.core.image import Image
 from ..engine.core.runs import Run
+from ..engine.models.methods import Tuning
 from ..engine.models.model import SparseModel
-from ..engine.restoring.restoration import Restoration
+from ..engine.restoration import Restoration
 from ..engine.tasks.task import Task
 from ..files import library
 from ..files.pictures.picture import Picture
@@ -18,26 +19,68 @@ from ..files.pictures.picture import Picture
 
 @dataclass(frozen=True)
 class Step:
+    """A task with its model, and what is set for that model."""
+
     task: Task
     model_name: str  # an included model, one in the library, or the absolute path of a file
     model: SparseModel
+    tuning: Mapping[str, Any] = field(default_factory=dict)
     files: tuple[Path, ...] = field(default=(), compare=False)  # that it was read from
 
     @classmethod
-    def using(cls, task: Task, model: str | PathLike[str] | None = None, *files: Path) -> Self:
-        """`files` are what the task came from, such as its recipe and its mask."""
-        name = library.DEFAULT if model is None else model
-        path = library.locate(name)
-        is_named = isinstance(name, str) and name.lower() in map(str.lower, library.names())
-        model_name = path.stem if is_named else str(path.resolve())
-        return cls(task, model_name, library.load(name), (path, *files))
+    def of(
+        cls,
+        kind: type[Task],
+        values: Mapping[str, Any],
+        model: str | PathLike[str] | tuple[str, SparseModel] | None = None,
+        files: Sequence[Path] = (),
+    ) -> Self:
+        """From the task's and the model's settings together, and a model or its name.
+
+        `files` are what the values came from, such as a recipe and a mask.
+        """
+        names = Tuning.specs()
+        tuning = Tuning(**{name: values[name] for name in values if name in names})
+        task = kind.create({name: values[name] for name in values if name not in names}, names)
+        if not isinstance(model, tuple):
+            path = library.locate(name := library.DEFAULT if model is None else model)
+            is_named = isinstance(name, str) and name.lower() in map(str.lower, library.names())
+            model = path.stem if is_named else str(path.resolve()), library.load(name)
+            files = (path, *files)
+        return cls(task, *model, tuning.changes(), tuple(files))
+
+    def idle(self, image: Image | None = None) -> set[str]:
+        """The settings that do nothing with this task and model; or on that image."""
+        idle = Tuning.specs().keys() - self.model.defaults(self.task.kind).keys()
+        is_single = image and len(image.stack_through(0)) == 1
+        return idle | self.task.idle(image) | ({"slices"} if is_single else set())
+
+    def changes(self, image: Image | None = None) -> dict[str, Any]:
+        """The settings that differ from their defaults, and act."""
+        given, idle = {**self.task.changes(), **self.tuning}, self.idle(image)
+        return {name: value for name, value in given.items() if name not in idle}
+
+    def remarks(self, image: Image | None = None) -> list[str]:
+        """A sentence for each setting that was given in vain."""
+        model, acting = Path(self.model_name).name, self.changes(image)
+        reasons = dict.fromkeys(self.task.changes(), f"in {self.task.name} with these settings")
+        reasons |= dict.fromkeys(self.tuning, f"in {self.task.name} with the model {model}")
+        reasons |= dict.fromkeys(self.changes(), "on this picture")
+        return [
+            f"{name} does nothing {why}." for name, why in reasons.items() if name not in acting
+        ]
+
+    def restoration(self, image: Image) -> Restoration:
+        """This step on one image."""
+        return Restoration(image, self.task, self.model, self.tuning)
 
     def title(self) -> str:
+        """A few words for a list of steps."""
         return f"{self.task.describe()} · {Path(self.model_name).name}"
 
-    def note(self) -> str:
+    def note(self, image: Image) -> str:
         """One line of ASCII for a file's metadata, which must not give away the user's folders."""
-        settings = {**self.task.changes(), "model": Path(self.model_name).name}
+        settings = {**self.changes(image), "model": Path(self.model_name).name}
         line = " ".join([self.task.name, *(f"{name}={value}" for name, value in settings.items())])
         return line.encode("ascii", "backslashreplace").decode()
 
@@ -51,13 +94,8 @@ class Applied:
 
 def foreseen(picture: Picture, steps: Sequence[Step]) -> Picture:
     """A stand-in with the size, type and metadata that the result will have, made without work."""
-
-    def resized(page: Image, task: Task) -> Image:
-        page.check_resized(shape := task.degradation(page.shape).result_shape(page.shape))
-        return page if shape == page.shape else page.blank(shape)
-
     for step in steps:
-        picture = picture.after(step.note(), [resized(page, step.task) for page in picture.pages])
+        picture = picture.after(step.note(picture.image), [*map(step.task.blank, picture.pages)])
     return picture
 
 
@@ -71,9 +109,8 @@ def apply_steps(
             if previewed and page in previewed:
                 pages.append(previewed[page])
                 continue
-            restoration = Restoration.of(page, step.task, step.model)
-            pages.append(page.blank(restoration.shape))
-            with closing(restoration.run()) as run:
+            pages.append(step.task.blank(page))
+            with closing(step.restoration(page).run()) as run:
                 for snapshot in run:
                     for piece in snapshot.pieces:
                         piece.paste_into(pages[-1])
@@ -81,12 +118,12 @@ def apply_steps(
                     yield Applied(0.99 * (done + share) / len(steps))
                     if snapshot.progress >= 1:
                         break
-        picture = picture.after(step.note(), pages)
+        picture = picture.after(step.note(picture.image), pages)
     yield Applied(1.0, picture)
 
 
 def apply_each(picture: Picture, steps: Sequence[Step]) -> Run[Applied]:
-    """The same, for a history: the last snapshot also holds the picture after every step."""
+    """Applies steps for a history: the last snapshot also holds the picture after each of them."""
     results: list[tuple[Step, Picture]] = []
     for step in steps:
         for snapshot in apply_steps(picture, [step]):

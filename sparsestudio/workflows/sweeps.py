@@ -13,10 +13,11 @@ from ..engine.core.errors import InputError
 from ..engine.core.image import Image
 from ..engine.core.runs import Run
 from ..engine.core.settings import Settings, restated, setting
-from ..engine.evaluation.scores import psnr, usual_trial
+from ..engine.evaluation.scores import psnr
+from ..engine.evaluation.trials import usual_trial
 from ..engine.models.analysis.goal import GoalSettings, learn_goal
 from ..engine.models.model import SparseModel
-from ..engine.restoring.restoration import Restoration
+from ..engine.restoration import Restoration
 from ..files.atomic import write_bytes
 from ..files.models import read_model, save_model
 from ..files.pictures.picture import Picture
@@ -60,9 +61,7 @@ class Swept:
 def _score(model: SparseModel, image: Image) -> float:
     test = usual_trial([image], "denoise", natural_range(image), (192, 192))
     return psnr(
-        test.clean.pixels,
-        Restoration.of(test.damaged, test.task, model).result().pixels,
-        test.levels,
+        test.clean.pixels, Restoration(test.damaged, test.task, model).result().pixels, test.levels
     )
 
 

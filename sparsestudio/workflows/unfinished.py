@@ -14,9 +14,10 @@ from ..engine.core.errors import InputError, explain
 from ..engine.core.runs import Run
 from ..engine.models.model import SparseModel
 from ..files.atomic import write_bytes
+from ..files.attachments import read_attachment
 from ..files.models import read_model, save_model
 from ..files.pictures.picture import Picture
-from ..files.pictures.reading import read_mask, read_picture
+from ..files.pictures.reading import read_picture
 from ..files.pictures.writing import write_mask, write_picture
 from .history import History
 from .recipes import read_recipe, write_recipe_with_files
@@ -146,7 +147,7 @@ def replay(folder: Path, index: dict[str, Any]) -> Run[Replayed]:
                 yield Replayed(0.99 * (done + applied.progress) / len(index["chains"]))
             for step, result in applied.results:
                 history.push(step, result)
-            mask = read_mask(folder / entry["mask"]) if "mask" in entry else None
+            mask = read_attachment("mask", folder / entry["mask"]) if "mask" in entry else None
             chains.append(Chain(origin, history, steps, mask))
         except (InputError, OSError) as error:
             failures.append(explain(error))

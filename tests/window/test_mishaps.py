@@ -18,7 +18,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QListWidget, QSlider
 
 import sparsestudio as ss
-from sparsestudio.engine.restoring.restoration import Restoration
+from sparsestudio.engine.restoration import Restoration
 from sparsestudio.files.places import user_folder
 from sparsestudio.ui import theme
 from sparsestudio.ui.status import Offer

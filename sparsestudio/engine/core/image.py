@@ -16,6 +16,7 @@ EVERYTHING: Window = (slice(None), slice(None))
 
 MAX_PIXELS = 500_000_000  # in all planes together
 MAX_BYTES = 8 * 2**30
+OUTLIER = 50.0  # times the image's range; what lies beyond bypasses the model, and cannot ring
 
 # Brightness is the mean of R, G and B. The rows are orthogonal and equally long, so noise that
 # is independent in R, G and B stays independent, with 1/√3 of its deviation.
@@ -100,15 +101,16 @@ class Plane:
         has_alpha = samples.shape[2] in (2, 4)
         self.colours = samples[..., :-1] if has_alpha else samples
         self.alpha = samples[..., -1] if has_alpha else None
-        self._measured: dict[Callable[..., Any], Any] = {}
+        self._measured: dict[Callable[..., Any], tuple[tuple[Any, ...], Any]] = {}
         self._lock = RLock()
 
-    def measured(self, measure: Callable[["Plane"], T]) -> T:
-        """measure(self), computed once however many tiles ask."""
+    def measured(self, measure: Callable[..., T], *given: Any) -> T:
+        """measure(self, *given), computed once however many ask, until other things are given."""
         with self._lock:
-            if measure not in self._measured:
-                self._measured[measure] = measure(self)
-            return self._measured[measure]
+            earlier = self._measured.get(measure)
+            if not (earlier and all(map(np.array_equal, earlier[0], given))):
+                self._measured[measure] = given, measure(self, *given)
+            return self._measured[measure][1]
 
     @cached_property
     def channels(self) -> int:
@@ -227,16 +229,11 @@ class Image:
         place[list(self.stack_axes).index(axis)] = slice(None)
         return np.arange(len(self.planes)).reshape(sizes)[tuple(place)].tolist()
 
-    def _resized(self, shape: tuple[int, int]) -> tuple[int, ...]:
-        sides = dict(zip(self.axes, self.pixels.shape, strict=True), Y=shape[0], X=shape[1])
-        return tuple(sides.values())
-
-    def check_resized(self, shape: tuple[int, int]) -> None:
-        check_size("The result", self._resized(shape), self.axes, self.pixels.dtype)
-
     def blank(self, shape: tuple[int, int]) -> "Image":
-        """Zeros of the same kind, with another height and width."""
-        return self.with_pixels(np.zeros(self._resized(shape), self.pixels.dtype))
+        """Zeros of the same kind with another height and width, unless that is past the limits."""
+        sides = dict(zip(self.axes, self.pixels.shape, strict=True), Y=shape[0], X=shape[1])
+        check_size("The result", tuple(sides.values()), self.axes, self.pixels.dtype)
+        return self.with_pixels(np.zeros(tuple(sides.values()), self.pixels.dtype))
 
 
 def default_axes(shape: tuple[int, ...]) -> str:

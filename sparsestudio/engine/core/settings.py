@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any, Self
@@ -70,9 +70,9 @@ class Settings:
         return cls.__dataclass_fields__[name].default
 
     @classmethod
-    def create(cls, values: Mapping[str, Any]) -> Self:
-        """Like the constructor, for names that a user typed."""
-        known = [item.name for item in fields(cls)]
+    def create(cls, values: Mapping[str, Any], others: Iterable[str] = ()) -> Self:
+        """Like the constructor, for names that a user typed. `others` are suggested too."""
+        known = [*(item.name for item in fields(cls)), *others]
         for name in values:
             if name not in known:
                 close = difflib.get_close_matches(name, known, 1)

@@ -1,22 +1,17 @@
-"""Deblurring a picture: what differs from the other tasks is what counts as noise.
+"""What counts as noise in a blurred picture.
 
 Compression, earlier retouching and an inexact kernel leave flat areas clean, so the noise meter
 passes them by; but deconvolution amplifies them like noise. They show where the blur alone would
 have left the spectrum empty.
 """
 
-from collections.abc import Callable
-from functools import cache, cached_property, partial
 from itertools import product
 
 import numpy as np
-from scipy import fft
 
 from ..core.convolution import frequency_response
 from ..core.holes import read_filled
-from ..core.image import Plane
-from ..restoring.restoration import OUTLIER, Restoration
-from ..tasks.task import Deblur
+from ..core.image import OUTLIER, Plane
 from .noise import Noise
 from .noise_meter import measure_noise
 
@@ -32,6 +27,8 @@ CLUMPING, MOST_CLUMPING = 2.0, 0.015
 
 def _mean_power(plane: Plane, window: np.ndarray) -> np.ndarray:
     """Over half a spectrum, from up to nine evenly spread parts; the channels are summed."""
+    from scipy import fft
+
     rows, columns = (
         [slice(first, first + side) for first in _firsts(whole - side, min(whole // side, 3))]
         for whole, side in zip(plane.shape, window.shape, strict=True)
@@ -60,12 +57,14 @@ def _white_level(power: np.ndarray, shapes: np.ndarray) -> float:
 
 def unexplained_sigma(plane: Plane, psf: np.ndarray) -> float:
     """Of what no sharp picture under this blur could have caused, in `Plane.read`'s units."""
+    from scipy import fft
+
     height, width = shape = tuple(min(side, max(SIDE, 3 * max(psf.shape))) for side in plane.shape)
     if min(shape) < SMALLEST or np.any(np.less(shape, 2 * np.array(psf.shape))):
         return 0.0
     window = np.outer(np.hanning(height), np.hanning(width)).astype(np.float32)
     window /= np.linalg.norm(window)
-    power = _mean_power(plane, window) + 1e-12
+    power = plane.measured(_mean_power, window) + 1e-12
 
     radius = np.hypot(fft.fftfreq(height)[:, None], fft.rfftfreq(width))
     passed = abs(frequency_response(psf, (height, width))) ** 2
@@ -78,19 +77,9 @@ def unexplained_sigma(plane: Plane, psf: np.ndarray) -> float:
 
 
 def noise_under_blur(plane: Plane, psf: np.ndarray) -> Noise:
+    """The measured noise, raised by whatever else deconvolving with this kernel would amplify."""
     noise = plane.measured(measure_noise)
     white = float(np.linalg.norm(noise.bands[:, -1]))
     gap = max(unexplained_sigma(plane, psf) - TOLERANCE * white, 0)
     sigma = white + gap + min(CLUMPING * gap, MOST_CLUMPING)
     return Noise.white(sigma, plane.channels) if gap and sigma > noise.sigma else noise
-
-
-class DeblurRestoration(Restoration):
-    task: Deblur
-
-    @cached_property
-    def _noise_of(self) -> Callable[[Plane], Noise]:
-        return cache(partial(noise_under_blur, psf=self.task.kernel))
-
-    def measured_noise(self, plane: Plane) -> Noise:
-        return self._noise_of(plane)

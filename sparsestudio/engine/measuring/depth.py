@@ -69,10 +69,13 @@ def is_point_sampled(plane: Plane) -> bool:
     return bool(beside.size and np.median(beside) < 0.12)
 
 
-def large_holes(known: np.ndarray, width: float) -> np.ndarray:
-    """The holes that a disc of more than this width fits into."""
+def large_holes(plane: Plane, width: float | None) -> np.ndarray:
+    """The holes that a disc of more than this width fits into; none, without a width."""
+    if width is None:
+        return np.zeros(plane.shape, bool)
     from scipy import ndimage
 
+    known = plane.known()
     labels, count = ndimage.label(~known)
     is_large = np.zeros(count + 1, bool)
     is_large[labels[2 * ndimage.distance_transform_edt(~known) - 1 > width]] = True

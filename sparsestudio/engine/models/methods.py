@@ -1,7 +1,7 @@
 """The registers of learning methods and model families. The window and commands are made from them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from typing import Any
 
 from ..core.errors import InputError
@@ -120,3 +120,11 @@ def method_called(name: str) -> Method:
     if name.lower() not in METHODS:
         raise InputError(f"There is no method called {name!r}; there are {', '.join(METHODS)}.")
     return METHODS[name.lower()]
+
+
+# The settings of all families together: what a step may be given, whichever its model is.
+_TUNINGS = sorted(
+    dict.fromkeys(family.tuning for family in FAMILIES.values()),
+    key=lambda each: -len(each.__mro__),
+)
+Tuning: type[Settings] = make_dataclass("Tuning", [], bases=tuple(_TUNINGS), frozen=True)

@@ -1,4 +1,4 @@
-"""What every family of models has in common, and what passes between a model and a run."""
+"""What every family of models has in common, and what a learning run yields."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,9 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..core.image import Plane
+from ..core.settings import Settings, setting
 from ..measuring.noise import Noise
+from ..restoring.degradations import Degradation, Identity
 from ..restoring.problem import Estimate, Problem
-from ..tasks.task import TASKS, Task
 from . import diagnostics
 
 
@@ -29,11 +30,24 @@ def _frozen(array: np.ndarray) -> np.ndarray:
     return array
 
 
+@dataclass(frozen=True, kw_only=True)
+class SparsityTuning(Settings):
+    """The one setting that most families share."""
+
+    lam: float | None = setting(
+        None,
+        "Sparsity",
+        "Raising it trusts sparsity more, and the data less.",
+        symbol="λ", span=(1e-2, 1e2), limits=(1e-4, 1e4), log=True,
+    )  # fmt: skip
+
+
 class SparseModel(ABC):
     """Immutable arrays, and a record of where they came from."""
 
     family: ClassVar[str]
-    tasks: ClassVar[tuple[str, ...]] = tuple(TASKS)
+    tuning: ClassVar[type[Settings]] = Settings  # what a user can set when restoring with it
+    usual_kind = Identity.kind  # the kind of problem that shows best what it has learned
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         self.arrays = MappingProxyType({name: _frozen(array) for name, array in arrays.items()})
@@ -54,17 +68,17 @@ class SparseModel(ABC):
     def stages(self) -> list[np.ndarray]:
         return [self.atoms]
 
-    @property
-    def usual_task(self) -> str:
-        """The one that shows best what it has learned."""
-        return self.tasks[0]
+    @classmethod
+    def solves(cls, kind: str) -> bool:
+        """Whether this family can solve problems of that `Degradation.kind`."""
+        return True
 
     def parts(self, stage: int = 0) -> Mapping[str, np.ndarray]:
         """The sets of atoms to show side by side, by name."""
         return {"": self.stages[stage]}
 
     @abstractmethod
-    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
+    def tiling(self, degradation: Degradation, channels: int, is_noisy: bool) -> tuple[int, int]:
         """The side of a tile, and the margin that hides its edge: both multiples of 8.
 
         A denoised tile should take about a tenth of a second, so that the preview follows a slider.
@@ -82,14 +96,14 @@ class SparseModel(ABC):
         """The same model with some of a stage's atoms silenced."""
         return type(self)({"atoms": silenced(self.atoms, off)}, {**self.record, "adapts": False})
 
-    def tuning(self, task: Task) -> Mapping[str, Any]:
-        """This model's values for those of the advanced settings that act on it."""
+    def defaults(self, kind: str) -> Mapping[str, Any]:
+        """Those settings of its `tuning` that act on such a problem, with this model's values."""
         return {}
 
-    def tuned(self, task: Task) -> dict[str, Any]:
-        """The same, with what the user has set."""
-        chosen = task.changes()
-        return {name: chosen.get(name, usual) for name, usual in self.tuning(task).items()}
+    def tuned(self, problem: Problem) -> dict[str, Any]:
+        """The settings that act on a problem: the user's, and else the model's own."""
+        usual = self.defaults(problem.degradation.kind)
+        return {name: problem.tuning.get(name, value) for name, value in usual.items()}
 
     def summary(self) -> dict[str, Any]:
         atoms = self.stages[0]

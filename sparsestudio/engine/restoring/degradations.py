@@ -5,7 +5,7 @@ A task is one of these, not another solver. Each can also say what it is on a wi
 
 from abc import ABC, abstractmethod
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,6 +16,12 @@ EXACT = 1e9  # a weight on the data that leaves no misfit
 
 
 class Degradation(ABC):
+    """A linear map from a picture to what was observed of it."""
+
+    # Models look up their constants or networks by it, and have a way for a kind that is new to them.
+    kind: ClassVar[str] = "general"
+    mixes_channels: ClassVar[bool] = False  # False: each can be solved by itself
+
     @abstractmethod
     def apply(self, x: np.ndarray) -> np.ndarray: ...
 
@@ -33,6 +39,10 @@ class Degradation(ABC):
     def misfit(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self.apply(x) - y
 
+    def observed_part(self, x: np.ndarray) -> np.ndarray:
+        """The orthogonal projection of x onto what the observation determines."""
+        return x - self.pull(x, np.zeros_like(self.apply(x)), EXACT)
+
     def start(self, y: np.ndarray) -> np.ndarray:
         """A first guess at x that is linear in y."""
         return y
@@ -46,10 +56,19 @@ class Degradation(ABC):
         return self, window
 
     def result_shape(self, observed: tuple[int, int]) -> tuple[int, int]:
+        """The size of x, for an observation of that size."""
         return observed
+
+    def margin(self, usual: int) -> int:
+        """A model's usual margin around a tile, widened if the map reaches further."""
+        return usual
 
 
 class Identity(Degradation):
+    """Observes the picture as it is, so that only noise is left to remove."""
+
+    kind = "denoise"
+
     def apply(self, x: np.ndarray) -> np.ndarray:
         return x
 
@@ -62,6 +81,8 @@ class Identity(Degradation):
 
 class Mask(Degradation):
     """Keeps the pixels that are not `missing`."""
+
+    kind = "inpaint"
 
     def __init__(self, missing: np.ndarray) -> None:
         self.missing = missing
@@ -185,6 +206,8 @@ class Decimation(Degradation):
 class Shrink(Decimation):
     """Bicubic blur and decimation."""
 
+    kind = "upscale"
+
     @cached_property
     def axes(self) -> tuple[AxisShrink, ...]:
         return tuple(_axis_shrink(*self.spacing(axis)) for axis in (0, 1))
@@ -206,6 +229,8 @@ class Blur(Degradation):
     x reaches beyond the frame at least as far as the kernel does, to a size that is quick to
     transform. Those pixels are unknowns like the rest, which keeps the borders from ringing.
     """
+
+    kind = "deblur"
 
     def __init__(self, psf: np.ndarray, shape: tuple[int, int], rounds: int = 8) -> None:
         self.psf, self.shape, self.rounds = psf, shape, rounds
@@ -247,3 +272,6 @@ class Blur(Degradation):
     def within(self, window: Window) -> tuple[Degradation, Window]:
         rows, columns = window
         return Blur(self.psf, (rows.stop - rows.start, columns.stop - columns.start)), window
+
+    def margin(self, usual: int) -> int:
+        return usual + -(-max(self.psf.shape) // 8) * 8

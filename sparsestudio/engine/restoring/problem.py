@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from ..core.image import EVERYTHING, Window
 from ..measuring.noise import Noise
-from ..tasks.task import Task
 from .degradations import Degradation
 
 
@@ -15,10 +15,10 @@ from .degradations import Degradation
 class Problem:
     """One tile to restore, as `Plane.read` gives it; pixels that are unknown are filled smoothly."""
 
-    task: Task
     degradation: Degradation
     observed: np.ndarray
     noise: Noise | None  # None: the observation is clean
+    tuning: Mapping[str, Any] = field(default_factory=dict)  # the model's settings, where set
     with_cost: bool = False
     wanted: Window = EVERYTHING  # the tile without its margin
     guide: np.ndarray | None = None  # three channels at the result's size

@@ -44,6 +44,10 @@ _axis_sampling = lru_cache(32)(AxisSampling)
 
 
 class Sampling(Decimation):
+    """Coarse samples of a depth map, as single points or as means, where they are `known`."""
+
+    kind = "depth"
+
     def __init__(
         self,
         large: tuple[int, int],
@@ -97,6 +101,9 @@ class Sampling(Decimation):
         for _ in range(0 if self.is_point else JACOBI_ROUNDS):
             u += 0.9 * share * (wanted - rows @ u @ columns - u / weight)
         return x + self.adjoint(u)
+
+    def margin(self, usual: int) -> int:
+        return max(usual, 32)
 
     def on(self, window: Window) -> "Sampling":
         return Sampling(self.large, self.all_known, self.is_point, window)

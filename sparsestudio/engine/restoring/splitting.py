@@ -6,7 +6,8 @@ import numpy as np
 
 from ..core.runs import last_of
 from ..measuring.noise import Noise
-from .degradations import Degradation
+from .degradations import Degradation, Identity
+from .problem import Problem
 
 Denoiser = Callable[[np.ndarray, Noise], Iterator[np.ndarray]]
 
@@ -41,3 +42,11 @@ def split(
         denoised = yield from last_of(denoise(pulled, Noise.white(sigma, len(y))), x)
         x = np.rot90(denoised, -turns, (1, 2))
     yield x
+
+
+def solved_by(denoise: Denoiser, problem: Problem, rounds: int = ROUNDS) -> Iterator[np.ndarray]:
+    """Any problem, with a denoiser as the prior. Noise alone needs no splitting."""
+    y, degradation, noise = problem.observed, problem.degradation, problem.noise
+    if isinstance(degradation, Identity):
+        return denoise(y, noise) if noise else iter([y])
+    return split(denoise, degradation.start(y), y, degradation, noise, rounds=rounds)

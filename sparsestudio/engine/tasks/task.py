@@ -1,273 +1,126 @@
-"""The tasks: what the user sets, and the degradation that it stands for."""
+"""What every task declares about itself, and how it is tried on a clean picture."""
 
-import math
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ..core.errors import InputError
-from ..core.image import Image, Plane, size_of
+from ..core.holes import read_filled
+from ..core.image import Image, Plane, Window
 from ..core.settings import Settings, setting
-from ..restoring import blur_kernels
-from ..restoring.degradations import Blur, Degradation, Identity, Mask, Shrink
-from ..restoring.sampling import Sampling
+from ..restoring.degradations import Degradation
+from .observation import NoiseSettings, Observation
 
-MAX_RATIO = 16  # of a guide's size to its depth map's
+
+@dataclass(frozen=True)
+class Attachment:
+    """A picture that goes into a task or comes out of it, besides the image itself."""
+
+    name: str
+    help: str
+    is_required: bool = True
+    suits_other_images: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Damage(Settings):
+    """How a trial degrades a picture, beyond what the task's own settings say."""
+
+    noise: float = setting(
+        0.0, "Added noise", "White noise, on a scale where white is 255.", span=(0, 75)
+    )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A picture that was degraded on purpose, with its truth and the task that undoes the damage."""
+
+    clean: Image  # NaN where the truth is not known
+    damaged: Image
+    task: "Task"
+    levels: tuple[float, float]  # black and white
+    bad: float | None = None  # for distances: a larger error makes a bad pixel
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Task(Settings):
+class Task(NoiseSettings):
+    """What the user sets for one kind of restoring, and the degradation that this stands for."""
+
     name: ClassVar[str]
     summary: ClassVar[str]
-    measures_noise: ClassVar[bool] = True  # False: without `sigma`, the input is taken as clean
-    trusts_clean_pixels: ClassVar[bool] = True  # without noise, what is known stays as it is
-    array_name: ClassVar[str | None] = None  # the one field that holds an array, if any
-
-    sigma: float | None = setting(
-        None,
-        "Noise",
-        "The noise's standard deviation, in the image's own units.",
-        symbol="σ", limits=(0, math.inf),
-    )  # fmt: skip
-    strength: float = setting(
-        1.0, "Strength", "Raising it removes more noise, and more detail with it.", span=(0, 3)
-    )
-    colour_strength: float = setting(
-        1.0, "Colour strength", "Raising it removes more of the coloured blotches.", span=(0, 3)
-    )
-    lam: float | None = setting(
-        None,
-        "Sparsity",
-        "Raising it trusts sparsity more, and the data less.",
-        symbol="λ", span=(1e-2, 1e2), limits=(1e-4, 1e4), log=True,
-    )  # fmt: skip
-    p: float | None = setting(
-        None, "Exponent", "Raising it moves the penalty from logarithmic to ℓ1-like.", symbol="p"
-    )
-    nu: float | None = setting(
-        None,
-        "Smoothing",
-        "Raising it rounds the penalty off near zero, which leaves faint texture and noise.",
-        symbol="ν", span=(1e-4, 1), limits=(1e-6, 1e2), log=True,
-    )  # fmt: skip
-    coder: str | None = setting(
-        None,
-        "Coder",
-        "How a dictionary's atoms are chosen: greedily (omp), or by the ℓ1 norm (fista).",
-        choices=("omp", "fista"),
-    )
-    slices: int | None = setting(
-        None,
-        "Slices",
-        "How many slices of a stack a separable dictionary sees at once; 1 takes each by itself.",
-        span=(1, 9),
-        whole=True,
-    )
+    icon: ClassVar[str] = "magic-wand"  # among the Phosphor icons
+    function: ClassVar[str] = ""  # its own in the Python interface, if it has one
+    kind: ClassVar[str] = Degradation.kind
+    attachment: ClassVar[Attachment | None] = None  # which the field of that name holds
+    by_product: ClassVar[Attachment | None] = None  # the mask that `marked` gives
+    damage: ClassVar[type[Damage]] = Damage
+    observation: ClassVar[type[Observation]] = Observation
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # fields may hold arrays
-
-    @property
-    def array(self) -> np.ndarray | None:
-        return getattr(self, self.array_name) if self.array_name else None
-
-    @property
-    def is_noisy(self) -> bool:
-        return self.measures_noise if self.sigma is None else self.sigma > 0
-
-    @property
-    def noise_kept(self) -> float:
-        """The share of the colourless noise that is put back."""
-        return 0.0
 
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         """The map that led to an observation of this shape."""
         raise NotImplementedError
 
-    def margin(self, usual: int) -> int:
-        """A model's usual margin around a tile, widened if the task needs that."""
-        return usual
+    def observe(self, plane: Plane) -> Observation:
+        """This task, resolved against a plane."""
+        return self.observation(plane, self.degradation(plane.shape), self)
+
+    def blank(self, image: Image) -> Image:
+        """Zeros of the size and type that the result will have."""
+        return image.blank(self.degradation(image.shape).result_shape(image.shape))
+
+    def marked(self, image: Image) -> np.ndarray:
+        """The mask that the task gives as its `by_product`."""
+        raise NotImplementedError
+
+    def idle(self, image: Image | None = None) -> set[str]:
+        """The settings that do nothing, given the others; or on that image."""
+        if not self.is_noisy:
+            return {"strength", "colour_strength"}
+        is_grey = image and image.planes[0].colours.shape[2] == 1
+        return {"colour_strength"} if is_grey else set()
+
+    @property
+    def array(self) -> np.ndarray | None:
+        """The attachment's pixels, if there are any."""
+        return getattr(self, self.attachment.name) if self.attachment else None
 
     def describe(self) -> str:
+        """A few words for a list of steps."""
         return self.name.capitalize()
 
+    @classmethod
+    def example(cls, group: Sequence[Image], span: float) -> Self:
+        """A typical case, for an image of that range of values, or for a guide and its depth map."""
+        return cls()
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Denoise(Task):
-    name = "denoise"
-    summary = "Remove noise"
+    def trial(
+        self, plane: Plane, damage: Any, levels: tuple[float, float], window: Window
+    ) -> Trial:
+        """A window of the plane, degraded as this task assumes.
 
-    grain: float = setting(
-        0.0, "Grain kept", "Raising it puts back a share of the fine, colourless noise."
-    )
+        The noise is seeded, and is neither rounded nor clipped.
+        """
+        rng, sigma = np.random.default_rng(0), damage.noise / 255 * (levels[1] - levels[0])
+        clean = np.moveaxis(plane.in_own_units(read_filled(plane, window)), -1, 0)
+        clean = clean[: plane.channels].astype(np.float32)
+        task, damaged = self.degraded(clean - levels[0], damage, rng)
+        damaged = damaged + levels[0] + sigma * rng.standard_normal(damaged.shape, np.float32)
+        if task.sigma is None and not task.measures_noise:
+            task = replace(task, sigma=sigma)
+        image = Image(np.moveaxis(damaged, 0, -1))
+        height, width = task.blank(image).shape
+        return Trial(Image(np.moveaxis(clean[:, :height, :width], 0, -1)), image, task, levels)
 
-    @property
-    def noise_kept(self) -> float:
-        return self.grain
+    def degraded(
+        self, clean: np.ndarray, damage: Any, rng: np.random.Generator
+    ) -> tuple["Task", np.ndarray]:
+        """For a trial: the task to restore with, and (channels, height, width) without noise."""
+        degradation = self.degradation((clean.shape[1], clean.shape[2]))
+        return self, degradation.apply(degradation.start(clean))
 
-    def degradation(self, shape: tuple[int, int]) -> Degradation:
-        return Identity()
-
-
-def as_mask(picture: Any) -> np.ndarray:
-    """True where the picture is non-zero and not transparent; black on transparent counts too."""
-    picture = np.asarray(picture)
-    if picture.dtype.kind not in "buif" or picture.ndim not in (2, 3):
-        raise InputError("Inpainting needs a mask: a picture that is non-zero where to fill.")
-    plane = Plane(np.atleast_3d(picture))
-    marked = np.asarray(plane.colours.any(axis=2))
-    if plane.alpha is None or plane.alpha.all():
-        return marked
-    visible = plane.alpha != 0
-    return visible & marked if (visible & marked).any() else visible
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Inpaint(Task):
-    name = "inpaint"
-    summary = "Fill scratches, holes and missing pixels"
-    measures_noise = False
-    array_name = "mask"
-
-    mask: Any = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "mask", as_mask(self.mask))
-
-    def degradation(self, shape: tuple[int, int]) -> Degradation:
-        if self.mask.shape != shape:
-            raise InputError(
-                f"The mask is {size_of(self.mask.shape)} pixels, but the image is {size_of(shape)}."
-            )
-        if self.mask.all():
-            raise InputError("The mask covers the whole image, so nothing is left to fill it from.")
-        return Mask(self.mask)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Upscale(Task):
-    name = "upscale"
-    summary = "Enlarge, with sharp edges"
-    measures_noise = False
-
-    factor: float = setting(
-        2.0, "Factor", "How many times wider and taller the result is.", span=(1.5, 8)
-    )
-
-    def degradation(self, shape: tuple[int, int]) -> Degradation:
-        return Shrink((round(shape[0] * self.factor), round(shape[1] * self.factor)), shape)
-
-    def describe(self) -> str:
-        return f"Upscale ×{self.factor:g}"
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Deblur(Task):
-    name = "deblur"
-    summary = "Undo a known blur"
-    trusts_clean_pixels = False
-    array_name = "psf"
-    shapes: ClassVar = ("gaussian", "disc", "motion")
-
-    gaussian: float | None = setting(
-        None, "Width", "A Gaussian blur's standard deviation, in pixels.", span=(0.3, 10), log=True
-    )
-    disc: float | None = setting(
-        None, "Radius", "An out-of-focus blur's radius, in pixels.", span=(0.6, 30), log=True
-    )
-    motion: float | None = setting(
-        None, "Length", "A straight motion blur's length, in pixels.", span=(1, 100), log=True
-    )
-    angle: float = setting(
-        0.0,
-        "Angle",
-        "The motion's direction, in degrees anticlockwise from horizontal.",
-        span=(-90, 90), limits=(-360, 360),
-    )  # fmt: skip
-    psf: Any = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if sum(getattr(self, name) is not None for name in (*self.shapes, "psf")) != 1:
-            raise InputError("Deblurring needs exactly one of gaussian, disc, motion and psf.")
-        if self.psf is not None:
-            object.__setattr__(self, "psf", blur_kernels.checked(self.psf))
-
-    @property
-    def kernel(self) -> np.ndarray:
-        if self.gaussian:
-            return blur_kernels.gaussian(self.gaussian)
-        if self.disc:
-            return blur_kernels.disc(self.disc)
-        if self.motion:
-            return blur_kernels.motion(self.motion, self.angle)
-        return blur_kernels.trimmed(self.psf / self.psf.sum())
-
-    def degradation(self, shape: tuple[int, int]) -> Degradation:
-        return Blur(self.kernel, shape)
-
-    def margin(self, usual: int) -> int:
-        return usual + math.ceil(max(self.kernel.shape) / 8) * 8
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Depth(Task):
-    name = "depth"
-    summary = "Enlarge, fill and denoise a depth map, guided by a picture"
-    array_name = "guide"
-
-    max_hole: float | None = setting(
-        None,
-        "Widest hole",
-        "Holes wider than this, in the depth map's pixels, stay holes. Unless set, all are filled.",
-        span=(1, 300), limits=(0, math.inf), log=True,
-    )  # fmt: skip
-    guide_sigma: float | None = setting(
-        None,
-        "Guide's noise",
-        "The deviation of the guide's noise, in its own units; unless set, it is measured.",
-        span=(0, 50), limits=(0, math.inf),
-    )  # fmt: skip
-    guide: Any = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.guide is None:
-            raise InputError("Depth needs a guide: a picture of the same scene.")
-        image = self.guide if isinstance(self.guide, Image) else Image(self.guide)
-        if len(image.planes) > 1:
-            raise InputError(f"A guide is one grey or RGB picture, not {len(image.planes)} planes.")
-        object.__setattr__(self, "guide", image)
-
-    @property
-    def guide_plane(self) -> Plane:
-        return self.guide.planes[0]
-
-    @property
-    def array(self) -> np.ndarray:
-        return self.guide_plane.samples
-
-    def degradation(self, shape: tuple[int, int]) -> Degradation:
-        (tall, wide), (height, width) = self.guide.shape, shape
-        sizes = (
-            f"The depth map is {size_of(shape)} pixels and the guide is {size_of(self.guide.shape)}"
-        )
-        # Rounding may have cost the depth map up to a pixel on each side.
-        if tall * (width - 1) >= wide * (height + 1) or wide * (height - 1) >= tall * (width + 1):
-            raise InputError(
-                f"{sizes}: their proportions differ, so they cannot show the same view."
-            )
-        if not (
-            height <= tall < MAX_RATIO * (height + 1) and width <= wide < MAX_RATIO * (width + 1)
-        ):
-            raise InputError(f"{sizes}, but a guide must be 1 to {MAX_RATIO} times as large.")
-        return Sampling(self.guide.shape, np.broadcast_to(True, shape), is_point=False)
-
-    def margin(self, usual: int) -> int:
-        return max(usual, 32)
-
-
-TASKS: dict[str, type[Task]] = {
-    task.name: task for task in (Denoise, Inpaint, Upscale, Deblur, Depth)
-}
+    def plain(self, plane: Plane) -> np.ndarray:
+        """What a result is compared with: the plane, brought to the result's size by bicubic."""
+        return plane.colours

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from ...engine.core.image import Image
 from .metadata import Metadata
@@ -9,6 +12,12 @@ from .metadata import Metadata
 
 @dataclass(frozen=True)
 class Picture:
+    """A file's pixels, upright, with everything else that saving must keep.
+
+    `picture.image.pixels` is the array, which `numpy.asarray(picture)` gives too, and
+    `picture.image.axes` names its axes. A picture can be pickled.
+    """
+
     name: str
     pages: Sequence[Image]  # several only where a file's pages differ in size, type or meaning
     metadata: Metadata = field(default_factory=Metadata)
@@ -21,7 +30,11 @@ class Picture:
 
     @property
     def image(self) -> Image:
+        """The first page, which is usually the only one."""
         return self.pages[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.image.pixels, dtype, copy=copy)
 
     @property
     def described_pages(self) -> list[tuple[Image, Metadata]]:

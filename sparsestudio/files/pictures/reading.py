@@ -8,11 +8,7 @@ from pathlib import Path
 from threading import get_ident
 from typing import BinaryIO
 
-import numpy as np
-
 from ...engine.core.errors import InputError
-from ...engine.core.image import Plane
-from ...engine.tasks.task import as_mask
 from .format import not_read
 from .picture import Picture
 from .register import FORMATS
@@ -81,26 +77,3 @@ def _unidentified(name: str, start: bytes) -> InputError:
         return not_read(name, "camera RAW" if suffix in RAW else suffix[1:].upper())
     *most, last = (format.name for format in FORMATS)
     return InputError(f"{name} is damaged, or is not a {', '.join(most)} or {last}.")
-
-
-def _only_plane(path: Path, what: str) -> Plane:
-    planes = read_picture(path).image.planes
-    if len(planes) > 1:
-        raise InputError(f"{path.name} has {len(planes)} planes, but {what} has one.")
-    return planes[0]
-
-
-def read_mask(path: Path) -> np.ndarray:
-    """True where to fill. A mask may be drawn in grey, in colour, or in alpha alone."""
-    plane = _only_plane(path, "a mask")
-    is_lossy = path.suffix.lower() in (".jpg", ".jpeg")  # compression leaves few zeros exact
-    marked = (plane.colours > plane.colours.max() // 2 if is_lossy else plane.colours).any(axis=2)
-    return as_mask(np.dstack([marked, plane.alpha]) if plane.alpha is not None else marked)
-
-
-def read_guide(path: Path) -> np.ndarray:
-    return _only_plane(path, "a guide").samples
-
-
-def read_psf(path: Path) -> np.ndarray:
-    return _only_plane(path, "a blur kernel").colours.mean(axis=2, dtype=float)

@@ -50,11 +50,8 @@ def compare(question: tuple[SparseModel, int, str, Image | None]) -> Compared:
     ]
     ordered[1][: len(signs)] *= signs.reshape(-1, *[1] * (ordered[1].ndim - 1))
     cosines = np.abs(np.sum(padded[0][places[0]] * padded[1][places[1]], axis=(1, 2)))
-    shared = [
-        task
-        for task in (first.usual_task, models[1].usual_task, *first.tasks)
-        if all(task in each.tasks for each in models)
-    ]
+    kinds = [each.usual_kind for each in models]
+    shared = [kind for kind in kinds if all(each.solves(kind) for each in models)]
     if not shared:
         raise InputError("These two models have no task in common.")
     trial = trial_for(shared[0], image)
@@ -65,7 +62,7 @@ def compare(question: tuple[SparseModel, int, str, Image | None]) -> Compared:
     ]
     scores = [
         f"{each.psnr:.2f} dB · "
-        + f"MSSIM {each.mssim:.3f} · " * (shared[0] != "depth")
+        + f"MSSIM {each.mssim:.3f} · " * (trial.bad is None)
         + f"{1000 * each.seconds:.0f} ms"
         for each in outcomes
     ]
@@ -115,7 +112,7 @@ class Comparison(QFrame):
             self._ask()
         else:
             method = model.record.get("method", "")
-            alike = [n for n, each in library.INCLUDED.items() if each.family == model.family]
+            alike = [n for n, each in library.included().items() if each.family is type(model)]
             rivals = (method, *alike, "goal", "goal-separable")
             self.picker.choose(
                 next(n for n in rivals if n in library.INCLUDED and n != picker.name)

@@ -9,12 +9,15 @@ import numpy as np
 
 from ...engine.core.image import Image
 from ...engine.evaluation import exploring
-from ...engine.evaluation.scores import Trial, mssim, psnr, usual_trial
+from ...engine.evaluation.scores import mssim, psnr
+from ...engine.evaluation.trials import usual_trial
 from ...engine.models import diagnostics
 from ...engine.models.dictionaries.coding import Coder
 from ...engine.models.dictionaries.model import Dictionary
 from ...engine.models.model import SparseModel
-from ...engine.restoring.restoration import Restoration
+from ...engine.restoration import Restoration
+from ...engine.restoring.sampling import Sampling
+from ...engine.tasks.task import Trial
 from ...files import samples
 from ...files.pairs import find_groups, read_group
 from ...files.pictures.ranges import natural_range
@@ -44,18 +47,18 @@ class Scored:
         return Display.of_trial(self.trial)
 
 
-def trial_for(task: str, image: Image | None, size: tuple[int, int] = SIZE) -> Trial:
+def trial_for(kind: str, image: Image | None, size: tuple[int, int] = SIZE) -> Trial:
     """On the open image if that suits the task, and else on a sample."""
-    if task == "depth":
+    if kind == Sampling.kind:
         group = read_group(find_groups(samples.training(paired=True))[0])
     else:
         group = [image or Image(read_group([samples.PORTRAIT])[0].pixels[:280, 40:420])]
-    return usual_trial(group, task, natural_range(group[-1]), size)
+    return usual_trial(group, kind, natural_range(group[-1]), size)
 
 
 def restored(model: SparseModel, trial: Trial) -> Scored:
     started = perf_counter()
-    result = Restoration.of(trial.damaged, trial.task, model).result()
+    result = Restoration(trial.damaged, trial.task, model).result()
     return Scored(trial, result, perf_counter() - started)
 
 
@@ -68,7 +71,7 @@ class Subject:
         self.stage, part = self.views[self.view]
         stored = model.parts(self.stage)[part]
         self.can_switch_off = stored.shape == model.stages[self.stage].shape
-        self.trial = trial_for(model.usual_task, image)
+        self.trial = trial_for(model.usual_kind, image)
         self.picture = np.nan_to_num(self.trial.clean.planes[0].brightness(), nan=0.5).clip(-2, 3)
         self.order = exploring.order(stored, self.picture, by)
         self.atoms, self.grey = stored[self.order], exploring.grey(stored)[self.order]

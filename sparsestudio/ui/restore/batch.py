@@ -104,10 +104,14 @@ class BatchDialog(QDialog):
         if steps and not self.stop:
             self.offered = []
             for step in steps:
-                is_own = not is_recipe and step.task.array_name in ("mask", "guide")
-                note = f", with this picture's {step.task.array_name}" * is_own
+                given = None if is_recipe else step.task.attachment
+                note = (
+                    f", with this picture's {given.name}"
+                    if given and not given.suits_other_images
+                    else ""
+                )
                 box = QCheckBox(step.title().replace("&", "&&") + note)
-                box.setChecked(not is_own)
+                box.setChecked(not note)
                 box.toggled.connect(self._show_state)
                 self.offered.append((step, box))
             refill(self.chain, *(box for _, box in self.offered))

@@ -8,10 +8,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QCheckBox
 
-from ...engine.core.image import Image, Plane
-from ...engine.restoring.restoration import Restoration
-from ...engine.tasks.depth.restoration import filled_pixels, interpolated
-from ...engine.tasks.task import Depth
+from ...engine.core.image import Image, Plane, enlarged
+from ...engine.restoration import Restoration
+from ...engine.tasks.depth.task import Depth
 from ...files import library
 from ...files.pictures.picture import Picture
 from ...files.pictures.reading import read_picture
@@ -36,11 +35,11 @@ def compared(restoration: Restoration, index: int, name: str) -> Plane:
     plane, task = restoration.image.planes[index], restoration.task
     assert isinstance(task, Depth)
     if name == "unguided":
-        unguided = Restoration.of(plane.as_image(), task, library.load("goal"))
+        unguided = Restoration(plane.as_image(), task, library.load("goal"))
         return unguided.result().planes[0]
-    return (
-        task.guide_plane if name == "guide" else Plane(interpolated(plane, restoration.shape, name))
-    )
+    if name == "nearest":  # which keeps the holes
+        return Plane(enlarged(plane.colours[..., :1], restoration.shape))
+    return task.guide_plane if name == "guide" else Plane(task.plain(plane))
 
 
 def along(plane: Plane, start: QPointF, end: QPointF) -> np.ndarray:
@@ -173,6 +172,5 @@ class DepthTools(Tools):
         if (document := self.session.current) and self.guide:
             image, values = document.image, self.values()
             self.export_mask(
-                lambda: filled_pixels(image, Depth(**values)),
-                f"{Path(document.name).stem}-filled.png",
+                lambda: Depth(**values).marked(image), f"{Path(document.name).stem}-filled.png"
             )

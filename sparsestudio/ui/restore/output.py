@@ -13,7 +13,8 @@ from ...engine.core.runs import Run
 from ...files.pictures.metadata import Metadata
 from ...files.pictures.picture import Picture
 from ...files.pictures.writing import losses, writable_name, write_picture
-from ...workflows.recipes import as_command, as_python, read_recipe, write_recipe
+from ...workflows.recipes import read_recipe, write_recipe
+from ...workflows.snippets import as_command, as_python
 from ...workflows.steps import Applied, Step, apply_each, apply_steps, foreseen
 from .. import dialogs, jobs
 from ..document import Document
@@ -146,7 +147,7 @@ class Output:
             return []
         panel = self.workspace.panel
         request = panel.request(document) if panel.apply.isEnabled() else None
-        pending = [Step.using(request.kind(**request.values), request.model)] if request else []
+        pending = [Step.of(request.kind, request.values, request.model)] if request else []
         return [*document.history.applied, *pending]
 
     def _with_chain(self, use: Callable[[list[Step], Document], object]) -> None:

@@ -1,12 +1,16 @@
 """The task, its model and its settings. Only controls that act are shown."""
 
+from dataclasses import make_dataclass
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
-from ...engine.evaluation.scores import DAMAGE_BY_TASK, Damage
-from ...engine.tasks.task import TASKS, Denoise
+from ...engine.models.methods import Tuning
+from ...engine.tasks.denoise import Denoise
+from ...engine.tasks.depth.task import SamplingDamage
+from ...engine.tasks.inpaint import MissingDamage
+from ...engine.tasks.register import TASKS
 from ...files.pictures.ranges import full_scale
 from ..document import Document
 from ..session import Session
@@ -28,13 +32,6 @@ from .depth import DepthTools
 from .preview import Prepared, Request
 from .tools import DeblurTools, MaskTools, Tools, UpscaleTools
 
-ICONS = {
-    "denoise": "sparkle",
-    "inpaint": "bandaids",
-    "upscale": "arrows-out",
-    "deblur": "aperture",
-    "depth": "cube",
-}
 TUNING = ("lam", "p", "nu", "coder", "slices")
 TOOLS = {"inpaint": MaskTools, "upscale": UpscaleTools, "deblur": DeblurTools, "depth": DepthTools}
 
@@ -50,7 +47,7 @@ class TaskPanel(QFrame):
         self.session, self.last_task = session, "denoise"
         self.measured = 0.0
         options = {
-            name: (name.capitalize(), ICONS[name], task.summary) for name, task in TASKS.items()
+            name: (name.capitalize(), task.icon, task.summary) for name, task in TASKS.items()
         }
         self.tasks = Segments(options, look="tiles")
         self.picker = ModelPicker(session, "Model")
@@ -58,7 +55,7 @@ class TaskPanel(QFrame):
         self.noise = Form(Denoise, ["sigma", "strength", "colour_strength", "grain"])
         self.sigma = self.noise.controls["sigma"]
         self.measure = button("", lambda: self.sigma.choose(float(f"{self.measured:.3g}")))
-        self.tuning = Form(Denoise, TUNING)
+        self.tuning = Form(Tuning, TUNING)
         self.untuned = label(
             "λ, p and ν act on analysis operators, such as GOAL. This model has none to set.",
             "muted",
@@ -67,7 +64,9 @@ class TaskPanel(QFrame):
         self.advanced = Fold("Advanced", self.tuning, self.untuned)
         self.keep = button("Keep what it learned here…", self.keep_wanted.emit, "floppy-disk")
         self.keep.hide()
-        self.damage = Form(Damage)
+        self.damage = Form(
+            make_dataclass("AnyDamage", [], bases=(SamplingDamage, MissingDamage), frozen=True)
+        )
         self.scores = label(role="figure", wrap=True)
         purpose = label(
             "Degrades this picture on purpose, and scores the restoration against it.",
@@ -128,7 +127,7 @@ class TaskPanel(QFrame):
             self.sigma.set_value(self._sigmas.get(task))
             noise.set_value(self._damages.get(task, 0.0))
             self.tuning.set_values(dict.fromkeys(TUNING))
-            self.picker.offer(lambda included: task in included.tasks)
+            self.picker.offer(lambda entry: entry.suits(TASKS[task].kind))
             self._shown = self.last_task = task
         if values:
             self.tools[task].set_values(values)
@@ -159,8 +158,8 @@ class TaskPanel(QFrame):
             tools.setVisible(
                 name == self.task and name in TOOLS and not (is_experiment and name == "inpaint")
             )
-        self.damage.show_only(["noise", *DAMAGE_BY_TASK.get(self.task, ())])
-        damage = Damage(**self.damage.values()) if is_experiment else None
+        self.damage.show_only(kind.damage.specs())
+        damage = kind.damage(**self.damage.values()) if is_experiment else None
         is_noisy = (
             kind.measures_noise or bool(damage and damage.noise)
             if self.sigma.value is None
@@ -215,11 +214,11 @@ class TaskPanel(QFrame):
         self.measure.setVisible(
             not task.is_noisy and not task.measures_noise and self.measured > 0.008 * scale
         )
-        tuning = prepared.step.model.tuning(task)
+        tuning = prepared.step.model.defaults(task.kind)
         is_stack = len(prepared.restoration.image.stack_through(0)) > 1
         self.tuning.show_only(name for name in tuning if name != "slices" or is_stack)
         self.keep.setVisible(bool(prepared.step.model.record.get("adapts")))
-        if prepared.trial:
+        if prepared.trial and prepared.trial.bad is not None:
             self.damage.controls["bad"].set_fallback(prepared.trial.bad)
         self.untuned.setVisible(not tuning)
         for name, value in tuning.items():

@@ -11,11 +11,12 @@ from PySide6.QtCore import QObject, QRectF, QTimer, Signal
 
 from ...engine.core.image import Image
 from ...engine.core.runs import Run, relayed
-from ...engine.evaluation.scores import Damage, Trial, decibels, trial
-from ...engine.restoring.restoration import Restoration
+from ...engine.evaluation.scores import decibels
+from ...engine.evaluation.trials import middle
+from ...engine.restoration import Restoration
 from ...engine.restoring.scheduling import Piece, Restored
 from ...engine.restoring.tiles import Tile
-from ...engine.tasks.task import Task
+from ...engine.tasks.task import Damage, Task, Trial
 from ...files.pictures.ranges import natural_range
 from ...workflows.steps import Step
 from ..jobs import Job
@@ -69,18 +70,25 @@ def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
 
 def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
     """Send a new `View` to steer it."""
-    step = Step.using(request.kind(**request.values), request.model)
+    step = Step.of(request.kind, request.values, request.model)
     image = request.image
     task = step.task
     plane = request.image.planes[request.plane]
     experiment = None
     if request.damage:
-        experiment = trial(plane, task, request.damage, natural_range(image), EXPERIMENT_SIZE)
+        experiment = task.trial(
+            plane, request.damage, natural_range(image), middle(plane.shape, EXPERIMENT_SIZE)
+        )
         image, task = experiment.damaged, experiment.task
-    restoration = Restoration.of(
-        image, task, step.model, with_cost=request.with_cost, truth=experiment and experiment.clean
+    restoration = Restoration(
+        image,
+        task,
+        step.model,
+        step.tuning,
+        request.with_cost,
+        experiment.clean if experiment else None,
     )
-    sigma = restoration.measured_sigma(0 if experiment else request.plane)
+    sigma = restoration.observation(0 if experiment else request.plane).measured_sigma()
     view = (yield Prepared(request, step, restoration, experiment, sigma)) or view
     run = restoration.run(tiles_in(view, restoration), drafts=True)
     yield from relayed(run, lambda snapshot: snapshot, partial(tiles_in, restoration=restoration))
@@ -211,7 +219,7 @@ class Preview(QObject):
             request.damage and request.plane + 1,
         )
         if owner != self._owner:
-            self.result = restoration.image.blank(restoration.shape)
+            self.result = restoration.task.blank(restoration.image)
             self.ready = set()
             self._owner = owner
         self.current = self.shown = prepared

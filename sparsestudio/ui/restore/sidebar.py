@@ -91,7 +91,7 @@ class Sidebar(QFrame):
         self.steps.addItem("Original")
         for number, step in enumerate(history.steps, 1):
             self.steps.addItem(item := QListWidgetItem(step.title()))
-            item.setToolTip(f"<p>{escape(step.note())}</p>")
+            item.setToolTip(f"<p>{escape(step.note(document.image))}</p>")
             if number > history.position:
                 item.setForeground(QColor(colours().faint))
         self.steps.setCurrentRow(history.position)

@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QFrame
 
 from ...engine.core.image import Window
 from ...engine.core.settings import Spec
-from ...engine.tasks.task import Deblur, Inpaint, Upscale
-from ...files.pictures.reading import read_mask, read_psf
+from ...engine.tasks.deblur import Deblur
+from ...engine.tasks.inpaint import Inpaint
+from ...engine.tasks.upscale import Upscale
+from ...files.attachments import read_attachment
 from ...files.pictures.writing import write_mask
 from .. import dialogs
 from ..session import Session
@@ -119,7 +121,7 @@ class DeblurTools(Tools):
 
     def _choose_kernel(self) -> None:
         def read(path: Path) -> np.ndarray:
-            return Deblur(psf=read_psf(path)).psf
+            return Deblur(psf=read_attachment("psf", path)).psf
 
         def loaded(psf: np.ndarray) -> None:
             self.psf = psf
@@ -191,7 +193,7 @@ class MaskTools(Tools):
         shape = self.mask.shape
 
         def read() -> np.ndarray:
-            task = Inpaint(mask=read_mask(paths[0]))
+            task = Inpaint(mask=read_attachment("mask", paths[0]))
             task.degradation(shape)  # refuses a mask that cannot serve
             return task.mask
 

@@ -233,9 +233,10 @@ class RestoreWorkspace(Workspace):
         self.stage.show_profile(tools.profiles(before, after) if self.is_profiling else {})
 
     def _keep_adapted(self) -> None:
-        if (prepared := self.preview.shown) and prepared.restoration.adapted:
-            adapted = prepared.restoration.adapted
-            keep_in_library(self, self.session, adapted.get(prepared.request.plane) or adapted[0])
+        if prepared := self.preview.shown:
+            index = 0 if prepared.trial else prepared.request.plane
+            if model := prepared.restoration.adaptations[index].model:
+                keep_in_library(self, self.session, model)
 
     def _paint(self, start: QPointF, end: QPointF, begins: bool) -> None:
         scene = self.stage.canvas.scene
@@ -255,7 +256,9 @@ class RestoreWorkspace(Workspace):
         self._show_scene()
         if not (
             prepared.trial
-            or (prepared.request.with_cost and prepared.step.model.tuning(prepared.step.task))
+            or (
+                prepared.request.with_cost and prepared.step.model.defaults(prepared.step.task.kind)
+            )
         ):
             self.stage.show_curves({})
 

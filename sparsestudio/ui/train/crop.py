@@ -1,7 +1,7 @@
 """A degraded crop, restored by the model as it is now; for pairs, also the patches that were chosen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,11 +9,12 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from ...engine.core.image import Image
-from ...engine.evaluation.scores import Trial, psnr, usual_trial
+from ...engine.evaluation.scores import psnr
+from ...engine.evaluation.trials import usual_trial
 from ...engine.measuring.noise_meter import measure_noise
-from ...engine.models.model import Learned
-from ...engine.restoring.restoration import Restoration
-from ...engine.tasks.task import Denoise
+from ...engine.models.model import Learned, SparsityTuning
+from ...engine.restoration import Restoration
+from ...engine.tasks.task import Trial
 from ...files import samples
 from ...files.finding import find_pictures
 from ...files.pairs import Source, find_groups, read_group
@@ -60,9 +61,9 @@ def _images(subject: TrainingSet, number: int) -> tuple[list[Image], int]:
 
 
 @lru_cache(2)
-def _trial(subject: TrainingSet, name: str) -> Trial:
+def _trial(subject: TrainingSet, kind: str) -> Trial:
     group = _images(subject, 0)[0]
-    return usual_trial(group, name, natural_range(group[-1]), SIZE)
+    return usual_trial(group, kind, natural_range(group[-1]), SIZE)
 
 
 def _test(question: tuple[Learned, TrainingSet, float | None, int | None]) -> Tested:
@@ -77,12 +78,17 @@ def _test(question: tuple[Learned, TrainingSet, float | None, int | None]) -> Te
         return Tested(
             subject, scene, f"{np.sum(learned.places[:, 0] == pair)} patches", pairs=pairs
         )
-    crop = _trial(subject, learned.model.usual_task)
-    result = Restoration.of(crop.damaged, replace(crop.task, lam=lam), learned.model).result_here()
+    crop = _trial(subject, learned.model.usual_kind)
+    result = Restoration(
+        crop.damaged, crop.task, learned.model, SparsityTuning(lam=lam).changes()
+    ).result(here=True)
     display = Display.of_trial(crop)
     before, after = (Layer.of(image.planes[0], display) for image in (crop.damaged, result))
     score = f"{psnr(crop.clean.pixels, result.pixels, crop.levels):.2f} dB"
-    lam, plane = learned.model.tuning(crop.task).get("lam"), _images(subject, 0)[0][-1].planes[0]
+    lam, plane = (
+        learned.model.defaults(crop.task.kind).get("lam"),
+        _images(subject, 0)[0][-1].planes[0],
+    )
     is_noisy = not subject.is_paired and plane.measured(measure_noise).sigma > NOISY
     return Tested(subject, Scene(before, after), score, lam, is_noisy=is_noisy)
 
@@ -98,7 +104,7 @@ class CropView(QObject):
         self.canvas.setMinimumSize(120, 70)
         self.canvas.border = 0
         self.canvas.setToolTip("Degraded on purpose, and restored by the model as it is now.")
-        self.form, self.pair = Form(Denoise, ["lam"]), Slider()
+        self.form, self.pair = Form(SparsityTuning), Slider()
         self.pair_row = row(label("Pair"), self.pair)
         self.views = Segments(
             {"crop": ("Result", "", ""), "patches": ("Patches", "", "The patches that were chosen")}

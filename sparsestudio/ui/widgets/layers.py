@@ -13,7 +13,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPainter, QPixmap
 
 from ...engine.core.image import Plane, Window, enlarged, opaque
-from ...engine.evaluation.scores import Trial
+from ...engine.tasks.task import Trial
 
 SIDE = 256  # of a cached square, in its own pixels
 CACHED = 400
@@ -71,7 +71,7 @@ class Display:
 
     @classmethod
     def of_trial(cls, trial: Trial) -> "Display":
-        is_depth = trial.task.name == "depth"
+        is_depth = trial.bad is not None
         return cls(*trial.levels, "viridis" if is_depth else "grey", is_depth=is_depth)
 
     def bytes_of(self, values: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ class ModelPicker(QFrame):
         """`first` holds choices that are not models, and are listed before them."""
         super().__init__()
         self.session, self.first, self.name = session, dict(first or {}), ""
-        self.suits: Callable[[library.Included], bool] = lambda included: True
+        self.suits: Callable[[library.Entry], bool] = lambda entry: True
         self.files: list[str] = []
         self.icons: dict[str, QIcon] = {}
         self.box = combo(title)
@@ -41,7 +41,7 @@ class ModelPicker(QFrame):
     def title(self) -> str:
         return self.box.currentText()
 
-    def offer(self, suits: Callable[[library.Included], bool]) -> None:
+    def offer(self, suits: Callable[[library.Entry], bool]) -> None:
         self.suits = suits
         self._list()
 
@@ -53,20 +53,19 @@ class ModelPicker(QFrame):
         self.changed.emit()
 
     def _list(self) -> None:
-        included = {name: each for name, each in library.INCLUDED.items() if self.suits(each)}
-        own = [name for name in library.names() if name not in library.INCLUDED]
-        titles = self.first | {name: each.title for name, each in included.items()}
-        titles |= {name: Path(name).name for name in (*own, *self.files)}
+        listed = {name: each for name, each in library.entries().items() if self.suits(each)}
+        titles = self.first | {name: each.title for name, each in listed.items()}
+        titles |= {name: Path(name).name for name in self.files}
         self.name = self.name if self.name in titles else next(iter(titles))
         self.box.clear()
         for name, title in (titles | {BROWSE: "From a file…"}).items():
             self.box.addItem(self.icons.get(name, QIcon()), title, name)
-            if name in included:
+            if name in listed:
                 self.box.setItemData(
-                    self.box.count() - 1, included[name].summary, Qt.ItemDataRole.ToolTipRole
+                    self.box.count() - 1, listed[name].summary, Qt.ItemDataRole.ToolTipRole
                 )
         self.box.setCurrentIndex(self.box.findData(self.name))
-        self.box.setToolTip(included[self.name].summary if self.name in included else "")
+        self.box.setToolTip(listed[self.name].summary if self.name in listed else "")
 
     def _activated(self) -> None:
         name = self.box.currentData()

@@ -15,7 +15,7 @@ from ...optimising.conjugate_gradient import Cost
 from ...optimising.penalty import penalty, penalty_slope
 from ...restoring.degradations import EXACT, Identity
 from ...restoring.problem import Problem
-from ...tasks.task import Denoise
+from ...restoring.sampling import Sampling
 from ..descent import descend, first_operator
 from ..model import Learned, SparseModel, silenced
 from .goal import GoalSettings, operator_cost
@@ -28,17 +28,30 @@ NOISE_LEFT = 0.3  # the share of a guide's noise that denoising it alone is take
 class CoupledOperators(AnalysisOperator):
     """`operators` is (modality, count, height, width): intensity first, and depth last."""
 
-    family = "coupled"
-    tasks = ("depth",)
+    family, usual_kind = "coupled", Sampling.kind
     # Fitted on middlebury/train by scripts/fit_schedules.py.
     usual_schedules: ClassVar = {
-        "depth": Schedule(0.196, 0.0, 0.00224, 2.71, 100, 2.35, 0.838, 0.05, 0.001, 5.57)
+        "depth": Schedule(
+            lam=0.196,
+            nu=0.00224,
+            first_nu=2.71,
+            steps=100,
+            step=2.35,
+            momentum=0.838,
+            detail=0.05,
+            floor=0.001,
+            guide=5.57,
+        )
     }
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         if arrays["operators"].ndim != 4 or len(arrays["operators"]) < 2:
             raise InputError("coupled operators need two or more modalities.")
         super().__init__(arrays, record)
+
+    @classmethod
+    def solves(cls, kind: str) -> bool:
+        return kind == Sampling.kind
 
     @property
     def atoms(self) -> np.ndarray:
@@ -62,13 +75,11 @@ class CoupledOperators(AnalysisOperator):
         if noise := problem.guide_noise:
             # Noise would pass for edges everywhere, so most of it goes before the two are coupled.
             alone = AnalysisOperator({"atoms": self.arrays["operators"][0]}, {})
-            *_, cleaned = alone.estimates(
-                Problem(Denoise(), Identity(), guide[: len(noise.bands)], noise)
-            )
+            *_, cleaned = alone.estimates(Problem(Identity(), guide[: len(noise.bands)], noise))
             guide = cleaned.values
             trusts = (unit / np.maximum(NOISE_LEFT * noise.channel_levels, 1e-6)) ** 2
         guides = [
-            Signal(channel / unit, unit, float(trust), Identity())
+            Signal(channel[None] / unit, unit, float(trust), Identity())
             for channel, trust in zip(guide, trusts, strict=False)
             if channel.any()
         ]

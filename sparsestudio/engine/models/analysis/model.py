@@ -8,18 +8,33 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ...core.errors import InputError
+from ...core.settings import setting
 from ...restoring.degradations import Degradation
 from ...restoring.problem import Estimate, Problem
-from ...tasks.task import Task
-from ..model import SparseModel
+from ..model import SparseModel, SparsityTuning
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class AnalysisTuning(SparsityTuning):
+    """λ, and the shape of the penalty."""
+
+    p: float | None = setting(
+        None, "Exponent", "Raising it moves the penalty from logarithmic to ℓ1-like.", symbol="p"
+    )
+    nu: float | None = setting(
+        None,
+        "Smoothing",
+        "Raising it rounds the penalty off near zero, which leaves faint texture and noise.",
+        symbol="ν", span=(1e-4, 1), limits=(1e-6, 1e2), log=True,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
 class Schedule:
     """A fixed course of steps. Unlike a line search it is local, so tiles agree."""
 
     lam: float
-    p: float
+    p: float = 0.0
     nu: float  # in squared units; it falls to this from `first_nu`
     first_nu: float
     steps: int
@@ -32,7 +47,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Signal:
-    """One channel of the observation in its unit, and the weight of its data term."""
+    """Channels of the observation in their unit, and the weight of their data term."""
 
     y: np.ndarray
     unit: float
@@ -45,15 +60,55 @@ class Signal:
 
 
 class AnalysisOperator(SparseModel):
-    family = "analysis"
+    """Atoms whose responses on a clean picture are sparse."""
+
+    family, tuning = "analysis", AnalysisTuning
     # Fitted on training images, not the operator's own, by scripts/fit_schedules.py.
     # Inpainting is fitted without noise, where λ hardly acts; it is set to suit noisy input.
     usual_schedules: ClassVar[Mapping[str, Schedule]] = {
-        "denoise": Schedule(0.704, 0.0, 0.0215, 0.233, 10, 1.63, 0.828),
-        "inpaint": Schedule(0.8, 0.0, 0.00826, 156.0, 80, 0.454, 0.914, 0.06, 0.0001),
-        "upscale": Schedule(0.535, 0.0, 0.411, 11.0, 24, 1.11, 0.952, 0.00791, 0.001),
-        "deblur": Schedule(0.457, 0.0, 0.0214, 1.68, 30, 2.87, 0.627, 0.0857, 0.002),
-        "depth": Schedule(0.353, 0.0, 0.0836, 17.5, 50, 1.5, 0.93, 0.008, 0.001),
+        "denoise": Schedule(
+            lam=0.704, nu=0.0215, first_nu=0.233, steps=10, step=1.63, momentum=0.828
+        ),
+        "inpaint": Schedule(
+            lam=0.8,
+            nu=0.00826,
+            first_nu=156.0,
+            steps=80,
+            step=0.454,
+            momentum=0.914,
+            detail=0.06,
+            floor=0.0001,
+        ),
+        "upscale": Schedule(
+            lam=0.535,
+            nu=0.411,
+            first_nu=11.0,
+            steps=24,
+            step=1.11,
+            momentum=0.952,
+            detail=0.00791,
+            floor=0.001,
+        ),
+        "deblur": Schedule(
+            lam=0.457,
+            nu=0.0214,
+            first_nu=1.68,
+            steps=30,
+            step=2.87,
+            momentum=0.627,
+            detail=0.0857,
+            floor=0.002,
+        ),
+        "depth": Schedule(
+            lam=0.353,
+            nu=0.0836,
+            first_nu=17.5,
+            steps=50,
+            step=1.5,
+            momentum=0.93,
+            detail=0.008,
+            floor=0.001,
+        ),
     }
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
@@ -63,7 +118,10 @@ class AnalysisOperator(SparseModel):
             raise InputError("An analysis operator needs atoms of at most 32×32 that are not zero.")
         self.schedules = {
             name: replace(schedule, **record.get("schedules", {}).get(name, {}))
-            for name, schedule in self.usual_schedules.items()
+            for name, schedule in {
+                **AnalysisOperator.usual_schedules,
+                **self.usual_schedules,
+            }.items()
         }
 
     @property
@@ -81,22 +139,29 @@ class AnalysisOperator(SparseModel):
         spectra = np.fft.rfft2(self._zero_mean_atoms, (32, 32))
         return float(np.mean(np.abs(spectra) ** 2, axis=0).max()) + 1e-9
 
-    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
-        if task.name == "denoise":
-            return 256 if channels == 1 else 136, 8
-        return 256, 24 if task.name == "inpaint" else 16
+    def tiling(self, degradation: Degradation, channels: int, is_noisy: bool) -> tuple[int, int]:
+        tilings = {"denoise": (256 if channels == 1 else 136, 8), "inpaint": (256, 24)}
+        return tilings.get(degradation.kind, (256, 16))
 
-    def tuning(self, task: Task) -> Mapping[str, float]:
-        return {name: getattr(self.schedules[task.name], name) for name in ("lam", "p", "nu")}
+    def schedule(self, kind: str) -> Schedule:
+        """The course for a kind of problem. That of deblurring is the most general."""
+        return self.schedules.get(kind) or self.schedules["deblur"]
+
+    def defaults(self, kind: str) -> Mapping[str, float]:
+        return {name: getattr(self.schedule(kind), name) for name in self.tuning.specs()}
 
     def signals(self, problem: Problem, schedule: Schedule) -> list[Signal]:
         """The unit is σ, or for clean data a share of the range, so λ and ν suit any image."""
+        parts = np.split(
+            problem.observed, 1 if problem.degradation.mixes_channels else len(problem.observed)
+        )
         sigmas = problem.noise.channel_levels if problem.noise else np.zeros(len(problem.observed))
+        sigmas = sigmas.reshape(len(parts), -1).mean(axis=1)
         sigmas = np.maximum(np.hypot(sigmas, schedule.floor), 1e-7)
         units = np.hypot(sigmas, schedule.detail).tolist()
         return [
             Signal(y / unit, unit, (unit / sigma) ** 2, problem.degradation.spread())
-            for y, unit, sigma in zip(problem.observed, units, sigmas.tolist(), strict=True)
+            for y, unit, sigma in zip(parts, units, sigmas.tolist(), strict=True)
         ]
 
     def sparsity(
@@ -111,12 +176,14 @@ class AnalysisOperator(SparseModel):
 
         Each step descends on the penalty with momentum, and then meets the data term exactly.
         """
-        schedule = replace(self.schedules[problem.task.name], **self.tuned(problem.task))
+        schedule = replace(self.schedule(problem.degradation.kind), **self.tuned(problem))
         lam = schedule.lam / len(self.atoms)
         p = schedule.p
         signals = self.signals(problem, schedule)
-        units = np.array([each.unit for each in signals[: len(problem.observed)]], np.float32)
-        x = previous = np.array([each.degradation.start(each.y) for each in signals])
+        units = np.array([each.unit for each in signals for _ in each.y], "f4")[
+            : len(problem.observed)
+        ]
+        x = previous = np.concatenate([each.degradation.start(each.y) for each in signals])
         sparsity = self.sparsity(problem, x.shape)
         course = np.geomspace(max(schedule.first_nu, schedule.nu), schedule.nu, schedule.steps)
         for nu in course.tolist():
@@ -124,10 +191,11 @@ class AnalysisOperator(SparseModel):
             ahead = x + schedule.momentum * (x - previous)
             cost, gradients = sparsity(ahead, p, nu, schedule.nu if problem.with_cost else None)
             previous, x = x, ahead - step * lam * gradients
-            for values, each in zip(x, signals, strict=True):
+            pairs = list(zip(np.split(x, len(signals)), signals, strict=True))
+            for values, each in pairs:
                 values[:] = each.degradation.pull(values, each.y, step * each.trust)
             terms = {}
             if problem.with_cost:
-                data = sum(each.cost(values) for values, each in zip(x, signals, strict=True))
+                data = sum(each.cost(values) for values, each in pairs)
                 terms = {"data": data / x.size, "sparsity": lam * cost / x.size}
             yield Estimate(x[: len(units)] * units[:, None, None], terms)

@@ -1,7 +1,7 @@
 """Running one of a cascade's networks on a tile."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,56 +15,56 @@ if TYPE_CHECKING:
     from ...kernels.cascade import StageWeights
 
 
+def pixel_atoms(layout: Layout, coefficients: np.ndarray) -> np.ndarray:
+    """From coefficients over the cosine basis to (stage, atom, channel, height, width)."""
+    stages, count, _ = coefficients.shape
+    patch, channels = layout.patch, layout.channels
+    coefficients = coefficients.reshape(-1, patch**2 - 1)
+    atoms = coefficients @ zero_mean_basis(patch).astype(np.float32)
+    return atoms.reshape(stages, count, channels, patch, patch)
+
+
+def _conditioned(
+    layout: Layout, weights: Mapping[str, np.ndarray], conditions: tuple[float, ...], channels: int
+) -> list[tuple["StageWeights", float, float, np.ndarray]]:
+    """Each stage's weights, λ, m and trusts. Grey needs only colour atoms' brightness."""
+    from ...kernels.cascade import StageWeights
+
+    modulated = modulation(weights, np.array(conditions, "f4"), np)
+    scale, gate_bias, context_bias, pull, trust = modulated
+    analysis, synthesis = (
+        pixel_atoms(layout, weights[name])[:, :, :count].reshape(layout.stages, layout.atoms, -1)
+        for name, count in (("analysis", channels), ("synthesis", min(channels, layout.restored)))
+    )
+    to_exponent = -np.log2(np.e).item()
+    atoms = list(analysis)
+    for back in range(-layout.coupled, 0):
+        atoms[back] = np.hstack([atoms[back], weights["likeness"][back]])
+    folded = (
+        [each * scales[:, None] for each, scales in zip(atoms, scale, strict=True)],
+        (synthesis * layout.synthesis_scale / scale[..., None]).swapaxes(1, 2),
+        weights["coupling"],
+        weights["pooling"].reshape(layout.stages, layout.context, 9),
+        context_bias,
+        weights["gating"] * to_exponent,
+        gate_bias * to_exponent,
+        weights["own_weight"] * to_exponent,
+    )
+    stages = [
+        StageWeights(*(np.array(array, np.float32, order="C") for array in arrays))
+        for arrays in zip(*folded, strict=True)
+    ]
+    trust = trust[:, : channels if layout.deconvolves else None, None, None]
+    steps = pull[:, 0].tolist(), weights["momentum"].tolist(), trust
+    return list(zip(stages, *steps, strict=True))
+
+
 class TrainedNetwork:
+    """A network's layout and weights, ready to run."""
+
     def __init__(self, layout: Layout, weights: Mapping[str, np.ndarray]) -> None:
         self.layout, self.weights = layout, weights
-
-    def atoms(self, name: str = "analysis") -> np.ndarray:
-        """(stage, atom, channel, height, width)."""
-        stages, count, _ = self.weights[name].shape
-        patch, channels = self.layout.patch, self.layout.channels
-        coefficients = self.weights[name].reshape(-1, patch**2 - 1)
-        atoms = coefficients @ zero_mean_basis(patch).astype(np.float32)
-        return atoms.reshape(stages, count, channels, patch, patch)
-
-    @lru_cache(32)  # noqa: B019  # a cache of its own would tie each network up in a cycle
-    def _conditioned(
-        self, conditions: tuple[float, ...], channels: int
-    ) -> list[tuple["StageWeights", float, float, np.ndarray]]:
-        """Each stage's weights, λ, m and trusts. Grey needs only colour atoms' brightness."""
-        from ...kernels.cascade import StageWeights
-
-        layout, weights = self.layout, self.weights
-        modulated = modulation(weights, np.array(conditions, "f4"), np)
-        scale, gate_bias, context_bias, pull, trust = modulated
-        analysis, synthesis = (
-            self.atoms(name)[:, :, :count].reshape(layout.stages, layout.atoms, -1)
-            for name, count in (
-                ("analysis", channels),
-                ("synthesis", min(channels, layout.restored)),
-            )
-        )
-        to_exponent = -np.log2(np.e).item()
-        atoms = list(analysis)
-        for back in range(-layout.coupled, 0):
-            atoms[back] = np.hstack([atoms[back], weights["likeness"][back]])
-        folded = (
-            [each * scales[:, None] for each, scales in zip(atoms, scale, strict=True)],
-            (synthesis * layout.synthesis_scale / scale[..., None]).swapaxes(1, 2),
-            weights["coupling"],
-            weights["pooling"].reshape(layout.stages, layout.context, 9),
-            context_bias,
-            weights["gating"] * to_exponent,
-            gate_bias * to_exponent,
-            weights["own_weight"] * to_exponent,
-        )
-        stages = [
-            StageWeights(*(np.array(array, np.float32, order="C") for array in arrays))
-            for arrays in zip(*folded, strict=True)
-        ]
-        trust = trust[:, : channels if layout.deconvolves else None, None, None]
-        steps = pull[:, 0].tolist(), weights["momentum"].tolist(), trust
-        return list(zip(stages, *steps, strict=True))
+        self._conditioned = lru_cache(8)(partial(_conditioned, layout, weights))
 
     def run(
         self,

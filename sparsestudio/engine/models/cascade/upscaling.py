@@ -22,13 +22,8 @@ def upscaled(
     conditions = factor_conditions(np.array(shrink.factor), np)
     smooth = shrink.start(y)
     if network.layout.stride == 2:  # the shape in files of version 1
-
-        def projection(change: np.ndarray) -> np.ndarray:
-            return change - shrink.pull(change, np.zeros_like(y), EXACT)
-
-        yield from network.run(
-            shrink.pull(smooth, y, EXACT), CLEAN_UNIT, conditions, projection=projection
-        )
+        start = shrink.pull(smooth, y, EXACT)
+        yield from network.run(start, CLEAN_UNIT, conditions, projection=shrink.observed_part)
         return
     height, width = y.shape[1:]
     start = Shrink((4 * height, 4 * width), (height, width)).start(y[:1])

@@ -1,6 +1,7 @@
 """A dictionary as a prior: every patch is coded by itself, and the overlapping results are averaged."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from typing import Any
 
@@ -9,12 +10,14 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.patches import cosine_matrix
 from ...core.runs import last_of
+from ...core.settings import setting
 from ...measuring.noise import Noise
+from ...restoring.degradations import Degradation, Identity, Mask
 from ...restoring.problem import Estimate, Problem
-from ...restoring.splitting import split
-from ...tasks.task import Task
+from ...restoring.sampling import Sampling
+from ...restoring.splitting import solved_by
 from .. import diagnostics
-from ..model import SparseModel
+from ..model import SparseModel, SparsityTuning
 from .coding import Coder
 from .kronecker import atoms_at, synthesise
 
@@ -28,14 +31,31 @@ SHOWN_ATOMS = 256
 PatchRule = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
+@dataclass(frozen=True, kw_only=True)
+class DictionaryTuning(SparsityTuning):
+    """The threshold, and how patches are coded."""
+
+    coder: str | None = setting(
+        None,
+        "Coder",
+        "How a dictionary's atoms are chosen: greedily (omp), or by the ℓ1 norm (fista).",
+        choices=("omp", "fista"),
+    )
+    slices: int | None = setting(
+        None,
+        "Slices",
+        "How many slices of a stack a separable dictionary sees at once; 1 takes each by itself.",
+        span=(1, 9), whole=True,
+    )  # fmt: skip
+
+
 class Dictionary(SparseModel):
     """Holds `atoms`, or else the factors `rows` and `columns`, and for volumes also `slices`.
 
     `scales`, if present, is the typical size of each atom's coefficient, which weights the ℓ1 norm.
     """
 
-    family = "dictionary"
-    tasks = ("denoise", "inpaint", "upscale", "deblur")
+    family, tuning = "dictionary", DictionaryTuning
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         super().__init__(arrays, record)
@@ -48,7 +68,12 @@ class Dictionary(SparseModel):
         if len(self.shape) != 2 or not 0 < min(self.shape) <= max(self.shape) <= longest:
             raise InputError("A dictionary needs atoms of at most 32×32, or factors of length 128.")
         self.factors = [diagnostics.unit_rows(each) for each in sets]
+        self.usual_kind = Mask.kind if min(self.shape) > 32 else Identity.kind
         self._coders: dict[int, Coder] = {}
+
+    @classmethod
+    def solves(cls, kind: str) -> bool:
+        return kind != Sampling.kind
 
     @cached_property
     def atoms(self) -> np.ndarray:
@@ -88,17 +113,13 @@ class Dictionary(SparseModel):
             "coherence": max(map(diagnostics.coherence, self.factors)),  # Lemma 4.1
         }
 
-    @property
-    def usual_task(self) -> str:
-        return "inpaint" if min(self.shape) > 32 else "denoise"
-
-    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
+    def tiling(self, degradation: Degradation, channels: int, is_noisy: bool) -> tuple[int, int]:
         return 256, -(-max(self.shape) // 8) * 8 * 2
 
-    def tuning(self, task: Task) -> Mapping[str, Any]:
-        is_whole_image = task.name == "inpaint" and min(self.shape) > 16
+    def defaults(self, kind: str) -> Mapping[str, Any]:
+        is_whole_image = kind == Mask.kind and min(self.shape) > 16
         usual = {"lam": 1.08, "coder": "fista" if is_whole_image else "omp"}
-        takes_slices = self.is_separable and task.name == "denoise"
+        takes_slices = self.is_separable and kind == Identity.kind
         return usual | (
             {"slices": self.arrays["slices"].shape[1] if "slices" in self.arrays else 5}
             if takes_slices
@@ -115,28 +136,22 @@ class Dictionary(SparseModel):
         return self._coders[slices]
 
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
-        y, task, noise = problem.observed, problem.task, problem.noise
-        tuned = self.tuned(task)
+        tuned, degradation = self.tuned(problem), problem.degradation
+        if isinstance(degradation, Mask):
+            return map(
+                Estimate, self._inpainted(problem.observed, degradation.known, problem.noise, tuned)
+            )
+        is_coarse = not isinstance(degradation, Identity)  # rounds of splitting can afford less
 
         def denoised(noisy: np.ndarray, noise: Noise) -> Iterator[np.ndarray]:
             volumes = noisy[:, None] if problem.slab is None else problem.slab
             x = noisy.copy()
             for channel, sigma in enumerate(noise.channel_levels.tolist()):
-                steps = self._denoised(
-                    volumes[channel], max(sigma, 1e-6), tuned, task.name != "denoise"
-                )
+                steps = self._denoised(volumes[channel], max(sigma, 1e-6), tuned, is_coarse)
                 x[channel] = (yield from last_of(steps, x))[problem.slab_index]
             yield x
 
-        if task.name == "inpaint":
-            pictures = self._inpainted(
-                y, problem.degradation.apply(np.ones_like(y[0])), noise, tuned
-            )
-        elif task.name == "denoise":
-            pictures = denoised(y, noise) if noise else iter([y])
-        else:
-            pictures = split(denoised, problem.degradation.start(y), y, problem.degradation, noise)
-        return map(Estimate, pictures)
+        return map(Estimate, solved_by(denoised, problem))
 
     def _averaged(
         self, volume: np.ndarray, stride: int, rule: PatchRule, wanted: np.ndarray | None = None

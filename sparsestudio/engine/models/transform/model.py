@@ -12,11 +12,12 @@ from ...core.patches import sample_patches
 from ...core.runs import Run
 from ...measuring.noise import Noise
 from ...measuring.noise_meter import measure_noise
+from ...restoring.degradations import Degradation
 from ...restoring.problem import Estimate, Problem
-from ...restoring.splitting import split
-from ...tasks.task import Task
+from ...restoring.sampling import Sampling
+from ...restoring.splitting import solved_by
 from ..descent import alternate, atoms_of, namer
-from ..model import Learned, SparseModel
+from ..model import Learned, SparseModel, SparsityTuning
 from .objective import TransformProblem, TransformSettings, first_transform
 
 LEAST_UNIT = 0.02  # stands in for σ in a clean image, as a share of its range
@@ -29,8 +30,7 @@ class Transform(SparseModel):
     learned on the image itself.
     """
 
-    family = "transform"
-    tasks = ("denoise", "inpaint", "upscale", "deblur")
+    family, tuning = "transform", SparsityTuning
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         super().__init__(arrays, record)
@@ -41,10 +41,14 @@ class Transform(SparseModel):
     def atoms(self) -> np.ndarray:
         return self.arrays["atoms"]
 
-    def tiling(self, task: Task, channels: int) -> tuple[int, int]:
+    @classmethod
+    def solves(cls, kind: str) -> bool:
+        return kind != Sampling.kind
+
+    def tiling(self, degradation: Degradation, channels: int, is_noisy: bool) -> tuple[int, int]:
         return 256, 16
 
-    def tuning(self, task: Task) -> Mapping[str, Any]:
+    def defaults(self, kind: str) -> Mapping[str, Any]:
         return {"lam": 2.5}
 
     def adapted(self, plane: Plane, noise: Noise | None) -> Iterator[SparseModel | None]:
@@ -77,8 +81,7 @@ class Transform(SparseModel):
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
         from ...kernels.shrinkage import Shrinkage
 
-        y, degradation, noise = problem.observed, problem.degradation, problem.noise
-        x, threshold = degradation.start(y), self.tuned(problem.task)["lam"]
+        threshold = self.tuned(problem)["lam"]
 
         def denoised(noisy: np.ndarray, noise: Noise) -> Iterator[np.ndarray]:
             shrinkage = Shrinkage(*self._frames, noisy.shape[1:])
@@ -89,9 +92,7 @@ class Transform(SparseModel):
             pairs = zip(noisy, pilots, strict=True)
             yield np.array([shrinkage.wiener(*pair, WIENER * threshold) for pair in pairs]) * sigmas
 
-        if problem.task.name == "denoise":
-            return map(Estimate, denoised(y, noise) if noise else [y])
-        return map(Estimate, split(denoised, x, y, degradation, noise, rounds=16))
+        return map(Estimate, solved_by(denoised, problem, rounds=16))
 
 
 def learn_transform(

@@ -1,0 +1,1 @@
+"""The Python interface: thin functions over the workflows. The package's top level exports them."""

@@ -1,0 +1,99 @@
+"""Training a model in Python."""
+
+from collections.abc import Iterable
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..engine.models.methods import METHODS, method_called
+from ..engine.models.model import Learned
+from ..files.pictures.picture import Picture
+from ..workflows import training
+from .docstrings import documented
+from .models import Model, ModelLike
+from .pictures import as_picture
+from .watching import Progress, Watcher, follow
+
+_SETTINGS = {name for method in METHODS.values() for name in method.settings.specs()}
+
+
+@documented(*(method.settings for method in METHODS.values()))
+def train(
+    method: str, images: Iterable[Any], start: ModelLike = None, axes: str | None = None,
+    progress: bool = False, *, watch: Watcher = None,
+    iterations: int | None = None, seed: int | None = None,
+    patch_size: int | None = None, atoms: int | None = None, patches: int | None = None,
+    kappa: float | None = None, mu: float | None = None, lam: float | None = None,
+    p: float | None = None, nu: float | None = None, slices: int | None = None,
+    sparsity: int | None = None, max_coherence: float | None = None,
+    cosparsity: int | None = None, step: float | None = None,
+    lam1: float | None = None, lam2: float | None = None, lam3: float | None = None,
+    lam4: float | None = None, network: str | None = None, learning_rate: float | None = None,
+    crops: int | None = None, crop_size: int | None = None, **others: Any,
+) -> Model:  # fmt: skip
+    """Learns a model from images.
+
+    Each method has some of the settings below, and its own defaults, which
+    `sparsestudio train METHOD --help` lists. A setting that the method lacks is refused.
+
+    Parameters
+    ----------
+    method : str
+        goal, goal-separable, sedil, sedil-separable, ksvd, online, transform, analysis-ksvd, aol,
+        jid, cascade or depth-cascade.
+    images : iterable of arrays, pictures, files or folders
+        For jid and depth-cascade, each may be a tuple of aligned images: (intensity, depth).
+    start : str, path or Model, optional
+        A model to continue from, or "random".
+    {parameters}
+    **others
+        The settings of a method that you have registered yourself.
+
+    Returns
+    -------
+    Model
+        If the run is interrupted or fails, the exception's `model` is what had been learned.
+
+    Examples
+    --------
+    >>> ss.train("goal", [camera], patch_size=4, patches=1000, iterations=10).atoms.shape
+    (32, 4, 4)
+    """
+    values = {
+        name: value for name, value in locals().items() if name in _SETTINGS and value is not None
+    }
+    chosen = method_called(method)
+    is_single = isinstance(images, str | PathLike | Picture)
+    if isinstance(images, np.ndarray):
+        is_single = images.ndim == len(axes) if axes else images.ndim == 2 or images.shape[-1] <= 4
+    groups = [
+        group if chosen.paired and isinstance(group, tuple | list) else [group]
+        for group in ([images] if is_single else images)
+    ]
+    sources = [
+        Path(item) if isinstance(item, str | PathLike) else as_picture(item, axes)
+        for item in chain.from_iterable(groups)
+    ]
+    modalities = max((len(group) for group in groups if len(group) > 1), default=None)
+    first = start.learned if isinstance(start, Model) else training.starting_model(chosen, start)
+    state = Progress(settings := chosen.settings_from(values | others, first))
+
+    def advance(snapshot: Learned) -> None:
+        state.iteration, state.curves = snapshot.iteration, dict(snapshot.curves)
+        state.model = Model(snapshot.model, chosen.name)
+        if watch:
+            watch(state)
+
+    run = training.learn(chosen, sources, settings, first, modalities)
+    try:
+        return Model(
+            follow(run, state, f"Training {chosen.name}", progress, advance).model, chosen.name
+        )
+    except BaseException as error:
+        if state.model:
+            vars(error)["model"] = state.model
+            error.add_note("The model so far is this exception's `model` (sys.last_value.model).")
+        raise

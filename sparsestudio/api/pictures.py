@@ -1,0 +1,97 @@
+"""Reading, writing and measuring pictures in Python."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from warnings import warn
+
+import numpy as np
+
+from ..engine.core.errors import InputError
+from ..engine.core.image import Image
+from ..engine.measuring import noise_meter
+from ..files.pictures.picture import Picture
+from ..files.pictures.reading import read_picture
+from ..files.pictures.writing import losses, write_picture
+from .docstrings import documented
+
+
+def as_picture(image: Any, axes: str | None = None) -> Picture:
+    """A picture as it is, or an array as a picture with no metadata."""
+    if isinstance(image, str | PathLike):
+        raise InputError("An image is an array or a picture; open a file with read() first.")
+    return image if isinstance(image, Picture) else Picture("array", [Image(image, axes)])
+
+
+def read(path: str | PathLike[str]) -> Picture:
+    """Opens a picture file at its full depth, upright and with its metadata.
+
+    Parameters
+    ----------
+    path : str or path
+        The format is told by the file's content.
+
+    Returns
+    -------
+    Picture
+        Every task takes it, and gives one back that keeps the metadata.
+
+    Examples
+    --------
+    >>> ss.write(camera, "camera.png")
+    >>> picture = ss.read("camera.png")
+    >>> picture.image.pixels.shape, picture.image.axes
+    ((64, 64), 'YX')
+    """
+    return read_picture(Path(path))
+
+
+@documented()
+def write(
+    image: np.ndarray | Picture,
+    path: str | PathLike[str],
+    overwrite: bool = False,
+    axes: str | None = None,
+) -> None:
+    """Saves a picture, and warns of anything that the format cannot hold.
+
+    Parameters
+    ----------
+    path : str or path
+        Its ending chooses the format. A save that fails leaves an earlier file whole.
+    overwrite : bool
+        Whether a file of that name may be replaced.
+    {parameters}
+
+    Examples
+    --------
+    >>> ss.write(np.stack([camera, camera]), "stack.tif", axes="ZYX")
+    >>> ss.read("stack.tif").image.axes
+    'ZYX'
+    """
+    picture = as_picture(image, axes)
+    for loss in losses(picture, Path(path).name):
+        warn(loss, stacklevel=2)
+    write_picture(picture, Path(path), overwrite)
+
+
+@documented()
+def measure_noise(image: np.ndarray | Picture, axes: str | None = None) -> float:
+    """Measures the noise in a picture.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    float
+        The noise's standard deviation in the image's own units; for a stack, the planes' median.
+
+    Examples
+    --------
+    >>> round(ss.measure_noise(camera + rng.normal(0, 20, camera.shape)), -1)
+    20.0
+    """
+    planes = as_picture(image, axes).image.planes
+    return float(np.median([noise_meter.measured_sigma(plane) for plane in planes]))

@@ -1,0 +1,242 @@
+"""The restoring tasks in Python. A result has its input's type and units."""
+
+from typing import Any, TypeVar
+from warnings import warn
+
+import numpy as np
+
+from ..engine.models.methods import Tuning
+from ..engine.tasks.deblur import Deblur
+from ..engine.tasks.denoise import Denoise
+from ..engine.tasks.depth.task import Depth
+from ..engine.tasks.inpaint import Inpaint
+from ..engine.tasks.register import task_called
+from ..engine.tasks.task import Task
+from ..engine.tasks.upscale import Upscale
+from ..files.attachments import attached
+from ..files.pictures.picture import Picture
+from ..workflows.steps import Step, apply_steps
+from .docstrings import documented
+from .models import Model, ModelLike
+from .pictures import as_picture
+from .watching import Progress, Stopped, Watcher, follow
+
+Pixels = TypeVar("Pixels", np.ndarray, Picture)
+_NOT_SETTINGS = {"image", "depth", "task", "model", "axes", "progress", "watch", "settings"}
+
+
+@documented(Denoise, Tuning)
+def denoise(
+    image: Pixels, sigma: float | None = None, model: ModelLike = None, *,
+    grain: float = 0.0, strength: float = 1.0, colour_strength: float = 1.0,
+    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    slices: int | None = None,
+    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+) -> Pixels:  # fmt: skip
+    """Removes white noise of deviation `sigma`, or else whatever noise is measured in the image.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    array or Picture
+        In the input's type and units. Floats are not clipped.
+
+    Examples
+    --------
+    >>> noisy = camera + rng.normal(0, 20, camera.shape)
+    >>> bool(np.std(ss.denoise(noisy) - camera) < 12)
+    True
+    """
+    return _restored(Denoise, locals())
+
+
+@documented(Inpaint, Tuning)
+def inpaint(
+    image: Pixels, mask: Any, model: ModelLike = None, *,
+    sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
+    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+) -> Pixels:  # fmt: skip
+    """Fills the pixels under a mask. Without `sigma`, all others stay bit for bit.
+
+    Parameters
+    ----------
+    mask : array or Picture
+        Of the image's height and width, and non-zero where to fill.
+    {parameters}
+
+    Returns
+    -------
+    array or Picture
+        In the input's type and units.
+
+    Examples
+    --------
+    >>> missing = rng.random(camera.shape) < 0.5
+    >>> whole = ss.inpaint(camera * ~missing, missing)
+    >>> np.array_equal(whole[~missing], camera[~missing])
+    True
+    """
+    return _restored(Inpaint, locals())
+
+
+@documented(Upscale, Tuning)
+def upscale(
+    image: Pixels, factor: float = 2.0, model: ModelLike = None, *,
+    sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
+    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+) -> Pixels:  # fmt: skip
+    """Enlarges a picture, with sharp edges. With `sigma`, noise is removed too.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    array or Picture
+        `factor` times as wide and as tall, in the input's type and units.
+
+    Examples
+    --------
+    >>> ss.upscale(camera, 1.5).shape
+    (96, 96)
+    """
+    return _restored(Upscale, locals())
+
+
+@documented(Deblur, Tuning)
+def deblur(
+    image: Pixels, psf: Any = None, model: ModelLike = None, *,
+    gaussian: float | None = None, disc: float | None = None, motion: float | None = None,
+    angle: float = 0.0, sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
+    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+) -> Pixels:  # fmt: skip
+    """Undoes a blur, which exactly one of `psf`, `gaussian`, `disc` and `motion` describes.
+
+    Parameters
+    ----------
+    psf : array or Picture, optional
+        The kernel that the picture was convolved with, centred at shape // 2.
+    {parameters}
+
+    Returns
+    -------
+    array or Picture
+        In the input's type and units.
+
+    Examples
+    --------
+    >>> from scipy.ndimage import gaussian_filter
+    >>> soft = gaussian_filter(camera * 1.0, 1.5)
+    >>> bool(np.std(ss.deblur(soft, gaussian=1.5) - camera) < np.std(soft - camera))
+    True
+    """
+    return _restored(Deblur, locals())
+
+
+@documented(Depth, Tuning)
+def upsample_depth(
+    depth: Pixels, guide: Any, model: ModelLike = None, *,
+    max_hole: float | None = None, guide_sigma: float | None = None,
+    sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
+    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+) -> Pixels:  # fmt: skip
+    """Enlarges, fills and denoises a depth map, guided by a picture of the same view.
+
+    Parameters
+    ----------
+    depth : array or Picture
+        Distances or disparities in any units, with 0 or NaN in holes.
+    guide : array or Picture
+        Grey or RGB, registered with the map, and 1 to 16 times as large.
+    {parameters}
+
+    Returns
+    -------
+    array or Picture
+        At the guide's size, in the map's type and units.
+
+    Examples
+    --------
+    >>> coarse = np.where(camera[::4, ::4] > 128, 3000, 1000).astype("uint16")
+    >>> ss.upsample_depth(coarse, guide=camera).shape
+    (64, 64)
+    """
+    return _restored(Depth, {"image": depth, **locals()})
+
+
+@documented(Depth)
+def filled_pixels(depth: Pixels, guide: Any, max_hole: float | None = None) -> np.ndarray:
+    """Tells where the result of `upsample_depth` stands in for a hole.
+
+    Parameters
+    ----------
+    depth, guide : array or Picture
+        As for `upsample_depth`.
+    {parameters}
+
+    Returns
+    -------
+    array of bool
+        At the guide's size.
+
+    Examples
+    --------
+    >>> int(ss.filled_pixels(1 - np.eye(16), camera).sum())
+    256
+    """
+    return Depth(guide=as_picture(guide).image, max_hole=max_hole).marked(as_picture(depth).image)
+
+
+@documented()
+def apply(
+    image: Pixels, task: str, model: ModelLike = None, *,
+    axes: str | None = None, progress: bool = False, watch: Watcher = None, **settings: Any,
+) -> Pixels:  # fmt: skip
+    """Does a task that is given by its name, as in a recipe.
+
+    Parameters
+    ----------
+    task : str
+        The name of the task's command, such as "denoise" or "depth".
+    {parameters}
+    **settings
+        The keywords of that task's own function.
+
+    Returns
+    -------
+    array or Picture
+        What that function would give.
+
+    Examples
+    --------
+    >>> ss.apply(camera, "upscale", factor=3).shape
+    (192, 192)
+    """
+    return _restored(task_called(task), locals() | settings)
+
+
+def _restored(kind: type[Task], given: dict[str, Any]) -> Any:
+    """Runs a task on the arguments of a public function."""
+    image, model, watch = given["image"], given["model"], given["watch"]
+    picture = as_picture(image, given["axes"])
+    values = {name: value for name, value in given.items() if name not in _NOT_SETTINGS}
+    if kind.attachment and isinstance(values.get(role := kind.attachment.name), Picture):
+        values[role] = attached(role, values[role])
+    step = Step.of(kind, values, (model.name, model.learned) if isinstance(model, Model) else model)
+    for remark in step.remarks(picture.image):
+        warn(remark, stacklevel=3)
+    state, run = Progress(), apply_steps(picture, [step])
+    last = follow(
+        run, state, step.task.describe(), given["progress"], lambda _: watch and watch(state)
+    )
+    if last.picture is None:
+        raise Stopped(f"{step.task.describe()} was stopped.")
+    return last.picture if isinstance(image, Picture) else last.picture.image.pixels

@@ -1,0 +1,170 @@
+"""What each command does, once its flags are read."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..engine.core.errors import InputError
+from ..engine.core.runs import finish
+from ..engine.core.settings import Settings
+from ..engine.models.methods import Tuning
+from ..engine.models.model import Learned
+from ..files import library
+from ..files.atomic import check_apart, check_target
+from ..files.attachments import read_attachment
+from ..files.finding import find_pictures
+from ..files.matrices import Reading
+from ..files.models import save_model
+from ..files.pictures.reading import read_picture
+from ..files.pictures.writing import format_for, write_mask
+from ..progress import progress_bar
+from ..workflows import batch, reports, sweeps, training
+from ..workflows.checkpoints import Checkpoint
+from ..workflows.planning import plan
+from ..workflows.recipes import read_recipe
+from ..workflows.steps import Step
+from ..workflows.workers import FileJob
+
+
+def _given(options: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
+    return {
+        name: value for name in settings.specs() if (value := getattr(options, name)) is not None
+    }
+
+
+def _shows_progress(options: argparse.Namespace) -> bool:
+    return sys.stderr.isatty() and not options.quiet
+
+
+def say(message: str) -> None:
+    from tqdm import tqdm
+
+    # A file's name must not be able to send control codes to the terminal.
+    tqdm.write("".join(c if c.isprintable() else " " for c in message), sys.stderr)
+
+
+def restore_files(options: argparse.Namespace) -> int:
+    """Applies one task to files or folders."""
+    kind, files = options.task, []
+    values = _given(options, kind) | _given(options, Tuning)
+    if kind.attachment and (path := getattr(options, role := kind.attachment.name)):
+        values[role], files = read_attachment(role, path), [path]
+    steps = [step := Step.of(kind, values, options.model, files)]
+    jobs, folder = _plan(options, steps)
+    if kind.by_product and (target := getattr(options, kind.by_product.name)):
+        if len(jobs) > 1:
+            raise InputError(f"--{kind.by_product.name} needs a single input.")
+        check_apart(
+            target, filter(None, [jobs[0].source, jobs[0].target, *step.files, options.report])
+        )
+        write_mask(step.task.marked(read_picture(jobs[0].source).image), target, options.overwrite)
+    return _batch(options, steps, jobs, folder)
+
+
+def run_recipe(options: argparse.Namespace) -> int:
+    steps = read_recipe(options.recipe)
+    return _batch(options, steps, *_plan(options, steps))
+
+
+def _plan(options: argparse.Namespace, steps: Sequence[Step]) -> tuple[list[FileJob], Path | None]:
+    """The jobs, and the folder of results unless -o names a single file."""
+    output, first = Path(options.output), options.inputs[0]
+    is_folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
+    folder = output if is_folder or len(options.inputs) > 1 or first.is_dir() else None
+    suffix = options.format and "." + options.format.lower().lstrip(".")
+    wanted = format_for("result" + suffix) if suffix else None
+    if folder:
+        jobs = plan(options.inputs, folder, steps, suffix)
+    else:
+        if wanted and wanted != format_for(output.name):
+            raise InputError(
+                f"{output.name} and --format {options.format} ask for different formats."
+            )
+        jobs = [FileJob(first, output)]
+        batch.check_job(jobs[0], steps, options.overwrite)
+    if options.report:
+        check_apart(options.report, [output, *(file for step in steps for file in step.files)])
+        reports.check_report(jobs, options.report, options.overwrite)
+    return jobs, folder
+
+
+def _batch(
+    options: argparse.Namespace, steps: Sequence[Step], jobs: Sequence[FileJob], folder: Path | None
+) -> int:
+    outcomes, notice = list[batch.Outcome](), ""
+    title = ", ".join(step.task.describe() for step in steps)
+    for remark in (remark for step in steps for remark in step.remarks()):
+        say(f"sparsestudio: {remark}")
+
+    def watch(snapshot: batch.Batched) -> None:
+        nonlocal notice
+        outcomes.extend(snapshot.outcomes)
+        show(snapshot)
+        if snapshot.notice not in ("", notice):
+            say(snapshot.notice)
+        notice = snapshot.notice
+        for outcome in snapshot.outcomes:
+            if outcome.status in ("note", "failed"):
+                say(f"{outcome.job.source if folder else 'sparsestudio'}: {outcome.message}")
+
+    try:
+        with progress_bar(title, _shows_progress(options)) as show:
+            finish(batch.run_batch(jobs, steps, options.overwrite, folder, options.cluster), watch)
+    finally:  # also a batch that was stopped says how far it got
+        if options.report:
+            reports.write_report(jobs, outcomes, options.report, options.overwrite)
+        if folder and outcomes:
+            say(reports.summary(jobs, outcomes))
+    return int(any(outcome.status == "failed" for outcome in outcomes))
+
+
+def train_model(options: argparse.Namespace) -> int:
+    method, output = options.method, Path(options.output)
+    check_target(output, options.overwrite)
+    check_apart(output, find_pictures(options.inputs))
+    checkpoint = Checkpoint(output, options.start, options.overwrite)
+    start = training.starting_model(method, options.start)
+    settings = method.settings_from(_given(options, method.settings), start)
+
+    def watch(snapshot: Learned) -> None:
+        checkpoint.follow(snapshot)
+        show(snapshot)
+
+    try:
+        with progress_bar(f"Training {method.name}", _shows_progress(options)) as show:
+            last = finish(training.learn(method, options.inputs, settings, start), watch)
+        save_model(last.model, output, options.overwrite)
+    except BaseException:
+        if checkpoint.save():
+            say(f"The run so far is in {checkpoint.path}; --start continues from it.")
+        raise
+    checkpoint.remove()
+    return 0
+
+
+def run_sweep(options: argparse.Namespace) -> int:
+    settings = sweeps.SweepSettings(**_given(options, sweeps.SweepSettings))
+    with progress_bar("Sweeping", _shows_progress(options)) as show:
+        points = finish(sweeps.sweep(options.inputs, settings, Path(options.output)), show).points
+    print(*(f"{name:>17}" for name in sweeps.COLUMNS))
+    for point in points:
+        print(*(f"{getattr(point, name):17.4g}" for name in sweeps.COLUMNS))
+    return 0
+
+
+def inspect_model(options: argparse.Namespace) -> int:
+    model = library.load(
+        options.model, Reading(**_given(options, Reading), variable=options.variable)
+    )
+    summary = model.summary()
+    if options.output:
+        save_model(model, options.output, overwrite=False)
+    if options.json:
+        print(json.dumps(summary, indent=2))
+    else:
+        for name, value in summary.items():
+            print(f"{name:18}{f'{value:.3f}' if isinstance(value, float) else json.dumps(value)}")
+    return 0

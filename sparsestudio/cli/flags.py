@@ -1,0 +1,112 @@
+"""The commands' flags, made from the declarations of tasks, methods and settings."""
+
+import argparse
+from pathlib import Path
+from typing import NoReturn
+
+from .. import __version__
+from ..engine.core.settings import Settings
+from ..engine.models.methods import METHODS, Tuning
+from ..engine.tasks.register import TASKS
+from ..files import library
+from ..files.matrices import Reading
+from ..workflows import sweeps
+from .commands import inspect_model, restore_files, run_recipe, run_sweep, train_model
+
+COMMANDS = ("run", "train", "sweep", "inspect")  # besides one for each task
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help).\n")
+
+
+def parser() -> Parser:
+    root = Parser(
+        prog="sparsestudio",
+        usage="sparsestudio [FILE...]  |  sparsestudio COMMAND ...",
+        description="Restore images with learned sparse models. Without a command, opens the window.",
+    )
+    root.add_argument("--version", action="version", version=f"SparseStudio {__version__}")
+    commands = root.add_subparsers(
+        title="commands", metavar="COMMAND", required=True, prog=root.prog
+    )
+    for name, task in TASKS.items():
+        command = commands.add_parser(name, help=task.summary.lower(), description=task.summary)
+        _add_batch_flags(command)
+        command.add_argument("--model", help=f"a name or a file (default: {library.DEFAULT})")
+        for each in filter(None, (task.attachment, task.by_product)):
+            command.add_argument(
+                f"--{each.name}",
+                type=Path,
+                required=each.is_required,
+                metavar="FILE",
+                help=each.help,
+            )
+        _add_settings(command, task)
+        _add_settings(command, Tuning, "settings of some models")
+        command.set_defaults(act=restore_files, task=task)
+
+    command = commands.add_parser("run", help="apply a recipe's steps to files or folders")
+    command.add_argument("recipe", type=Path, metavar="RECIPE")
+    _add_batch_flags(command)
+    command.set_defaults(act=run_recipe)
+
+    methods = commands.add_parser("train", help="learn a model").add_subparsers(
+        metavar="METHOD", required=True
+    )
+    for name, method in METHODS.items():
+        command = methods.add_parser(name, help=method.title, description=method.title)
+        _add_files(command, "MODEL", "the model file to write (.npz)")
+        command.add_argument(
+            "--start", metavar="MODEL",
+            help=f"a model to continue from, or random (default: {method.usual_start or 'random'})",
+        )  # fmt: skip
+        _add_settings(command, method.settings)
+        command.set_defaults(act=train_model, method=method)
+
+    command = commands.add_parser("inspect", help="describe a model")
+    command.add_argument("model", metavar="MODEL", help="a name or a file")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.add_argument("-o", "--output", type=Path, help="also save it as .npz, .npy or .mat")
+    command.add_argument("--variable", help="which matrix of a .mat file to take")
+    _add_settings(command, Reading)
+    command.set_defaults(act=inspect_model)
+
+    command = commands.add_parser("sweep", help="train GOAL over a grid of κ and μ")
+    _add_files(
+        command, "FOLDER", "for the operators and their table; a stopped sweep resumes there"
+    )
+    _add_settings(command, sweeps.SweepSettings)
+    command.set_defaults(act=run_sweep)
+    return root
+
+
+def _add_files(command: argparse.ArgumentParser, output: str, help: str) -> None:
+    command.add_argument("inputs", nargs="+", type=Path, metavar="IN", help="files or folders")
+    command.add_argument("-o", "--output", required=True, metavar=output, help=help)
+    command.add_argument("--overwrite", action="store_true", help="replace files that exist")
+    command.add_argument("--quiet", action="store_true", help="show no progress bar")
+
+
+def _add_batch_flags(command: argparse.ArgumentParser) -> None:
+    _add_files(command, "OUT", "a file, or a folder for several inputs")
+    command.add_argument("--format", help="png, tif, jpg… for a folder (default: each input's own)")
+    command.add_argument("--report", type=Path, metavar="CSV", help="write each file's outcome")
+    command.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to do the work")
+
+
+def _add_settings(
+    command: argparse.ArgumentParser, settings: type[Settings], title: str = "settings"
+) -> None:
+    group = command.add_argument_group(title)
+    for name, spec in settings.specs().items():
+        default = settings.default(name)
+        group.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=str.lower if spec.choices else float,
+            choices=spec.choices or None,
+            metavar=None if spec.choices else "N",
+            help=spec.help.replace("%", "%%")
+            + ("" if default is None else f" Default: {default}."),
+        )

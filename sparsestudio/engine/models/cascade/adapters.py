@@ -1,0 +1,160 @@
+"""How each kind of problem is put to a cascade's networks: one small adapter for each."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from ...core.errors import InputError
+from ...core.image import Window
+from ...core.runs import last_of
+from ...measuring.noise import Noise
+from ...restoring.degradations import Blur, Degradation, Identity, Mask, Shrink
+from ...restoring.problem import Problem
+from ...restoring.sampling import Sampling
+from ...restoring.splitting import assumed_sigma, solved_by, split
+from .deconvolution import Deconvolution, frequency_tables
+from .inference import TrainedNetwork
+from .structure import CLEAN_UNIT, DEPTH_UNIT, DIRECTIONS, depth_conditions, noise_conditions
+from .upscaling import upscaled
+
+FINE_MARGIN = 16  # around a tile, for the finest level of a denoiser
+NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little more
+POLISHING_SIGMA = 4.5  # times the noise: where splitting takes over from the deblurring network
+DENOISERS = {1: "grey", 3: "colour"}  # by the number of channels
+
+D = TypeVar("D", bound=Degradation)
+Pictures = Iterator[np.ndarray | Callable[[], np.ndarray]]
+
+
+class Adapter(Generic[D]):
+    """Solves a degradation that has no network of its own, with the denoiser as the prior."""
+
+    def __init__(self, degradation: D, networks: Mapping[str, TrainedNetwork]) -> None:
+        self.degradation, self.networks = degradation, networks
+
+    def tiling(self, channels: int, is_noisy: bool) -> tuple[int, int]:
+        """The side of a tile, and its margin."""
+        return 256, 16
+
+    def pictures(self, problem: Problem) -> Pictures:
+        """The picture after each stage, or a function that makes it."""
+        return solved_by(self.denoised, problem)
+
+    def network(self, name: str) -> TrainedNetwork:
+        """One of the cascade's networks, which it must have."""
+        if name not in self.networks:
+            raise InputError(f"This cascade is for another task: it has no {name} network.")
+        return self.networks[name]
+
+    def denoised(
+        self, noisy: np.ndarray, noise: Noise, core: Window | None = None
+    ) -> Iterator[np.ndarray]:
+        """The picture after each stage of the grey or the colour denoiser."""
+        unit, conditions = noise_conditions(noise.bands, 0 * noise.bands, np.zeros(DIRECTIONS), np)
+        network = self.network(DENOISERS[len(noisy)])
+        return network.run(noisy, unit.item(), conditions, noise.gain_map(noisy[0]), core=core)
+
+
+class DenoiseAdapter(Adapter[Identity]):
+    """The coarse levels see the whole margin, and the finest only a part of it."""
+
+    def tiling(self, channels: int, is_noisy: bool) -> tuple[int, int]:
+        return 256 if channels == 1 else 208, 40
+
+    def pictures(self, problem: Problem) -> Pictures:
+        y, noise = problem.observed, problem.noise
+        rows, columns = (
+            slice(max(first - FINE_MARGIN, 0), -(-last // 8) * 8 + FINE_MARGIN)
+            for first, last, _ in map(slice.indices, problem.wanted, y.shape[1:])
+        )
+        return self.denoised(y, noise, (rows, columns)) if noise else iter([y])
+
+
+class InpaintAdapter(Adapter[Mask]):
+    """Fills first, and then removes any noise by splitting."""
+
+    def tiling(self, channels: int, is_noisy: bool) -> tuple[int, int]:
+        return 256, 48
+
+    def pictures(self, problem: Problem) -> Pictures:
+        y, mask, noise = problem.observed, self.degradation, problem.noise
+        projection = mask.observed_part
+        for x in self.network("inpaint").run(
+            y, CLEAN_UNIT, np.zeros(1), None, mask.known, projection
+        ):
+            yield x
+        if noise:
+            yield from split(self.denoised, x, y, mask, noise, 2 * noise.sigma, rounds=4)
+
+
+class UpscaleAdapter(Adapter[Shrink]):
+    """Removes any noise from the small picture, and then enlarges it."""
+
+    def tiling(self, channels: int, is_noisy: bool) -> tuple[int, int]:
+        margin = 8 * int(1 + round(self.degradation.factor, 2) * (2 if is_noisy else 0.5))
+        return max(256, 6 * margin), margin
+
+    def pictures(self, problem: Problem) -> Pictures:
+        y, shrink = problem.observed, self.degradation
+        if problem.noise:
+            for y in self.denoised(problem.observed, problem.noise):
+                yield partial(shrink.start, y)
+        yield from upscaled(self.network("upscale"), y, shrink)
+
+
+class DeblurAdapter(Adapter[Blur]):
+    """The deblurring network, and two rounds with the denoiser, which knows textures better."""
+
+    def pictures(self, problem: Problem) -> Pictures:
+        if "deblur" not in self.networks:
+            yield from super().pictures(problem)
+            return
+        y, blur, noise = problem.observed, self.degradation, problem.noise
+        frame, sigma = blur.convolution.observed, np.full((1, 1, 1), assumed_sigma(noise), "f4")
+        tables = frequency_tables(frame.shape)
+        posed = Deconvolution(blur.convolution, blur.start(y), sigma, 0 * sigma, tables, np)
+        for x in self.network("deblur").run(
+            posed.start, posed.unit.item(), posed.conditions, None, frame, misfit_of=posed.misfit
+        ):
+            yield x
+        if DENOISERS[len(y)] in self.networks:
+            first_sigma = POLISHING_SIGMA * assumed_sigma(noise)
+            yield from split(self.denoised, x, y, blur, noise, first_sigma, rounds=2)
+
+
+class DepthAdapter(Adapter[Sampling]):
+    """Denoises the guide if it needs that, and lays it beside the depth."""
+
+    def pictures(self, problem: Problem) -> Pictures:
+        assert problem.guide is not None
+        sampling, guide = self.degradation, problem.guide
+        sigma, start = (
+            problem.noise.sigma if problem.noise else 0,
+            sampling.through(problem.observed),
+        )
+        if noise := problem.guide_noise:
+            denoised = yield from last_of(self.denoised(guide[: len(noise.bands)], noise), start)
+            guide = np.concatenate([denoised, guide[len(denoised) :]])
+        span = max(1.0, sigma / NOISIEST_DEPTH)  # a bare wall's range is its noise
+        unit = DEPTH_UNIT * span
+        conditions = depth_conditions(
+            sampling.factor, sampling.is_point, np.array(sigma / span), False, np
+        )
+        pictures = self.network("depth").run(
+            np.concatenate([start, guide * (unit / CLEAN_UNIT)]), unit, conditions, None,
+            sampling.nearness(), lambda x: sampling.lifted(sampling.apply(x)),
+        )  # fmt: skip
+        yield from (picture[:1] for picture in pictures)
+
+
+ADAPTERS: dict[str, type[Adapter[Any]]] = {
+    Identity.kind: DenoiseAdapter, Mask.kind: InpaintAdapter, Shrink.kind: UpscaleAdapter,
+    Blur.kind: DeblurAdapter, Sampling.kind: DepthAdapter,
+}  # fmt: skip
+
+
+def adapter_for(degradation: Degradation, networks: Mapping[str, TrainedNetwork]) -> Adapter[Any]:
+    """The adapter of a degradation's kind, or the general one."""
+    return ADAPTERS.get(degradation.kind, Adapter)(degradation, networks)

@@ -1,0 +1,149 @@
+"""Where a task meets a model. A preview is the export's own tiles, in another order."""
+
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from .core.errors import InputError
+from .core.image import OUTLIER, Image, Window
+from .core.runs import Run, finish
+from .models.model import SparseModel
+from .restoring.problem import Problem
+from .restoring.scheduling import Piece, Restored, solve_tiles
+from .restoring.tiles import Tile, grid
+from .tasks.cutout import Cutout
+from .tasks.observation import Observation
+from .tasks.register import TASKS
+from .tasks.task import Task
+
+DRAFT_SECONDS = 0.04
+
+
+class Restoration:
+    """One task on one image with one model. Making it checks the input; `run` does the work.
+
+    `tuning` holds the model's settings. With `with_cost`, pieces carry the terms of the cost;
+    with `truth`, the squared error.
+    """
+
+    def __init__(
+        self,
+        image: Image,
+        task: Task,
+        model: SparseModel,
+        tuning: Mapping[str, Any] | None = None,
+        with_cost: bool = False,
+        truth: Image | None = None,
+    ) -> None:
+        self.image, self.task, self.model = image, task, model
+        self.with_cost, self.truth = with_cost, truth
+        if not model.solves(task.kind):
+            able = " and ".join(name for name, each in TASKS.items() if model.solves(each.kind))
+            raise InputError(f"This model is for another task: it can {able}, not {task.name}.")
+        self.tuning = {**model.defaults(task.kind), **(tuning or {})}
+        self.observation = cache(lambda index: task.observe(image.planes[index]))
+        self.adaptations = [Adaptation() for _ in image.planes]
+
+        degradation, result = task.degradation(image.shape), task.blank(image)
+        side, margin = model.tiling(degradation, result.planes[0].colours.shape[2], task.is_noisy)
+        self.shape, self.margin = result.shape, degradation.margin(margin)
+        side = max(side, 5 * self.margin)
+        is_worth_two_cores = len(image.planes) == 1 and self.shape[0] >= max(160, 5 * self.margin)
+        self.tiles = grid(self.shape, len(image.planes), side, 1 + is_worth_two_cores)
+
+    def pieces(self, tile: Tile, drafts: bool = False) -> Iterator[Piece | None]:
+        """Solves a tile, yielding after every iteration: None or a draft, and last the result."""
+        observation = self.observation(tile.plane)
+        if observation.is_untouched(tile.window):
+            yield Piece(tile, observation.plane.samples[tile.window])
+            return
+        cutout = Cutout(observation, tile, self.margin)
+        model = yield from self.adaptations[tile.plane].model_for(observation, self.model)
+        problem = replace(cutout.problem, tuning=self.tuning, with_cost=self.with_cost)
+        if (slices := self.tuning.get("slices", 1)) > 1:
+            problem = with_slab(problem, self.image, tile.plane, cutout.window, slices)
+
+        curves, shown = defaultdict(list), time.perf_counter()
+        for estimate in model.estimates(problem):
+            for name, term in estimate.terms.items():
+                curves[name].append(term)
+            if self.truth is not None:
+                clean = self.truth.planes[tile.plane].colours[tile.window]
+                curves["error"].append(float(np.nanmean((cutout.colours(estimate) - clean) ** 2)))
+            if drafts and time.perf_counter() - shown > DRAFT_SECONDS:
+                yield Piece(tile, cutout.pixels(estimate), final=False)
+                shown = time.perf_counter() + 4 * DRAFT_SECONDS
+            else:
+                yield None
+        yield Piece(tile, cutout.pixels(estimate), curves=curves)
+
+    def run(self, wanted: Sequence[Tile] | None = None, drafts: bool = False) -> Run[Restored]:
+        """Solves the `wanted` tiles in their order, on all cores; send another list to steer."""
+        return solve_tiles(
+            partial(self.pieces, drafts=drafts), self.tiles if wanted is None else wanted
+        )
+
+    def result(self, here: bool = False) -> Image:
+        """The whole result. `here` keeps to the caller's thread, so that a small picture need not
+        queue for the cores.
+        """
+        result = self.task.blank(self.image)
+
+        def paste(pieces: Iterable[Piece | None]) -> None:
+            for piece in filter(None, pieces):
+                piece.paste_into(result)
+
+        if here:
+            paste(chain.from_iterable(map(self.pieces, self.tiles)))
+        else:
+            finish(self.run(), lambda snapshot: paste(snapshot.pieces))
+        return result
+
+
+class Adaptation:
+    """A model on its way to suit one plane. Whichever tiles are waiting for it do the work."""
+
+    def __init__(self) -> None:
+        self.model: SparseModel | None = None
+        self._steps: Iterator[SparseModel | None] | None = None
+        self._lock = Lock()
+
+    def model_for(
+        self, observation: Observation, start: SparseModel
+    ) -> Generator[None, None, SparseModel]:
+        """Yields while it learns, so as to be stoppable, and returns the model."""
+        while self.model is None:
+            with self._lock:
+                if self.model is None:
+                    steps = self._steps or start.adapted(observation.plane, observation.noise)
+                    self.model = next(steps)
+                    self._steps = None if self.model else steps  # lets go of what it learned from
+            yield None
+        return self.model
+
+
+def with_slab(problem: Problem, image: Image, index: int, window: Window, slices: int) -> Problem:
+    """Adds the slices around a plane, in its units, for a model that takes a stack as a volume."""
+    plane, stack = image.planes[index], image.stack_through(index)
+    first = max(0, min(stack.index(index) - slices // 2, len(stack) - slices))
+    chosen = [image.planes[each] for each in stack[first : first + slices]]
+    if len(chosen) == 1 or any(each.channels != plane.channels for each in chosen):
+        return problem
+    slab = [
+        np.where(
+            known := each.known(window),
+            plane.normalised(each.colours[window], known),
+            problem.observed,
+        )
+        for each in chosen
+    ]
+    return replace(
+        problem, slab=np.stack(slab, axis=1).clip(-OUTLIER, OUTLIER), slab_index=chosen.index(plane)
+    )

@@ -1,0 +1,88 @@
+"""Filling scratches, holes and missing pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.image import Image, Plane, Window, size_of
+from ..core.settings import setting
+from ..restoring.degradations import Degradation, Mask
+from ..restoring.problem import Problem
+from .observation import Observation
+from .task import Attachment, Damage, Task
+
+
+def as_mask(picture: Any) -> np.ndarray:
+    """True where the picture is non-zero and not transparent; black on transparent counts too."""
+    picture = np.asarray(picture)
+    if picture.dtype.kind not in "buif" or picture.ndim not in (2, 3):
+        raise InputError("Inpainting needs a mask: a picture that is non-zero where to fill.")
+    plane = Plane(np.atleast_3d(picture))
+    marked = np.asarray(plane.colours.any(axis=2))
+    if plane.alpha is None or plane.alpha.all():
+        return marked
+    visible = plane.alpha != 0
+    return visible & marked if (visible & marked).any() else visible
+
+
+def _hiding(plane: Plane, mask: np.ndarray) -> Plane:
+    return Plane(plane.samples, mask, plane.no_data)
+
+
+class InpaintObservation(Observation):
+    """Anchors the depths of wide holes, whose rim a tile cannot see."""
+
+    def posed(self, problem: Problem, window: Window, margin: int) -> Problem:
+        assert isinstance(problem.degradation, Mask)
+        return replace(problem, degradation=problem.degradation.anchored(2 * margin // 3))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MissingDamage(Damage):
+    """Pixels removed at random."""
+
+    missing: float = setting(
+        80.0, "Missing pixels, %", "The share of pixels that is removed at random.", span=(0, 98)
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Inpaint(Task):
+    """Fills the pixels under a mask. Without `sigma`, all others stay bit for bit."""
+
+    name = function = "inpaint"
+    summary, icon, kind = "Fill scratches, holes and missing pixels", "bandaids", Mask.kind
+    measures_noise = False
+    attachment = Attachment("mask", "a picture of the same size; non-zero pixels are filled")
+    damage, observation = MissingDamage, InpaintObservation
+
+    mask: Any = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "mask", as_mask(self.mask))
+
+    def degradation(self, shape: tuple[int, int]) -> Degradation:
+        if self.mask.shape != shape:
+            raise InputError(
+                f"The mask is {size_of(self.mask.shape)} pixels, but the image is {size_of(shape)}."
+            )
+        if self.mask.all():
+            raise InputError("The mask covers the whole image, so nothing is left to fill it from.")
+        return Mask(self.mask)
+
+    def observe(self, plane: Plane) -> Observation:
+        return super().observe(plane.measured(_hiding, self.mask))
+
+    @classmethod
+    def example(cls, group: Sequence[Image], span: float) -> Self:
+        return cls(mask=np.zeros((1, 1)))  # a trial makes its own
+
+    def degraded(
+        self, clean: np.ndarray, damage: MissingDamage, rng: np.random.Generator
+    ) -> tuple[Task, np.ndarray]:
+        mask = rng.random(clean.shape[1:]) < damage.missing / 100
+        return replace(self, mask=mask), clean * ~mask

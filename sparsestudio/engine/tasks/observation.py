@@ -1,0 +1,111 @@
+"""A task, resolved against one plane: the plain problem of each tile, and the way back to pixels."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from ..core.holes import read_filled
+from ..core.image import OUTLIER, Plane, Window, enlarged
+from ..core.settings import Settings, setting
+from ..measuring.noise import Noise
+from ..measuring.noise_meter import measure_noise
+from ..restoring.degradations import Degradation
+from ..restoring.problem import Problem
+
+FAINTEST = 1e-5  # noise below this share of the range is no noise
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NoiseSettings(Settings):
+    """How much noise to remove, which every task is told."""
+
+    measures_noise: ClassVar[bool] = True  # False: without `sigma`, the input is taken as clean
+
+    sigma: float | None = setting(
+        None,
+        "Noise",
+        "The noise's standard deviation, in the image's own units.",
+        symbol="σ", limits=(0, math.inf),
+    )  # fmt: skip
+    strength: float = setting(
+        1.0, "Strength", "Raising it removes more noise, and more detail with it.", span=(0, 3)
+    )
+    colour_strength: float = setting(
+        1.0, "Colour strength", "Raising it removes more of the coloured blotches.", span=(0, 3)
+    )
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether there is any noise to remove."""
+        return self.measures_noise if self.sigma is None else self.sigma > 0
+
+
+class Observation:
+    """A plane, with the degradation and the noise that a task takes it to have.
+
+    A task that reads or finishes a plane in its own way overrides the methods below. They keep
+    what they measure on the plane, so that it outlasts a change of the settings.
+    """
+
+    trusts_clean_pixels = True  # without noise, what is known stays as it is
+
+    def __init__(self, plane: Plane, degradation: Degradation, settings: NoiseSettings) -> None:
+        self.plane, self.degradation, self.settings = plane, degradation, settings
+        self.shape = degradation.result_shape(plane.shape)
+
+    def measured_noise(self) -> Noise:
+        """The noise that is found in the plane, whatever the settings say."""
+        return self.plane.measured(measure_noise)
+
+    def measured_sigma(self) -> float:
+        """That noise as one figure, in the image's own units."""
+        return self.measured_noise().sigma * self.plane.levels[1]
+
+    @cached_property
+    def noise(self) -> Noise | None:
+        """What is to be removed: the noise that was given or measured, times the strengths."""
+        settings, plane = self.settings, self.plane
+        if not settings.is_noisy:
+            return None
+        if settings.sigma is None:
+            noise = self.measured_noise()
+        else:
+            noise = Noise.white(min(settings.sigma / plane.levels[1], OUTLIER), plane.channels)
+        noise = noise.scaled(settings.strength, settings.strength * settings.colour_strength)
+        return noise if noise.sigma > FAINTEST else None
+
+    def read(self, window: Window) -> np.ndarray:
+        """A window of the plane as models see it, with what is not known filled in."""
+        return read_filled(self.plane, window)
+
+    def posed(self, problem: Problem, window: Window, margin: int) -> Problem:
+        """A tile's problem, with whatever the task adds to it. `window` includes the margin."""
+        return problem
+
+    def polished(self, values: np.ndarray, problem: Problem) -> np.ndarray:
+        """A model's solution, with the task's last touches."""
+        return values
+
+    def in_own_units(self, values: np.ndarray, window: Window) -> np.ndarray:
+        """A window of the result, back in the plane's units and with its channels last."""
+        return self.plane.in_own_units(values)
+
+    def stays_no_data(self, window: Window) -> np.ndarray:
+        """In a window of the result: the no-data pixels that the task is not asked to fill."""
+        plane = self.plane
+        stays = enlarged(plane.measured(Plane.is_no_data), self.shape, window)
+        return stays if plane.hidden is None else stays & ~plane.hidden[window]
+
+    def kept(self, window: Window) -> np.ndarray | None:
+        """The pixels of a window that stay bit for bit, or None if the size changes."""
+        if self.shape != self.plane.shape:
+            return None
+        kept = self.plane.known(window) & (self.noise is None and self.trusts_clean_pixels)
+        return kept if self.plane.alpha is None else kept | (self.plane.alpha[window] == 0)
+
+    def is_untouched(self, window: Window) -> bool:
+        """Whether all pixels of a window stay as they are."""
+        return bool(np.all(self.kept(window)))
