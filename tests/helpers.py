@@ -1,10 +1,12 @@
 """Test pictures, and plain statements of formulas to check the engine against."""
 
+import os
 import shlex
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import pytest
 from skimage import data
 
 import sparsestudio as ss
@@ -12,6 +14,14 @@ from sparsestudio.cli import main
 
 SAMPLES = Path(__file__).parent / "samples"
 _ASTRONAUT = data.astronaut()
+needs_posix = pytest.mark.skipif(os.name == "nt", reason="it uses links, signals or shell scripts")
+FAMILIES = ["cascade", "goal", "odct", "transform"]
+TASKS = {
+    "denoise": lambda image, **settings: ss.denoise(image, **settings),
+    "inpaint": lambda image, **settings: ss.inpaint(image, scattered(image.shape), **settings),
+    "upscale": lambda image, **settings: ss.upscale(image, 2, **settings),
+    "deblur": lambda image, **settings: ss.deblur(image, gaussian=0.8, **settings),
+}
 
 
 def photo(height=96, width=112):
@@ -24,6 +34,16 @@ def noisy(clean, sigma, seed=0):
 
 def as_bytes(pixels):
     return np.clip(np.rint(pixels), 0, 255).astype(np.uint8)
+
+
+def scattered(shape, share=0.3):
+    mask = np.random.default_rng(1).random(shape[:2]) < share
+    mask.flat[0] = False
+    return mask
+
+
+def averaged(truth, factor):
+    return truth.reshape(len(truth) // factor, factor, -1, factor).mean(axis=(1, 3))
 
 
 def psnr(clean, result, peak=255):

@@ -1,10 +1,7 @@
 """Pictures in and out, with everything that they carry."""
 
 import io
-import pickle
 import struct
-import subprocess
-import sys
 import zlib
 from pathlib import Path
 
@@ -13,19 +10,16 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
-from helpers import SAMPLES, as_bytes, load, noisy, photo, pixels_of, psnr, save, untouched
+from helpers import load, photo, pixels_of, psnr, save, untouched
 from PIL import ImageCms, ImageOps
 from PIL.ExifTags import IFD, Base
 
 import sparsestudio as ss
 from sparsestudio.cli import main
 from sparsestudio.engine.core.image import Image
-from sparsestudio.files import library, models
 from sparsestudio.files.attachments import read_attachment
 from sparsestudio.files.pictures import writing
-from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.files.pictures.ranges import automatic_range, natural_range
-from sparsestudio.workflows.history import History
 
 pytestmark = pytest.mark.usefixtures("folder")
 SMALL = photo(24, 32)
@@ -213,54 +207,6 @@ def test_pictures_that_cannot_be_read_say_why(name, content, cause):
         ss.read(name)
 
 
-def test_models_that_cannot_be_read_say_why(monkeypatch):
-    Path("cut.npz").write_bytes(library.locate("goal").read_bytes()[:5000])
-    Path("pickled.npz").write_bytes(pickle.dumps([1]))
-    np.savez("objects.npz", record=np.array([{}]))
-    np.savez("foreign.npz", atoms=np.eye(3))
-    with monkeypatch.context() as later:
-        later.setattr(models, "VERSION", 99)
-        ss.load_model("tv").save("newer.npz")
-    causes = {
-        "cut": "truncated",
-        "pickled": "pickled",
-        "objects": "pickled",
-        "foreign": "no SparseStudio record",
-        "newer": "newer",
-    }
-    for name, cause in causes.items():
-        with pytest.raises(ss.InputError, match=cause):
-            ss.load_model(f"{name}.npz")
-
-
-def test_a_model_of_version_1_opens_whole():
-    model = ss.load_model(SAMPLES / "model-v1.npz")
-    assert model.atoms.shape == (18, 3, 3) and model.record["settings"]["seed"] == 7
-    assert psnr(SMALL, ss.denoise(noisy(SMALL, 20), 20, model)) > 26
-
-
-def test_a_failed_save_leaves_the_old_file(monkeypatch, folder):
-    def fail(file, *_):
-        file.write(b"half")
-        raise OSError(28, "No space left on device")
-
-    old = save(SMALL, "a.png").read_bytes()
-    monkeypatch.setattr(writing, "encode", fail)
-    with pytest.raises(ss.InputError, match="No space left"):
-        ss.write(SMALL // 2, "a.png", overwrite=True)
-    assert Path("a.png").read_bytes() == old and len(list(folder.iterdir())) == 1
-
-
-def test_a_killed_save_leaves_the_old_file():
-    old = save(SMALL, "a.png").read_bytes()
-    program = (
-        "import os, pathlib; from sparsestudio.files.atomic import replacing\n"
-        "with replacing(pathlib.Path('a.png')) as file: file.write(b'half'); file.flush(); os._exit(9)"
-    )
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 9
-    assert Path("a.png").read_bytes() == old
-
-
 @pytest.mark.parametrize("mode", ["L", "1", "RGB", "RGBA", "I;16"])
 def test_masks_are_understood_and_come_back_as_the_same_bits(mode, rng):
     mask = rng.random((9, 13)) < 0.4
@@ -278,20 +224,3 @@ def test_the_display_range_suits_the_data_and_ignores_a_hot_pixel(grey):
     assert natural_range(Image(hot))[1] < 4096
     assert natural_range(Image(grey / 255)) == (0, 1)
     assert np.isfinite(automatic_range(Image(np.where(grey > 200, np.nan, grey)))).all()
-
-
-def test_history_beyond_its_budget_moves_to_disk_and_comes_back_whole():
-    pictures = [Picture("a", [Image(as_bytes(noisy(SMALL, 9, seed)))]) for seed in range(5)]
-    history = History(pictures[0], budget=2 * SMALL.nbytes)
-    for picture in pictures[1:]:
-        history.push(None, picture)
-        history.spill()
-    assert [isinstance(state.image.pixels.base, np.memmap) for state in history.states] == [
-        True,
-        True,
-        False,
-        False,
-        False,
-    ]
-    history.go_to(0)
-    assert np.array_equal(history.current.image.pixels, pictures[0].image.pixels)

@@ -5,23 +5,24 @@ import os
 import shutil
 import signal
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import SAMPLES, as_bytes, load, many, noisy, photo, run, save, step_scene
+from helpers import SAMPLES, as_bytes, load, many, needs_posix, noisy, photo, run, save, step_scene
 from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsestudio as ss
 from sparsestudio.engine.tasks.denoise import Denoise
 from sparsestudio.files.finding import find_pictures
-from sparsestudio.workflows import planning, workers
+from sparsestudio.workflows import batch, journal, planning, reports, workers
 from sparsestudio.workflows.journal import Journal
 from sparsestudio.workflows.steps import Step
 
 pytestmark = pytest.mark.usefixtures("folder")
-needs_posix = pytest.mark.skipif(os.name == "nt", reason="it uses links or signals")
+SHOT = as_bytes(noisy(photo(40, 48), 12))
 QUICK = "--model tv --sigma 9"
 STEPS = [Step.of(Denoise, {"sigma": 9}, "tv")]
 A, B = (as_bytes(noisy(photo(16, 16), 20, seed)) for seed in (1, 2))
@@ -224,3 +225,43 @@ def test_what_a_format_loses_is_printed_and_reported(capsys):
     assert run("upscale clear.png -o flat.jpg --model tv --report report.csv") == 0
     assert "transparency" in capsys.readouterr().err
     assert "transparency" in Path("report.csv").read_text("utf-8-sig")
+
+
+def test_a_folder_is_done_despite_clutter_and_a_damaged_file(capsys):
+    many(2)
+    Path("in/tëst 图").mkdir()
+    save(SHOT, "in/tëst 图/ü.PNG", format="PNG"), save(SHOT, "in/=1+1.png")
+    Path("in/desktop.ini").write_text("[.ShellClassInfo]")
+    Path("in/cut.jpg").write_bytes(save(SHOT, "whole.jpg").read_bytes()[:700])
+    assert run("denoise in -o out --report report.csv") == 1
+    assert "cut.jpg is truncated" in capsys.readouterr().err
+    assert np.array_equal(load("out/tëst 图/ü.PNG"), ss.denoise(SHOT))
+    with Path("report.csv").open(encoding="utf-8-sig") as report:
+        assert sorted(row["status"] for row in csv.DictReader(report)) == ["done"] * 4 + ["failed"]
+    reports.write_report([batch.FileJob(Path("=1+1.png"), Path("@x"))], [], Path("text.csv"))
+    assert "'=1+1.png,'@x" in Path("text.csv").read_text(encoding="utf-8-sig")
+
+
+def test_names_that_collide_are_kept_apart_and_nothing_is_overwritten():
+    save(SHOT, "a.png"), save(SHOT // 2, "a.jpg")
+    assert run("denoise a.jpg a.png -o out --format png --sigma 0") == 0
+    assert np.array_equal(load("out/a.png"), SHOT) and np.array_equal(
+        load("out/a (2).png"), load("a.jpg")
+    )
+    assert run("denoise a.png -o out --sigma 9") == 1 and np.array_equal(load("out/a.png"), SHOT)
+    assert run("denoise a.png -o out --sigma 9 --overwrite") == 0 and not np.array_equal(
+        load("out/a.png"), SHOT
+    )
+
+
+def test_a_stopped_batch_leaves_whole_files_and_resumes(capsys):
+    sources, steps = many(20), [Step.of(Denoise, {})]
+    jobs = planning.plan([Path("in")], Path("out"), steps)
+    with closing(batch.run_batch(jobs, steps, folder=Path("out"))) as running:
+        next(snapshot for snapshot in running if snapshot.outcomes)
+    assert len([path for path in Path("out").iterdir() if path.name != journal.JOURNAL]) == 1
+    assert run("denoise in -o out") == 0
+    assert "19 done, 1 skipped" in capsys.readouterr().err
+    assert all(
+        np.array_equal(load(Path("out", path.name)), ss.denoise(load(path))) for path in sources
+    )

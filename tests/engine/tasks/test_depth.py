@@ -1,28 +1,13 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
-from helpers import load, noisy, photo, save, step_scene
-from scipy.ndimage import gaussian_filter
+from helpers import averaged, load, noisy, photo, save, step_scene
 from skimage import data
 
 import sparsestudio as ss
 from sparsestudio.cli import main
-from sparsestudio.engine.core.image import Image
-from sparsestudio.engine.measuring.depth import (
-    depth_plane,
-    depth_sigma,
-    is_point_sampled,
-    nearest_known,
-)
-from sparsestudio.engine.models.analysis.selection import select_patches
-from sparsestudio.files.pairs import find_groups
+from sparsestudio.engine.measuring.depth import nearest_known
 
 guided = pytest.mark.parametrize("model", ["cascade", "jid"])
-
-
-def averaged(truth, factor):
-    return truth.reshape(len(truth) // factor, factor, -1, factor).mean(axis=(1, 3))
 
 
 @guided
@@ -90,16 +75,6 @@ def test_a_ratio_that_is_not_whole_with_noise_and_holes(rng):
     assert np.median(abs(ss.upsample_depth(depth, guide) - truth)) < 10
 
 
-def test_the_survey_tells_picking_from_averaging_and_measures_noise():
-    _, depth, truth = step_scene()
-    planes = [
-        depth_plane(Image(each).planes[0])
-        for each in (depth, averaged(gaussian_filter(truth, 0.7), 4), noisy(truth, 20))
-    ]
-    assert is_point_sampled(planes[0]) and not is_point_sampled(planes[1])
-    assert depth_sigma(planes[2]) * planes[2].levels[1] == pytest.approx(20, rel=0.15)
-
-
 def test_wide_holes_can_be_left_and_filled_pixels_exported(folder):
     guide, depth, _ = step_scene(2)
     depth[2:4, 2:4] = depth[30:44, 30:44] = 0
@@ -164,38 +139,3 @@ def test_files_keep_their_units(suffix, folder):
 def test_refusals(depth, cause):
     with pytest.raises(ss.InputError, match=cause):
         ss.upsample_depth(depth, step_scene()[0])
-
-
-def test_selection_takes_depth_edges_of_every_direction(rng):
-    guide, _, truth = step_scene()
-    selection = select_patches([[Image(noisy(guide, 3)), Image(truth)]], 5, 90, rng)
-    rows, columns = (selection.places[:, 1:] + 2 - [45, 50]).T
-    assert np.abs(np.hypot(rows, columns) - 27).max() < 3
-    assert np.histogram(np.arctan2(rows, columns) % np.pi, 4)[0].min() > 8
-    assert np.allclose(np.linalg.norm(selection.patches, axis=2), 1, atol=1e-5)
-
-
-def test_three_modalities_are_learned_together():
-    guide, _, truth = step_scene()
-    model = ss.train("jid", [(guide[..., 0], guide[..., 2], truth)], patches=200, iterations=5)
-    assert list(model.learned.parts()) == ["Intensity", "Modality 2", "Depth"]
-
-
-@pytest.mark.parametrize(
-    ("files", "given"),
-    [
-        (["s/a/colour.png", "s/a/depth.png", "s/b/colour.png", "s/b/depth.png"], ["s"]),
-        (["s/a/colour.png", "s/a/depth.png", "s/b/colour.png", "s/b/depth.png"], ["s/a", "s/b"]),
-        (["rgb/a.jpg", "depth/a.png", "rgb/b.jpg", "depth/b.png"], ["depth", "rgb"]),
-        (["s/rgb/a.jpg", "s/depth/a.png", "s/rgb/b.jpg", "s/depth/b.png"], ["s"]),
-        (["one/a.jpg", "two/a.png", "one/b.jpg", "two/b.png"], ["one", "two"]),
-        (["s/a_RGB.png", "s/a_Disp.png", "s/b_RGB.png", "s/b_Disp.png"], ["s"]),
-        (["x.png", "x-depth.png", "y.png", "z.png"], ["x-depth.png", "x.png", "y.png", "z.png"]),
-    ],
-)
-def test_pairs_are_matched(files, given, folder):
-    paths = [*map(Path, files)]
-    for path in paths:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-    assert find_groups([*map(Path, given)]) == [paths[:2], paths[2:]]

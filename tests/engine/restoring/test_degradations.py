@@ -5,11 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import convolve2d
 
-from sparsestudio.engine.core.mirror import Mirror
 from sparsestudio.engine.restoring import blur_kernels
 from sparsestudio.engine.restoring.degradations import Blur, FourierSamples, Identity, Mask, Shrink
 from sparsestudio.engine.restoring.sampling import Sampling
-from sparsestudio.engine.restoring.tiles import grid
 
 KINDS = {
     "identity": lambda small, large, rng: Identity(),
@@ -47,15 +45,6 @@ def test_pull_makes_the_gradient_vanish(kind, small, factor):
     assert np.abs(z - x + 3 * degradation.adjoint(degradation.misfit(z, y))).max() < 0.01
 
 
-@given(shapes, shapes)
-def test_mirror_and_its_adjoint(shape, widths):
-    rng, mirror = np.random.default_rng(0), Mirror(shape, widths)
-    x, y = rng.random(shape), rng.random(mirror.padded_shape)
-    padded = mirror.apply(x, np.empty_like(y))
-    assert np.array_equal(padded, np.pad(x, [(w, w) for w in widths], "symmetric"))
-    assert np.vdot(padded, y) == pytest.approx(np.vdot(x, mirror.adjoint(y.copy())))
-
-
 @pytest.mark.parametrize("small", [(24, 18), (16, 12), (12, 9), (19, 14)])
 def test_shrinking_is_pillows_bicubic(small, rng):
     x = rng.random((48, 36), np.float32)
@@ -89,11 +78,3 @@ def test_blur_kernels_sum_to_one_and_motion_points_the_stated_way():
         assert psf.sum() == pytest.approx(1)
         assert np.allclose(psf, psf[::-1, ::-1])
     assert rising[1, -2] > 0 == rising[1, 1]
-
-
-@given(st.integers(1, 900), st.integers(1, 900))
-def test_tiles_cover_each_pixel_once(height, width):
-    counts = np.zeros((height, width))
-    for tile in grid((height, width), 1, 256):
-        counts[tile.window] += 1
-    assert (counts == 1).all()

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from helpers import noisy, psnr
+
+import sparsestudio as ss
+from sparsestudio.engine.evaluation import exploring, planted
+from sparsestudio.files import library
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def test_frequency_and_orientation_of_gratings():
+    rows, columns = np.indices((16, 16))
+    window = np.outer(np.hanning(16), np.hanning(16))
+    gratings = window * np.cos(
+        2 * np.pi * np.array([0.25 * columns, 0.25 * rows, 0.2 * (columns - rows)])
+    )
+    frequencies, orientations = exploring.frequencies_and_orientations(gratings)
+    assert frequencies == pytest.approx([0.25, 0.25, 0.283], abs=0.01)
+    assert orientations == pytest.approx([0, 90, 45], abs=1)
+
+
+@pytest.mark.parametrize("shape", [(4, 4), (5, 3)])
+@pytest.mark.parametrize("place", [(0, 0), (6, 9), (11, 13)])
+def test_the_response_at_a_pixel_is_the_atom_times_its_patch(shape, place, rng):
+    atom, picture = rng.standard_normal(shape), rng.random((12, 14), np.float32)
+    assert exploring.response(atom, picture)[place] == pytest.approx(
+        np.vdot(atom, exploring.patch_at(picture, *place, shape)), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("truth", planted.TRUTHS)
+def test_planted_signals_have_their_cosparsity(truth, rng):
+    operator = planted.hidden_operator(truth, rng)
+    responses = planted.cosparse_signals(operator, 12, 50, rng) @ operator.T
+    assert np.sum(np.abs(responses) < 1e-5, axis=1).min() >= 12
+    assert planted.recovery(-operator[::-1], operator) == (100, 0)
+
+
+@pytest.mark.parametrize(
+    "name", ["cascade", "goal", "goal-separable", "sedil", "odct", "transform"]
+)
+def test_switching_atoms_off_changes_the_restoration(name, grey):
+    model, shot = library.load(name), noisy(grey, 20)
+    stage = len(model.stages) - 1
+    fewer = ss.Model(model.without(range(len(model.stages[stage]) * 3 // 4), stage), "fewer")
+    assert psnr(grey, ss.denoise(shot, 20, fewer)) < psnr(grey, ss.denoise(shot, 20, name)) - 0.1

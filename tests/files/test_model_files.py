@@ -1,0 +1,52 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import SAMPLES, noisy, photo, psnr
+
+import sparsestudio as ss
+from sparsestudio.files import library, models
+from sparsestudio.files.models import read_model
+
+pytestmark = pytest.mark.usefixtures("folder")
+SMALL = photo(24, 32)
+
+
+def test_models_that_cannot_be_read_say_why(monkeypatch):
+    Path("cut.npz").write_bytes(library.locate("goal").read_bytes()[:5000])
+    Path("pickled.npz").write_bytes(pickle.dumps([1]))
+    np.savez("objects.npz", record=np.array([{}]))
+    np.savez("foreign.npz", atoms=np.eye(3))
+    with monkeypatch.context() as later:
+        later.setattr(models, "VERSION", 99)
+        ss.load_model("tv").save("newer.npz")
+    causes = {
+        "cut": "truncated",
+        "pickled": "pickled",
+        "objects": "pickled",
+        "foreign": "no SparseStudio record",
+        "newer": "newer",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(ss.InputError, match=cause):
+            ss.load_model(f"{name}.npz")
+
+
+def test_a_model_of_version_1_opens_whole():
+    model = ss.load_model(SAMPLES / "model-v1.npz")
+    assert model.atoms.shape == (18, 3, 3) and model.record["settings"]["seed"] == 7
+    assert psnr(SMALL, ss.denoise(noisy(SMALL, 20), 20, model)) > 26
+
+
+def test_a_model_with_any_damaged_byte_of_its_directory_is_whole_or_refused():
+    whole = (SAMPLES / "model-v1.npz").read_bytes()
+    atoms, refused = read_model(SAMPLES / "model-v1.npz").atoms, 0
+    for place in range(whole.index(b"PK\x01\x02"), len(whole)):
+        for value in (1, 12, 14, 255):  # among them the marks of encryption, bzip2 and LZMA
+            Path("m.npz").write_bytes(whole[:place] + bytes([value]) + whole[place + 1 :])
+            try:
+                assert np.array_equal(read_model(Path("m.npz")).atoms, atoms)
+            except ss.InputError as error:
+                refused += "m.npz" in str(error)
+    assert refused > 100
