@@ -44,9 +44,10 @@ class Deblur(Task):
     attachment = Attachment(
         "psf", "a picture or .npy of the blur kernel, centred at shape // 2",
         is_required=False, suits_other_images=True,
+        prompt="Load a picture or .npy of the blur kernel.",
     )  # fmt: skip
     damage, observation = BlurDamage, DeblurObservation
-    shapes: ClassVar = ("gaussian", "disc", "motion")
+    alternatives: ClassVar = {"gaussian": 1.5, "disc": 3.0, "motion": 12.0, "psf": None}
 
     gaussian: float | None = setting(
         None, "Width", "A Gaussian blur's standard deviation, in pixels.", span=(0.3, 10), log=True
@@ -67,7 +68,7 @@ class Deblur(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if sum(getattr(self, name) is not None for name in (*self.shapes, "psf")) != 1:
+        if sum(getattr(self, name) is not None for name in self.alternatives) != 1:
             raise InputError("Deblurring needs exactly one of gaussian, disc, motion and psf.")
         if self.psf is not None:
             object.__setattr__(self, "psf", blur_kernels.checked(self.psf))

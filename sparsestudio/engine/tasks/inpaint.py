@@ -56,7 +56,10 @@ class Inpaint(Task):
     name = function = "inpaint"
     summary, icon, kind = "Fill scratches, holes and missing pixels", "bandaids", Mask.kind
     measures_noise = False
-    attachment = Attachment("mask", "a picture of the same size; non-zero pixels are filled")
+    attachment = Attachment(
+        "mask", "a picture of the same size; non-zero pixels are filled",
+        prompt="Paint over what is to be filled, or import a mask.", is_made_by_trials=True,
+    )  # fmt: skip
     damage, observation = MissingDamage, InpaintObservation
 
     mask: Any = None

@@ -1,6 +1,6 @@
 """What every task declares about itself, and how it is tried on a clean picture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -21,6 +21,8 @@ class Attachment:
     help: str
     is_required: bool = True
     suits_other_images: bool = False
+    prompt: str = ""  # how the window asks for it, where `help` would not do
+    is_made_by_trials: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +56,7 @@ class Task(NoiseSettings):
     kind: ClassVar[str] = Degradation.kind
     attachment: ClassVar[Attachment | None] = None  # which the field of that name holds
     by_product: ClassVar[Attachment | None] = None  # the mask that `marked` gives
+    alternatives: ClassVar[Mapping[str, Any]] = {}  # one of these is given; a first value for each
     damage: ClassVar[type[Damage]] = Damage
     observation: ClassVar[type[Observation]] = Observation
 

@@ -84,7 +84,7 @@ class DeblurTools(Tools):
                 "psf": ("File", "", "A kernel that you measured"),
             }
         )
-        self.form = self._connected(Form(Deblur, [*Deblur.shapes, "angle"]))
+        self.form = self._connected(Form(Deblur, [*dict(self.FIRST_SIZES), "angle"]))
         for name, size in self.FIRST_SIZES:
             self.form.controls[name].default = size
         self.load = button("Load a kernel…", self._choose_kernel, "folder-open")
@@ -103,7 +103,7 @@ class DeblurTools(Tools):
     def set_values(self, values: dict[str, Any]) -> None:
         self.form.set_values(values)
         self.shape.set_current(
-            next((name for name in Deblur.shapes if name in values), self.shape.current)
+            next((name for name, _ in self.FIRST_SIZES if name in values), self.shape.current)
         )
         self._show()
 

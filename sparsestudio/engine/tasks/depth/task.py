@@ -44,7 +44,10 @@ class Depth(Task):
     name, function = "depth", "upsample_depth"
     summary = "Enlarge, fill and denoise a depth map, guided by a picture"
     icon, kind, damage = "cube", Sampling.kind, SamplingDamage
-    attachment = Attachment("guide", "a picture of the same view, 1 to 16 times as large")
+    attachment = Attachment(
+        "guide", "a picture of the same view, 1 to 16 times as large",
+        prompt="Open the depth map, and choose its guide: a picture of the same view.",
+    )  # fmt: skip
     by_product = Attachment("filled", "write a mask that is white where holes were filled", False)
 
     max_hole: float | None = setting(
