@@ -33,6 +33,10 @@ STORAGE = re.compile(
     r"|PlanarConfiguration|ExtraSamples|YCbCrSubSampling|ReferenceBlackWhite|S?M..SampleValue|\w*Thumbnail\w*"
     r"|ProfileName|HasExtendedXMP|Animation(Control|Frames|Plays))$"
 )
+# How and when a PNG was written, which the reference says goes unstated in another format.
+INCIDENTAL = re.compile(
+    r".*>\.(?!png)\w+:PNG:(SignificantBits|BackgroundColor|ModifyDate|Software|CreationTime|Date\w+)$"
+)
 RESOLUTION = re.compile(r".*:([XY]Resolution|ResolutionUnit|PixelsPerUnit[XY]|PixelUnits)$")
 COLOUR = (
     r"Gamma|WhitePoint[XY]|(Red|Green|Blue)[XY]|SRGBRendering"
@@ -226,8 +230,11 @@ def tags():
         for source, copy, said in copies()
         for key in _lost(found[source], found[copy], said)
     ]
+    incidental = [each for each in lost if INCIDENTAL.match(each)]
+    lost = [each for each in lost if each not in incidental]
     total = sum(not STORAGE.match(key) for source, _, _ in copies() for key in found[source])
     show(f"ExifTool, {len(copies())} saves: tags lost without a statement", lost, total)
+    report("  besides a PNG's incidental ones, in other formats", f"{len(incidental)}", "")
     own = [(source, said) for source, copy, said in copies() if source.suffix == copy.suffix]
     show(
         "  saves in the file's own format that state a loss",

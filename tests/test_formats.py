@@ -13,7 +13,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
-from helpers import doubled, load, photo, pixels_of, untouched
+from helpers import doubled, load, photo, pixels_of, save, untouched
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ImageSequence
@@ -258,3 +258,31 @@ def test_pillows_size_guard_is_not_our_limit(suffix, monkeypatch):
     ss.write(SMALL, "a" + suffix)
     monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", 500)
     assert pixels_of("a" + suffix).shape == SMALL.shape
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"compression": "zlib", "bigtiff": True, "byteorder": ">"}]
+)
+def test_pages_that_repeat_their_tags_keep_their_own_pixels_and_names(options, rng):
+    pages = rng.integers(0, 9, (6, 5, 7), np.uint8)
+    names = ["first"] * 3 + ["other", "first", "first"]
+    layout = {key: value for key, value in options.items() if key != "compression"}
+    with tifffile.TiffWriter("in.tif", **layout) as tiff:
+        for page, name in zip(pages, names, strict=True):
+            tiff.write(
+                page, description=name, metadata=None, compression=options.get("compression")
+            )
+    with tifffile.TiffFile(untouched("in.tif", "out.tif")) as saved:
+        assert np.array_equal(saved.asarray(), pages)
+        assert [page.description for page in saved.pages] == names
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp"])
+def test_a_screenshot_is_saved_without_a_word(suffix):
+    info = PngInfo()
+    info.add(b"sBIT", b"\x08" * 3)
+    info.add(b"bKGD", b"\0\xff" * 3)
+    info.add(b"tIME", b"\x07\xea\1\1\1\1\1")
+    info.add_text("Software", "gnome-screenshot")
+    info.add_text("Creation Time", "Thu 1 Jan 2026")
+    assert losses(ss.read(save(SMALL, "in.png", pnginfo=info, dpi=(96, 96))), "a" + suffix) == []

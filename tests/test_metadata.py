@@ -182,3 +182,14 @@ def test_a_file_with_damaged_metadata_is_refused_or_can_be_saved(suffix, rng):
             encode(file := io.BytesIO(), picture, name)
             assert decode(io.BytesIO(file.getvalue()), name).image.shape == (16, 16)
     assert opened > 20
+
+
+@pytest.mark.parametrize(
+    ("kind", "video", "is_stated"), [(0x10002, 0, False), (0x10002, 5000, True), (0, 0, True)]
+)
+def test_a_cameras_preview_goes_without_a_statement(kind, video, is_stated):
+    main, second = (save(each, "in.jpg").read_bytes() for each in (SMALL, SMALL[::2, ::2]))
+    index = b"MPF\0II*\0" + struct.pack("<IHHHIII", 8, 1, 0xB002, 7, 32, 26, 0)
+    index += struct.pack("<II8xII8x", 0x30000, len(main), kind, len(second))
+    Path("in.jpg").write_bytes(main[:2] + segment(0xE2, index) + main[2:] + second + b"v" * video)
+    assert bool(losses(ss.read("in.jpg"), "out.jpg")) == is_stated

@@ -7,7 +7,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
-from helpers import doubled, photo, pixels_of, untouched
+from helpers import doubled, photo, pixels_of, run, untouched
 
 import sparsestudio as ss
 from sparsestudio.files.pictures.ranges import natural_range
@@ -230,3 +230,62 @@ def test_a_maps_mask_and_its_palettes_no_data_become_transparency():
         assert np.array_equal(picture.image.planes[0].known(), ~HOLE) and not losses(
             picture, "a.tif"
         )
+
+
+@pytest.mark.parametrize("dtype", [bool, "u1"])
+def test_a_map_of_few_bits_keeps_its_classes(dtype):
+    classes = (RAMP % 16).astype(dtype)
+    geotiff(classes, 15, **({} if dtype is bool else {"bitspersample": 4}))
+    assert np.array_equal(tifffile.imread(untouched("in.tif", "out.tif")), classes)
+
+
+def test_a_batch_restores_an_ome_set_once():
+    ome_set("set", planes := [GREY, GREY + 1])
+    untouched("set", "out")
+    assert [path.name for path in Path("out").glob("*.tif")] == ["0.ome.tif"]
+    assert np.array_equal(tifffile.imread("out/0.ome.tif"), planes)
+
+
+def test_no_file_of_an_ome_set_is_saved_over(capsys):
+    ome_set("set", [GREY, GREY + 1])
+    tifffile.imwrite("1.ome.tif", GREY)
+    before = {path: path.read_bytes() for path in Path("set").iterdir()}
+    for inputs in ("set", "set/1.ome.tif", "1.ome.tif"):
+        assert run(f"denoise {inputs} -o set --overwrite --model tv") != 0
+        assert "is part of a set" in capsys.readouterr().err
+    with pytest.raises(ss.InputError, match="part of a set"):
+        ss.write(GREY, "set/1.ome.tif", overwrite=True)
+    assert {path: path.read_bytes() for path in Path("set").iterdir()} == before
+
+
+def lone_ome(name, pixels, image_name="a"):
+    """As Micro-Manager writes it: the planes name their file, which has no identifier itself."""
+    xml = (
+        f'<?xml version="1.0"?><OME xmlns="urn:ome"><Image ID="Image:0" Name="{image_name}">'
+        '<Pixels DimensionOrder="XYCZT" Type="uint16" SizeX="32" SizeY="24" SizeC="1" SizeZ="1" '
+        'SizeT="1"><TiffData IFD="0"><UUID FileName="old.ome.tif">urn:uuid:1</UUID></TiffData>'
+        "</Pixels></Image></OME>"
+    )
+    tifffile.imwrite(name, pixels, description=xml, metadata=None)
+
+
+@pytest.mark.parametrize("has_namesake", [False, True])
+def test_a_renamed_ome_file_gives_its_own_pixels(has_namesake):
+    lone_ome("new.ome.tif", GREY)
+    if has_namesake:
+        lone_ome("old.ome.tif", GREY + 1)
+    with tifffile.TiffFile(untouched("new.ome.tif", "out.tif")) as saved:
+        assert np.array_equal(saved.asarray(), GREY) and saved.series[0].name == "a"
+
+
+def test_malformed_ome_xml_costs_only_itself():
+    lone_ome("in.tif", GREY, image_name="GFP & DAPI")
+    assert np.array_equal(pixels_of("in.tif"), GREY)
+    assert losses(ss.read("in.tif"), "out.tif") == ["Saving does not keep the OME metadata."]
+
+
+def test_scanimages_frames_are_all_read():
+    with tifffile.TiffWriter("in.tif") as tiff:
+        for frame in (frames := [GREY + n for n in range(9)]):
+            tiff.write(frame, description="state.configPath=''", metadata=None)
+    assert np.array_equal(pixels_of(untouched("in.tif", "out.tif")), frames)

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..engine.core.errors import InputError
 from ..files.atomic import folded, identity
 from ..files.finding import find_pictures
+from ..files.pictures.formats.tiff.sets import check_not_in_set, rest_of_set
 from ..files.pictures.writing import writable_name
 from .journal import Journal
 from .steps import Step
@@ -21,12 +22,18 @@ def plan(
 
     A name gets a number if it is another job's target, even in other letter case, or another
     job's source. A picture that these steps made of another of the inputs is not done again.
+    The files of an OME set are one job.
     """
     if folder.is_file():
         raise InputError(f"{folder} is a file, but several results need a folder.")
     found = find_pictures(inputs, skip=folder, with_unreadable=True)
     sources = {source: identity(source) for source in found}
-    readers, journal = Counter(sources.values()), Journal(folder, steps)
+    parts = set[object]()  # the files of OME sets that are read through another one
+    for source, file in sources.items():
+        if file not in parts:
+            parts.update(map(identity, rest_of_set(source)))
+    sources = {source: file for source, file in sources.items() if file not in parts}
+    readers, journal = Counter([*sources.values(), *parts]), Journal(folder, steps)
     # Each name's numbers go on from where they were, so that equal names take linear time.
     numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
     taken = set[object]()
@@ -43,9 +50,10 @@ def plan(
 
     jobs = []
     # Files that keep their ending have the first claim to their name.
-    for source in sorted(found, key=lambda path: path.suffix != suffix):
+    for source in sorted(sources, key=lambda path: path.suffix != suffix):
         name = found[source]
         wanted = folder / (name.with_suffix(suffix) if suffix else writable_name(name))
         is_in_place = identity(wanted) == sources[source] and readers[sources[source]] == 1
         jobs.append(FileJob(source, wanted if is_in_place else free_target(source, wanted)))
+        check_not_in_set(jobs[-1].target)
     return [job for job in jobs if sources[job.source] not in taken]

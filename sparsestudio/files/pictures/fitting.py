@@ -49,9 +49,8 @@ def fitted(image: Image, metadata: Metadata, format: Format) -> tuple[Image, Met
                 values[~np.isfinite(values) | plane.is_no_data(strip)[..., None]] = scaled[0]
                 values = ((values - scaled[0]) / (scaled[1] - scaled[0])).clip(0, 1) * white
             if plane.alpha is not None:
-                alpha = np.nan_to_num(plane.alpha[strip] / opaque(plane.alpha)).clip(0, 1)[
-                    ..., None
-                ]
+                alpha = plane.alpha[strip][..., None] / opaque(plane.alpha)
+                alpha = np.nan_to_num(alpha).clip(0, 1)
                 values = (
                     values * alpha + white * (1 - alpha)
                     if flatten

@@ -1,7 +1,10 @@
 """What a picture format declares about itself."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import get_ident
 from typing import BinaryIO
 
 from ...engine.core.errors import InputError
@@ -37,3 +40,21 @@ class Format:
 def not_read(name: str, format: str) -> InputError:
     """The refusal of a file in a format that is known, but not read."""
     return InputError(f"{name} is {format}, which is not read; export it as 16-bit TIFF or PNG.")
+
+
+@contextmanager
+def quiet_decoders() -> Iterator[None]:
+    """Holds back the decoders' advice to programmers, on this thread and for this file only."""
+    reader = get_ident()
+
+    def is_of_others(record: logging.LogRecord) -> bool:
+        return record.thread != reader
+
+    loggers = [logging.getLogger(name) for name in ("tifffile", "imagecodecs")]
+    for logger in loggers:
+        logger.addFilter(is_of_others)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_of_others)

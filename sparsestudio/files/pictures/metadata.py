@@ -26,12 +26,16 @@ Kind = TypeVar("Kind", bound=Block)
 
 @dataclass(frozen=True)
 class Comments(Block):
+    """The free text that a file holds as its comments."""
+
     texts: Sequence[bytes]
     title = "the comment"
 
 
 @dataclass(frozen=True)
 class Animation(Block):
+    """How long each frame is shown, and how often they are all played."""
+
     durations: Sequence[float]  # of each frame, in milliseconds
     plays: int  # 0: for ever
     title = "the animation's timing"
@@ -50,15 +54,19 @@ class Metadata:
     others: Sequence["Metadata"] = ()  # of the further pages, where a picture has several
 
     def block(self, kind: type[Kind]) -> Kind | None:
+        """The block of this kind, if there is one."""
         return next((block for block in self.blocks if isinstance(block, kind)), None)
 
     def adding(self, *blocks: Block | None) -> Self:
+        """With these blocks too; None is passed over."""
         return replace(self, blocks=(*self.blocks, *filter(None, blocks)))
 
     def dropping(self, *titles: str | Literal[False]) -> Self:
+        """With these titles among what cannot be saved again; False is passed over."""
         return replace(self, dropped=(*self.dropped, *(title for title in titles if title)))
 
     def noting(self, line: str) -> Self:
+        """With one more line in its history."""
         return replace(self, history=f"{self.history}\nSparseStudio: {line}".strip())
 
     @property
@@ -67,6 +75,7 @@ class Metadata:
         return bool(self.resolution and (self.unit or self.resolution[0] != self.resolution[1]))
 
     def pixels_in(self, metres: float) -> Pair | None:
+        """How many pixels span this length, across and down; None if that is not known."""
         if self.resolution is None or self.unit is None:
             return None
         return self.resolution[0] * metres / self.unit, self.resolution[1] * metres / self.unit

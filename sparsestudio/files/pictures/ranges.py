@@ -13,6 +13,7 @@ def automatic_range(image: Image) -> tuple[float, float]:
 
 
 def sample_values(image: Image) -> np.ndarray:
+    """A few hundred thousand of an image's known values, from all over it."""
     planes = image.planes[:: len(image.planes) // 8 | 1]
     window = thinned(image.shape)
     return np.concatenate([plane.colours[window][plane.known(window)].ravel() for plane in planes])

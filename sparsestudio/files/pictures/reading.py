@@ -1,15 +1,11 @@
 """Opening a picture by what it holds, whatever its name says."""
 
-import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from threading import get_ident
 from typing import BinaryIO
 
 from ...engine.core.errors import InputError
-from .format import not_read
+from .format import not_read, quiet_decoders
 from .picture import Picture
 from .register import FORMATS
 
@@ -28,6 +24,7 @@ _BRANDS = {
 
 
 def read_picture(path: Path) -> Picture:
+    """Opens a picture's file; raises `InputError` if it is damaged or of a format not read."""
     with path.open("rb") as file:
         return decode(file, path.name)
 
@@ -43,30 +40,12 @@ def decode(file: BinaryIO, name: str) -> Picture:
     if not found or (suffix in RAW and found[0].name == "TIFF"):
         raise _unidentified(name, start)
     try:
-        with _quiet_decoders():
+        with quiet_decoders():
             return found[0].read(file, name)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # decoders raise every kind of error on damaged data
         raise InputError(f"{name} is truncated or damaged.") from error
-
-
-@contextmanager
-def _quiet_decoders() -> Iterator[None]:
-    """Holds back the decoders' advice to programmers, on this thread and for this file only."""
-    reader = get_ident()
-
-    def is_of_others(record: logging.LogRecord) -> bool:
-        return record.thread != reader
-
-    loggers = [logging.getLogger(name) for name in ("tifffile", "imagecodecs")]
-    for logger in loggers:
-        logger.addFilter(is_of_others)
-    try:
-        yield
-    finally:
-        for logger in loggers:
-            logger.removeFilter(is_of_others)
 
 
 def _unidentified(name: str, start: bytes) -> InputError:

@@ -11,6 +11,7 @@ from ...engine.core.image import Image
 from ..atomic import replacing
 from .fitting import fitted, pixel_losses
 from .format import Format
+from .formats.tiff.sets import check_not_in_set
 from .metadata import Animation, Metadata
 from .picture import Picture
 from .register import FORMATS
@@ -21,6 +22,7 @@ def _written() -> dict[str, Format]:
 
 
 def format_for(name: str) -> Format:
+    """The format that a file of this name is saved in."""
     suffix, written = Path(name).suffix.lower(), _written()
     if suffix not in written:
         raise InputError(f"{name} does not end in a format that is written: {' '.join(written)}")
@@ -85,9 +87,12 @@ def encode(file: BinaryIO, picture: Picture, name: str) -> None:
 
 
 def write_picture(picture: Picture, path: Path, overwrite: bool = False) -> None:
+    """Saves a picture in the format that its path ends in, either whole or not at all."""
+    check_not_in_set(path)
     with replacing(path, overwrite) as file:
         encode(file, picture, path.name)
 
 
 def write_mask(mask: np.ndarray, path: Path, overwrite: bool = False) -> None:
+    """Saves a mask as a picture that is white where the mask is true."""
     write_picture(Picture(path.name, [Image(mask * np.uint8(255))]), path, overwrite)

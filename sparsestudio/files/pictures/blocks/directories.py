@@ -1,8 +1,11 @@
 """The directories of tags that TIFF and EXIF are made of, with every value kept as its bytes."""
 
+import io
 import struct
+from collections.abc import Container
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, BinaryIO, NamedTuple
 
 from PIL.ExifTags import IFD, Base
@@ -12,10 +15,13 @@ FIELDS = {  # how `struct` reads one value of each type
     1: "B", 2: "B", 3: "H", 4: "I", 5: "II", 6: "b", 7: "B", 8: "h", 9: "i", 10: "ii", 11: "f",
     12: "d", 13: "I", 16: "Q", 17: "q", 18: "Q", 129: "B",
 }  # fmt: skip
+SIZES = {type: struct.calcsize("<" + fields) for type, fields in FIELDS.items()}
 SUBDIRECTORIES = (IFD.Exif, IFD.GPSInfo, IFD.Interop)
 
 
 class Tag(NamedTuple):
+    """One entry of a directory: its type of value, and the value's bytes."""
+
     type: int
     data: bytes
     order: str = "<"  # of the bytes in a number
@@ -23,17 +29,20 @@ class Tag(NamedTuple):
 
     @classmethod
     def of(cls, type: int, numbers: Any, order: str) -> "Tag":
+        """A tag that holds these numbers."""
         if type == RATIONAL:
             numbers = [part for number in numbers for part in fraction(number)]
         return cls(type, struct.pack(f"{order}{len(numbers)}{FIELDS[type][0]}", *numbers), order)
 
     @classmethod
     def of_text(cls, text: str) -> "Tag":
+        """A tag that holds this text, in UTF-8."""
         return cls(ASCII, text.encode(errors="replace") + b"\0")
 
     @property
     def length(self) -> int:
-        return len(self.data) // struct.calcsize("<" + FIELDS[self.type])
+        """The count of its values."""
+        return len(self.data) // SIZES[self.type]
 
     @property
     def fields(self) -> list[Any]:
@@ -42,6 +51,7 @@ class Tag(NamedTuple):
 
     @property
     def numbers(self) -> list[Any]:
+        """Its values, with fractions divided out."""
         fields = self.fields
         if len(FIELDS[self.type]) == 1:
             return fields
@@ -74,7 +84,7 @@ class Dialect:
     order: str
     is_big: bool = False
 
-    @property
+    @cached_property
     def structs(self) -> tuple[struct.Struct, ...]:
         """Of a directory's count of entries, of an entry, and of an offset."""
         shapes = ("Q", "HHQ8s", "Q") if self.is_big else ("H", "HHI4s", "I")
@@ -90,7 +100,7 @@ class Dialect:
         listed = file.read(min(count, (end - file.tell()) // entry.size) * entry.size)
         tags, is_whole = Directory(), len(listed) == count * entry.size
         for code, type, length, field in entry.iter_unpack(listed):
-            size = length * struct.calcsize("<" + FIELDS.get(type, ""))
+            size = length * SIZES.get(type, 0)
             place = pointer.unpack(field)[0] if size > pointer.size else 0
             if type not in FIELDS or place + size > end:
                 is_whole &= code == 0  # some cameras pad with empty entries
@@ -103,6 +113,30 @@ class Dialect:
                 tags[code], is_inner_whole = self.read(file, inner, depth + 1)
                 is_whole &= is_inner_whole
         return tags, is_whole
+
+    def summary(self, file: BinaryIO, offset: int, skipped: Container[int]) -> tuple[object, int]:
+        """Something that is equal for directories of equal values, and the next one's offset."""
+        counter, entry, pointer = self.structs
+        file.seek(offset)
+        (count,) = counter.unpack(file.read(counter.size))
+        entries = entry.iter_unpack(file.read(count * entry.size))
+        (following,) = pointer.unpack(file.read(pointer.size))
+        values = []
+        for code, type, length, field in entries:
+            if code in skipped:
+                field = b""
+            elif (size := length * SIZES.get(type, 0)) > pointer.size:
+                file.seek(pointer.unpack(field)[0])
+                field = file.read(min(size, 2**24))
+            values.append((code, type, length, field))
+        return values, following
+
+
+def read_block(block: bytes) -> tuple[Dialect, Directory, bool]:
+    """The first directory after a TIFF header, as in EXIF, and whether all of it could be read."""
+    dialect = Dialect("<" if block.startswith(b"II") else ">")
+    first = int.from_bytes(block[4:8], "little" if dialect.order == "<" else "big")
+    return dialect, *dialect.read(io.BytesIO(block), first)
 
 
 class Packer:

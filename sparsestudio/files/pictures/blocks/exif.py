@@ -1,6 +1,5 @@
 """EXIF: carried tag by tag as bytes. Only what describes the pixels is brought up to date."""
 
-import io
 import struct
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,7 +10,17 @@ from PIL.ExifTags import IFD, Base
 from ....engine.core.image import Image
 from ..colour import ADOBE_RGB, profile_for
 from ..metadata import INCH, Block, Metadata, Pair
-from .directories import LONG, RATIONAL, SHORT, Dialect, Directory, Packer, Tag, number_in
+from .directories import (
+    LONG,
+    RATIONAL,
+    SHORT,
+    Dialect,
+    Directory,
+    Packer,
+    Tag,
+    number_in,
+    read_block,
+)
 
 PREFIX = b"Exif\0\0"
 UNITS = {2: INCH, 3: 0.01, 4: 1e-3, 5: 1e-6}  # of ResolutionUnit, in metres
@@ -27,16 +36,15 @@ FLIPS = {2: "X", 3: "YX", 4: "Y", 5: "", 6: "X", 7: "YX", 8: "Y"}  # for each or
 
 @dataclass(frozen=True)
 class Exif(Block):
+    """A photograph's tags: the camera, exposure, time, place, author and so on."""
+
     tags: Directory
     order: str = "<"
 
     @property
     def title(self) -> str:
-        return (
-            "EXIF"
-            if self.tags.keys() - {Base.Orientation, Base.ResolutionUnit, *RESOLUTION}
-            else ""
-        )
+        others = self.tags.keys() - {Base.Orientation, Base.ResolutionUnit, *RESOLUTION}
+        return "EXIF" if others else ""
 
     @property
     def maker_note(self) -> Tag | None:
@@ -76,16 +84,14 @@ def with_exif(image: Image, metadata: Metadata, block: bytes | None) -> tuple[Im
     """`with_tags`, for a format that holds EXIF as one block."""
     if not (block := (block or b"").removeprefix(PREFIX)):
         return image, metadata
-    order = "<" if block.startswith(b"II") else ">"
-    first = int.from_bytes(block[4:8], "little" if order == "<" else "big")
-    tags, is_whole = Dialect(order).read(io.BytesIO(block), first)
+    dialect, tags, is_whole = read_block(block)
     resolution, unit = resolution_in(tags)
     if resolution and not metadata.pixels_in(1):
         metadata = replace(metadata, resolution=resolution, unit=unit)
     if not is_whole:
         metadata = metadata.dropping("the damaged part of the EXIF")
     kept = {code: tag for code, tag in tags.items() if code not in STORAGE}
-    return with_tags(image, metadata, Exif(kept, order))
+    return with_tags(image, metadata, Exif(kept, dialect.order))
 
 
 def with_tags(image: Image, metadata: Metadata, exif: Exif) -> tuple[Image, Metadata]:
@@ -111,13 +117,9 @@ def with_tags(image: Image, metadata: Metadata, exif: Exif) -> tuple[Image, Meta
             )
             if all(code in tags for code in RESOLUTION):
                 tags |= zip(RESOLUTION, [tags[code] for code in RESOLUTION[::-1]], strict=True)
-        image = flipped(image, FLIPS[orientation])
+        pixels = np.flip(image.pixels, tuple(map(image.axes.index, FLIPS[orientation])))
+        image = image.with_pixels(np.ascontiguousarray(pixels))
     return image, metadata.adding(Exif(tags, exif.order) if tags else None)
-
-
-def flipped(image: Image, axes: str) -> Image:
-    pixels = np.flip(image.pixels, tuple(map(image.axes.index, axes)))
-    return image.with_pixels(np.ascontiguousarray(pixels))
 
 
 def exif_for(metadata: Metadata, shape: tuple[int, int], order: str = "<") -> Exif:

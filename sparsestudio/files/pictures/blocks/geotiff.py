@@ -15,6 +15,8 @@ PIXEL_IS_POINT = (1025, 0, 1, 2)  # the key that counts from a pixel's centre, n
 
 @dataclass(frozen=True)
 class GeoTiff(Block):
+    """A map's coordinate system, and the place of its pixels in that system."""
+
     tags: Directory
     title = "the georeferencing"
 

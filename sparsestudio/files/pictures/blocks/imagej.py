@@ -24,12 +24,15 @@ METRES = {
 
 @dataclass(frozen=True)
 class ImageJ(Block):
+    """The settings, labels and drawings that ImageJ saved with a picture."""
+
     settings: Mapping[str, str]  # the lines of the description, apart from the layout
     extras: Mapping[str, Any]  # as tifffile reads and writes them
     title = "ImageJ's settings and overlays"
 
     @classmethod
     def of(cls, description: bytes, extras: Mapping[str, Any]) -> Self:
+        """From the TIFF's description, which has a line of key=value for each setting."""
         lines = (line.partition(b"=") for line in description.rstrip(b"\0").splitlines())
         settings = {key.decode("latin-1"): value.decode("latin-1") for key, _, value in lines}
         return cls({k: v for k, v in settings.items() if k and k not in LAYOUT}, extras)

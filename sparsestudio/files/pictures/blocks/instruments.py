@@ -24,6 +24,8 @@ SCALED = [
 
 @dataclass(frozen=True)
 class PrivateTags(Block):
+    """The tags of a TIFF that no other block claims."""
+
     tags: Directory
 
     @property
@@ -55,5 +57,6 @@ def _scaled(text: bytes, start: bytes, factor: float, is_count: bool) -> bytes:
 
 
 def tags_title(tags: Directory) -> str:
+    """How a message names these tags, as in "the TIFF tag FEI_HELIOS"."""
     names = [TIFF.TAGS.get(code, str(code)) for code in tags]
     return f"the TIFF tag{'s' * (len(names) > 1)} {', '.join(names)}"

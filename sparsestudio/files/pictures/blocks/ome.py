@@ -4,7 +4,7 @@ import re
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from ....engine.core.image import Image
 from ..metadata import Block, Pair
@@ -26,6 +26,11 @@ def _stored(document: Any) -> list[Any]:
     return [pixels for pixels in _all(document, "Pixels") if _all(pixels, "TiffData")]
 
 
+def _named_files(root: Any) -> dict[str, str]:
+    links = (link for link in _all(root, "UUID") if link.firstChild)
+    return {link.getAttribute("FileName"): link.firstChild.data.strip() for link in links}
+
+
 def _scale(element: Any, names: Sequence[str], factor: float) -> None:
     for name in names:
         if factor != 1 and element.hasAttribute(name):
@@ -34,8 +39,25 @@ def _scale(element: Any, names: Sequence[str], factor: float) -> None:
 
 @dataclass(frozen=True)
 class Ome(Block):
+    """A microscope's description of every image in an OME-TIFF, as XML."""
+
     xml: str
     title = "the OME metadata"
+
+    @classmethod
+    def of(cls, xml: str, name: str) -> Self:
+        """From the file of that name, with the file's own identifier stated, as some omit it.
+
+        If the planes then lie in one file, it is this one, however it was renamed or copied.
+        """
+        root = cls(xml)._parsed().documentElement
+        named, own = _named_files(root), root.getAttribute("UUID")
+        is_alone = len(named) == 1 and not own
+        fitting = [key for other, key in named.items() if is_alone or other.lower() == name.lower()]
+        if not fitting or own in named.values():
+            return cls(xml)
+        root.setAttribute("UUID", fitting[0])
+        return cls(root.toxml())
 
     def _parsed(self) -> Any:
         from xml.dom import minidom  # unlike ElementTree, it keeps the namespaces' prefixes
@@ -45,12 +67,8 @@ class Ome(Block):
     def other_files(self) -> dict[str, str]:
         """The names of the other files of a set, with the identifier that each must have."""
         root = self._parsed().documentElement
-        named = {
-            link.getAttribute("FileName"): link.firstChild.data.strip()
-            for link in _all(root, "UUID")
-            if link.firstChild
-        }
-        return {name: key for name, key in named.items() if key != root.getAttribute("UUID")}
+        own = root.getAttribute("UUID")
+        return {name: key for name, key in _named_files(root).items() if key != own}
 
     def resolutions(self) -> list[Pair | None]:
         """Of each series, in pixels to a metre."""

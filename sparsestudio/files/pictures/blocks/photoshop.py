@@ -12,12 +12,16 @@ IPTC, RESOLUTION, THUMBNAILS = 0x404, 0x3ED, (0x409, 0x40C)
 
 @dataclass(frozen=True)
 class Iptc(Block):
+    """The creator, copyright, caption and keywords that picture agencies use."""
+
     data: bytes
     title = "IPTC"
 
 
 @dataclass(frozen=True)
 class Resources(Block):
+    """Photoshop's numbered records, such as clipping paths and print settings."""
+
     entries: Sequence[tuple[int, bytes, bytes]]  # code, name as stored, and data
     title = "Photoshop's paths and settings"
 
@@ -51,6 +55,7 @@ def with_resources(metadata: Metadata, content: bytes) -> Metadata:
 
 
 def resources_for(metadata: Metadata, with_iptc: bool) -> bytes:
+    """Photoshop's resources as the bytes to save, with IPTC among them if asked."""
     entries = list(resources.entries) if (resources := metadata.block(Resources)) else []
     if with_iptc and (iptc := metadata.block(Iptc)):
         entries.insert(0, (IPTC, b"\0\0", iptc.data))

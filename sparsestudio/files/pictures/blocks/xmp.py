@@ -30,6 +30,8 @@ def _changed(packet: bytes, names: bytes, change: Callable[[int], float]) -> byt
 
 @dataclass(frozen=True)
 class Xmp(Block):
+    """The XML in which photo editors keep titles, ratings and their own settings."""
+
     packet: bytes
     title = "XMP"
 

@@ -10,6 +10,7 @@ from .pillow import opened, save
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    """A BMP's pixels, with its resolution and colour profile."""
     from PIL.BmpImagePlugin import BmpImageFile
 
     header = file.read(138).ljust(138)
@@ -29,6 +30,7 @@ def _dpi(metadata: Metadata) -> tuple[float, float] | None:
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
+    """Saves a picture as an uncompressed BMP."""
     save(picture.image, file, "BMP", dpi=_dpi(picture.metadata) or (0, 0))
 
 

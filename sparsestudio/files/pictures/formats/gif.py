@@ -9,6 +9,7 @@ from .pillow import opened
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    """A GIF's frames in RGB, with their timing and the comment."""
     from PIL.GifImagePlugin import GifImageFile
 
     image, animation, info = opened(GifImageFile, file, name)

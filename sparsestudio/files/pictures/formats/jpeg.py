@@ -1,7 +1,6 @@
 """JPEG. libjpeg handles the pixels; the segments that hold metadata are sorted and written here."""
 
 import hashlib
-import io
 import re
 import struct
 from collections import defaultdict
@@ -13,6 +12,7 @@ import imagecodecs
 import numpy as np
 
 from ....engine.core.image import check_size
+from ..blocks.directories import read_block
 from ..blocks.exif import PREFIX, Exif, exif_block, with_exif
 from ..blocks.photoshop import Iptc, Resources, resources_for, with_resources
 from ..blocks.xmp import ExtendedXmp, Xmp, xmp_for
@@ -20,7 +20,7 @@ from ..colour import rgb_from_inks
 from ..format import Format
 from ..metadata import INCH, Block, Comments, Metadata
 from ..picture import Picture
-from .pillow import as_image, save
+from .pillow import as_image, frames_of
 
 Kind = tuple[int, bytes]  # a segment's marker, and how its content starts
 JFIF, EXIF, ICC = (0xE0, b"JFIF\0"), (0xE1, PREFIX), (0xE2, b"ICC_PROFILE\0")
@@ -29,12 +29,14 @@ MORE_XMP = (0xE1, b"http://ns.adobe.com/xmp/extension/\0")
 PHOTOSHOP, COMMENT = (0xED, b"Photoshop 3.0\0"), (0xFE, b"")
 CREDENTIALS = (0xEB, b"JP")  # a signature of the old pixels
 FLASHPIX = (0xE2, b"FPXR\0")  # mostly a preview of them
+MPF = (0xE2, b"MPF\0")  # a list of the pictures in the file
 # A thumbnail, the old pixels' encoding, and lists of what followed them.
-STALE = [(0xE0, b"JFXX"), (0xEE, b"Adobe"), (0xE2, b"MPF\0"), (0xE2, b"urn:iso:std:iso:ts:21496")]
+STALE = [(0xE0, b"JFXX"), (0xEE, b"Adobe"), MPF, (0xE2, b"urn:iso:std:iso:ts:21496")]
 KINDS = [JFIF, EXIF, ICC, XMP, MORE_XMP, PHOTOSHOP, COMMENT, CREDENTIALS, FLASHPIX, *STALE]
 FRAMES, END = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}, 0xD9
 MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # those with a length, and END
 ROOM = 65533  # in a segment
+PADDING = b"\0\xff \r\n"
 EMPTY_XMP = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
     b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"></rdf:RDF></x:xmpmeta>'
@@ -67,6 +69,7 @@ def _segments(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    """A JPEG's pixels, upright and in grey or RGB, with the metadata of its segments."""
     data, found, private = file.read(), defaultdict[Kind, list[bytes]](list), []
     for marker, content in _segments(data):
         if kind := next((k for k in KINDS if k[0] == marker and content.startswith(k[1])), None):
@@ -77,13 +80,22 @@ def read(file: BinaryIO, name: str) -> Picture:
         elif marker & 0xF0 == 0xE0:
             private.append((marker, content))
     metadata = _metadata(found).adding(JpegSegments(private) if private else None)
-    if content.strip(b"\0\xff \r\n"):
-        metadata = metadata.dropping("what follows the JPEG (an HDR gain map, previews or a video)")
+    if len(content.strip(PADDING)) > _room_of_previews(b"".join(found[MPF])):
+        metadata = metadata.dropping("what follows the JPEG (such as an HDR gain map or a video)")
     pixels = imagecodecs.jpeg8_decode(data, outcolorspace="CMYK" if samples == 4 else None)
     if samples == 4:  # stored inverted, as Adobe's programs do
         pixels = rgb_from_inks(~pixels, metadata.icc)
         metadata = replace(metadata, icc=None).dropping("CMYK (it becomes RGB)")
     return Picture.of(name, [with_exif(as_image(pixels), metadata, b"".join(found[EXIF]))])
+
+
+def _room_of_previews(index: bytes) -> int:
+    """How many bytes a camera's previews may take after the picture, if it lists nothing else."""
+    dialect, tags, _ = read_block(index)
+    entries = tags[0xB002].data[16:] if 0xB002 in tags else b""  # the first is the picture itself
+    listed = [*struct.iter_unpack(dialect.order + "II8x", entries[: len(entries) // 16 * 16])]
+    are_previews = all(kind >> 16 & 0xFF == 1 for kind, _ in listed)
+    return sum(size + 1024 for _, size in listed) if are_previews else 0  # with gaps between them
 
 
 def _metadata(found: dict[Kind, list[bytes]]) -> Metadata:
@@ -128,12 +140,13 @@ def _xmp_segments(metadata: Metadata, shape: tuple[int, int]) -> Iterator[tuple[
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
+    """Saves a picture as a JPEG of quality 95, with colour at full resolution."""
     metadata, shape = picture.metadata, picture.image.shape
     dpi = metadata.whole_pixels_in(INCH, 65535)
-    save(picture.image, plain := io.BytesIO(), "JPEG", quality=95, subsampling=0, dpi=dpi or (0, 0))
     profile = _parts(ICC, metadata.icc or b"", 2)
     comments = (metadata.block(Comments) or Comments([])).texts
     segments = [
+        (JFIF, struct.pack(">3B2H2x", 1, 1, bool(dpi), *(dpi or (1, 1)))),
         *((EXIF, part) for part in _parts(EXIF, exif_block(metadata, shape, bool(dpi)))),
         *_xmp_segments(metadata, shape),
         *((ICC, bytes([number + 1, len(profile)]) + part) for number, part in enumerate(profile)),
@@ -144,12 +157,11 @@ def write(file: BinaryIO, picture: Picture) -> None:
         ),
         *((COMMENT, part) for text in comments for part in _parts(COMMENT, text)),
     ]
-    encoded = plain.getbuffer()
-    jfif_end = 4 + int.from_bytes(encoded[4:6])
-    file.write(encoded[:jfif_end])
+    encoded = imagecodecs.jpeg8_encode(frames_of(picture.image)[0], level=95, subsampling="444")
+    file.write(encoded[:2])
     for (marker, start), content in segments:
         file.write(struct.pack(">BBH", 0xFF, marker, 2 + len(start + content)) + start + content)
-    file.write(encoded[jfif_end:])
+    file.write(memoryview(encoded)[4 + int.from_bytes(encoded[4:6]) :])  # after its own JFIF
 
 
 JPEG = Format(

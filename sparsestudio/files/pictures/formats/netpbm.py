@@ -40,6 +40,7 @@ class Scale(Block):
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    """The pictures in a PBM, PGM, PPM or PFM file."""
     data, pages, at = file.read(), list[tuple[Image, Metadata]](), 0
     while header := HEADER.match(data, at):  # pictures may follow each other
         image, block, at = _read_one(data, header, name)
@@ -77,6 +78,7 @@ def _read_one(data: bytes, header: re.Match[bytes], name: str) -> tuple[Image, B
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
+    """Saves floats as PFM, and integers as binary PGM or PPM."""
     image, metadata = picture.image, picture.metadata
     pixels, lines = frames_of(image)[0], list[bytes]()
     if pixels.dtype.kind == "f":

@@ -12,6 +12,7 @@ from ..picture import Picture
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    """A NumPy array of two to five dimensions as a picture."""
     npy = np.lib.format
     read_header = (
         npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
@@ -32,6 +33,7 @@ def read(file: BinaryIO, name: str) -> Picture:
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
+    """Saves the pixels as a NumPy array."""
     np.save(file, picture.image.pixels)
 
 

@@ -38,6 +38,7 @@ def opened(
 
 
 def as_image(pixels: np.ndarray) -> Image:
+    """An image from an array of (height, width) or (height, width, samples)."""
     return Image(pixels, "YXS"[: pixels.ndim])
 
 

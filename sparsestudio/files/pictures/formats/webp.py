@@ -11,6 +11,7 @@ from .pillow import opened, save
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    """A WebP's pixels or frames, upright, with its metadata."""
     from PIL.WebPImagePlugin import WebPImageFile
 
     image, animation, info = opened(WebPImageFile, file, name)
@@ -19,6 +20,7 @@ def read(file: BinaryIO, name: str) -> Picture:
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
+    """Saves a picture or an animation as lossless WebP."""
     metadata, shape = picture.metadata, picture.image.shape
     options: dict[str, Any] = {
         "icc_profile": None if _own_losses(picture) else metadata.icc,

@@ -14,14 +14,17 @@ from .pixels import SIGNATURE, decoded, encoded, packed, split
 
 
 def read(file: BinaryIO, name: str) -> Picture:
-    chunks = list(split(file.read()))
-    image, animation, has_still = decoded(chunks, name)
+    """A PNG's pixels or frames, upright, with the metadata of its chunks."""
+    data = file.read()
+    chunks = [chunk for chunk in split(data) if chunk[0] not in (b"IDAT", b"fdAT")]
+    image, animation, has_still = decoded(data, chunks, name)
     image, metadata = with_chunks(image, chunks)
     metadata = metadata.adding(animation).dropping(has_still and "the animation's still picture")
     return Picture(name, [image], metadata)
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
+    """Saves a picture or an animation as PNG."""
     pixels = encoded(picture.image, picture.metadata.block(Animation))
     described = chunks_for(picture.image, picture.metadata)
     file.write(SIGNATURE)

@@ -1,5 +1,6 @@
 """The chunks of a PNG that are not its pixels. Those that no other format knows pass unchanged."""
 
+import re
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,10 @@ TEXTS = (b"tEXt", b"zTXt", b"iTXt")
 COLOURS = (b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP")
 # PNG marks these as unsafe to copy when the pixels change, but restoring leaves them true.
 STILL_TRUE = (b"tIME", b"sPLT", b"pCAL", b"sCAL", b"mDCV", b"cLLI", b"sTER", b"bKGD")
+# What only tells how and when the old file was written, and so is no loss in another format.
+INCIDENTAL = re.compile(
+    rb"tIME|bKGD|sBIT(\x08+|\x10+)$|(tEXt|zTXt|iTXt)(Software\0|Creation Time\0|date:)"
+)
 XMP, COMMENT = b"XML:com.adobe.xmp", b"Comment"
 RAW = b"Raw profile type "  # how ImageMagick and ExifTool keep other formats' blocks, in hex
 MOST_INFLATED = 2**28  # bytes
@@ -27,12 +32,18 @@ MOST_INFLATED = 2**28  # bytes
 
 @dataclass(frozen=True)
 class Chunks(Block):
+    """Text and other chunks that only PNG holds."""
+
     chunks: Sequence[Chunk]
 
     @property
     def title(self) -> str:
-        kinds = ("text" if kind in TEXTS else kind.decode("latin-1") for kind, _ in self.chunks)
-        return f"the PNG's {', '.join(dict.fromkeys(kinds))}"
+        kinds = dict.fromkeys(
+            "text" if kind in TEXTS else kind.decode("latin-1")
+            for kind, data in self.chunks
+            if not INCIDENTAL.match(kind + data[:80])
+        )
+        return f"the PNG's {', '.join(kinds)}" if kinds else ""
 
     def enlarged(self, across: float, down: float) -> Self:
         def scaled(kind: bytes, data: bytes) -> bytes:

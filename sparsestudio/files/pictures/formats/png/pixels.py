@@ -18,21 +18,19 @@ CONTROL = struct.Struct(">5I2H2B")  # number, width, height, left, top, delay, d
 CLEAR, RESTORE = 1, 2  # disposals
 
 
-def split(data: bytes) -> Iterator[Chunk]:
-    """A file's chunks. A wrong checksum is forgiven only in those that hold no pixels."""
+def split(data: bytes, checked: Sequence[bytes] = ()) -> Iterator[Chunk]:
+    """A file's chunks, each as its kind and content. The `checked` kinds must be undamaged."""
     at, kind = len(SIGNATURE), b""
     while kind != b"IEND":
         length, kind = struct.unpack_from(">I4s", data, at)
         content, at = data[at + 8 : at + 8 + length], at + length + 12
-        if (
-            kind in (b"IHDR", b"PLTE", b"IDAT", b"fdAT")
-            and _checksum(kind, content) != data[at - 4 : at]
-        ):
+        if kind in checked and _checksum(kind, content) != data[at - 4 : at]:
             raise ValueError("the pixels are damaged")
         yield kind, content
 
 
 def packed(kind: bytes, content: bytes) -> bytes:
+    """A chunk as it lies in a file: its length, kind, content and checksum."""
     return b"".join([len(content).to_bytes(4), kind, content, _checksum(kind, content)])
 
 
@@ -40,20 +38,22 @@ def _checksum(kind: bytes, content: bytes) -> bytes:
     return zlib.crc32(content, zlib.crc32(kind)).to_bytes(4)
 
 
-def decoded(chunks: Sequence[Chunk], name: str) -> tuple[Image, Animation | None, bool]:
+def decoded(
+    data: bytes, chunks: Sequence[Chunk], name: str
+) -> tuple[Image, Animation | None, bool]:
     """The pixels, their timing, and whether an animation has a still picture besides its frames."""
-    by_kind, still, frames = (
-        dict(chunks),
-        list[bytes](),
-        list[tuple[tuple[int, ...], list[bytes]]](),
-    )
-    for kind, content in chunks:
-        if kind == b"fcTL" and b"acTL" in by_kind:
+    by_kind = dict(chunks)
+    width, height = struct.unpack_from(">II", by_kind[b"IHDR"])
+    count = sum(kind == b"fcTL" for kind, _ in chunks) if b"acTL" in by_kind else 0
+    check_size(name, (count or 1, height, width), "TYX", np.uint32)
+    if not count:
+        return as_image(imagecodecs.png_decode(data)), None, False
+    still, frames = list[bytes](), list[tuple[tuple[int, ...], list[bytes]]]()
+    for kind, content in split(data, checked=(b"IHDR", b"PLTE", b"IDAT", b"fdAT")):
+        if kind == b"fcTL":
             frames.append((CONTROL.unpack(content)[1:], []))
         elif kind in (b"IDAT", b"fdAT"):
             (frames[-1][1] if frames else still).append(content[4 * (kind == b"fdAT") :])
-    width, height = struct.unpack_from(">II", by_kind[b"IHDR"])
-    check_size(name, (len(frames) or 1, height, width), "TYX", np.uint32)
 
     def decode(width: int, height: int, parts: list[bytes]) -> np.ndarray:
         header = b"IHDR", struct.pack(">II", width, height) + by_kind[b"IHDR"][8:]
@@ -61,8 +61,6 @@ def decoded(chunks: Sequence[Chunk], name: str) -> tuple[Image, Animation | None
         bare = [header, *colours, *((b"IDAT", part) for part in parts), (b"IEND", b"")]
         return imagecodecs.png_decode(b"".join([SIGNATURE, *(packed(*chunk) for chunk in bare)]))
 
-    if not frames:
-        return as_image(decode(width, height, still)), None, False
     shown, durations = list[np.ndarray](), []
     for (wide, tall, left, top, count, rate, disposal, is_over), parts in frames:
         if left + wide > width or top + tall > height:
@@ -92,9 +90,9 @@ def encoded(image: Image, animation: Animation | None) -> Iterator[Chunk]:
     """The header, and then the chunks that hold the pixels."""
     number = 0  # an animation's chunks are counted
     for index, frame in enumerate(frames_of(image)):
-        header, *chunks = split(bytes(imagecodecs.png_encode(frame, level=2)))
+        chunks = split(bytes(imagecodecs.png_encode(frame, level=2)))
         if index == 0:
-            yield header
+            yield next(chunks)
         if animation:
             if index == 0:
                 yield b"acTL", struct.pack(">II", len(animation.durations), animation.plays)

@@ -11,6 +11,8 @@ from ...metadata import Block, Metadata, Pair
 
 @dataclass(frozen=True)
 class TiffLayout(Block):
+    """How a TIFF stored its pixels: byte order, bands, lookup table and each page's own tags."""
+
     order: str = "<"  # of the bytes in a number
     bands: str = ""  # the axis that is stored within each page, as its samples
     photometric: int | None = None  # where it is not simply grey or RGB

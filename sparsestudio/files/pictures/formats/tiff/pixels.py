@@ -36,12 +36,11 @@ def is_measured(page: Any) -> bool:
 
 def image_of(series: Any, file: BinaryIO) -> tuple[Image, TiffLayout]:
     """The pixels of a stack of pages, and how they were stored."""
-    page = series.keyframe
+    page, axes = series.keyframe, _distinct(series.axes)
+    layout = TiffLayout(series.parent.byteorder)
     if page.photometric == PHOTOMETRIC.PALETTE and not _has_lut(page):
-        return _from_palette(series.asarray(), _distinct(series.axes), page), TiffLayout(
-            series.parent.byteorder
-        )
-    image, layout = _from_samples(series, file)
+        return _from_palette(series.asarray(), axes, page), layout
+    image, layout = _from_samples(series, axes, layout, file)
     return Image(image.pixels, image.axes, _no_data(page, image.pixels.dtype)), layout
 
 
@@ -70,12 +69,10 @@ def masked(image: Image, is_valid: np.ndarray) -> Image:
     return Image(np.dstack([plane.colours, alpha.astype(image.pixels.dtype)]), "YXS", image.no_data)
 
 
-def _from_samples(series: Any, file: BinaryIO) -> tuple[Image, TiffLayout]:
-    page, axes, layout = (
-        series.keyframe,
-        _distinct(series.axes),
-        TiffLayout(series.parent.byteorder),
-    )
+def _from_samples(
+    series: Any, axes: str, layout: TiffLayout, file: BinaryIO
+) -> tuple[Image, TiffLayout]:
+    page = series.keyframe
     photometric, is_jpeg = page.photometric, page.compression in JPEGS
     if series.dtype.kind == "c":
         raise InputError("Complex samples are not read; save the magnitude instead.")
@@ -87,7 +84,8 @@ def _from_samples(series: Any, file: BinaryIO) -> tuple[Image, TiffLayout]:
     if photometric == PHOTOMETRIC.PALETTE:
         layout = replace(layout, colour_map=page.colormap.astype(np.uint16))
     if pixels.dtype.kind in "bu" and page.bitspersample < 8:
-        pixels = to_dtype(pixels * (255 / (2**page.bitspersample - 1)), np.dtype(np.uint8))
+        spread = 1.0 if page.is_geotiff else 255 / (2**page.bitspersample - 1)  # a map's are data
+        pixels = to_dtype(pixels * spread, np.dtype(np.uint8))
     if photometric == PHOTOMETRIC.MINISWHITE and (is_measured(page) or pixels.dtype.kind != "u"):
         layout = replace(layout, photometric=0)
     elif photometric == PHOTOMETRIC.MINISWHITE:

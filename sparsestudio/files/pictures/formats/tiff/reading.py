@@ -1,41 +1,52 @@
 """Reading a TIFF: which pages make a stack, and whether all of them are there."""
 
+import math
+from collections.abc import Iterator
+from operator import add
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
+from PIL.ExifTags import Base
 from tifffile import PHOTOMETRIC
 
-from .....engine.core.errors import InputError
 from .....engine.core.image import check_size
+from ...blocks.directories import Dialect
+from ...blocks.exif import RESOLUTION
 from ...blocks.imagej import LAYOUT
-from ...blocks.ome import Ome
 from ...format import not_read
 from ...picture import Picture
-from .pixels import masked
+from .pixels import NO_DATA, masked
+from .sets import checked_set, ome_in
 from .tags import described
 
 RAW_PHOTOMETRICS = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 WITH_AXES = {"shaped", "ome", "imagej", "stk", "lsm", "fluoview", "sis", "nih"}
 # What the pages of one stack have in common.
 ALIKE = ("shaped", "dtype", "bitspersample", "photometric", "extrasamples", "is_reduced", "is_mask")
-ALIKE_TAGS = ("XResolution", "YResolution", "ColorMap", "InterColorProfile", "GDAL_NODATA")
+ALIKE_TAGS = (*RESOLUTION, Base.ColorMap, Base.InterColorProfile, NO_DATA)
+PLACES = {Base.StripOffsets, Base.StripByteCounts, Base.TileOffsets, Base.TileByteCounts}
 
 
 def read(file: BinaryIO, name: str) -> Picture:
+    """Every page and stack of a TIFF, with its metadata; an OME set is read whole."""
     # Without a name of ours, tifffile looks for the rest of an OME set beside the open file.
     options = {} if _path(file) else {"name": name}
-    with tifffile.TiffFile(file, is_mmstack=False, **options) as tiff:
+    ome = ome_in(file, name)
+    file.seek(0)
+    # For ScanImage, tifffile would guess where the pages are, and miss the last one.
+    with tifffile.TiffFile(
+        file, omexml=ome and ome.xml, is_mmstack=False, is_scanimage=False, **options
+    ) as tiff:
         first = tiff.pages.first
         is_raw = any(page.photometric in RAW_PHOTOMETRICS for page in [first, *(first.pages or [])])
         file.seek(8)
         if is_raw or first.is_dng or file.read(2) == b"CR":
             raise not_read(name, "camera RAW")
-        ome = Ome(tiff.ome_metadata) if tiff.is_ome and "TiffData" in tiff.ome_metadata else None
         if ome:
-            _check_set(ome, _path(file), name)
-        everything = _series(tiff)
+            checked_set(ome, _path(file), name)
+        everything = _series(tiff, file)
         ome = ome if everything[0].kind == "ome" else None
         copies = [part for part in everything if part.keyframe.is_reduced and not ome]
         masks = [part for part in everything if part.keyframe.is_mask and part not in copies]
@@ -64,25 +75,7 @@ def _path(file: BinaryIO) -> Path | None:
     return Path(name) if isinstance(name, str) else None
 
 
-def _check_set(ome: Ome, path: Path | None, name: str) -> None:
-    """tifffile takes any file of the right name for a part of the set, and zeros for a missing one."""
-    for other, identifier in ome.other_files().items():
-        if other.lower() == name.lower():
-            continue
-        if path is None:
-            raise InputError(
-                f"{name} is part of a set of files, which is read only from its folder."
-            )
-        if not (sibling := path.resolve().parent / other).is_file():
-            raise InputError(f"{name} is part of a set of files, and {other} is not beside it.")
-        own = tifffile.tiffcomment(sibling) or ""
-        if f'UUID="{identifier}"' not in own.replace("'", '"') and 'UUID="' in own:
-            raise InputError(
-                f"{name} is part of a set, but the {other} beside it is of another set."
-            )
-
-
-def _series(tiff: Any) -> list[Any]:
+def _series(tiff: Any, file: BinaryIO) -> list[Any]:
     """The file's own stacks; or else runs of like pages, which tifffile would sort out of order."""
     flags = tiff.flags & WITH_AXES
     if not LAYOUT & (tiff.imagej_metadata or {}).keys():  # then ImageJ takes page after page too
@@ -90,10 +83,9 @@ def _series(tiff: Any) -> list[Any]:
     if flags and tiff.series[0].kind in flags:
         return list(tiff.series)
 
-    tiff.pages.useframes = False
     runs: list[list[Any]] = []
-    for page in (page.aspage() for page in tiff.pages if page.shape):
-        if not runs or not _continues(runs[-1][0], page):
+    for page in (page for page in _pages(tiff, file) if page.shape):
+        if not runs or not (page.is_frame or _continues(runs[-1][0], page)):
             runs.append([])
         runs[-1].append(page)
     return [
@@ -104,15 +96,29 @@ def _series(tiff: Any) -> list[Any]:
     ]
 
 
+def _pages(tiff: Any, file: BinaryIO) -> Iterator[Any]:
+    """Every page. One that repeats the tags before it is a mere frame, which is quicker to read."""
+    dialect, offset = Dialect(tiff.byteorder, tiff.is_bigtiff), tiff.pages.first.offset
+    page, before = None, None
+    for index in range(len(tiff.pages)):
+        content, following = dialect.summary(file, offset, skipped=PLACES)
+        if content == before:
+            yield tifffile.TiffFrame(tiff, index, offset=offset, keyframe=page)
+        else:
+            tiff.filehandle.seek(offset)
+            yield (page := tifffile.TiffPage(tiff, index))
+        offset, before = following, content
+
+
 def _continues(first: Any, page: Any) -> bool:
     """Whether a page belongs to the stack that began with `first`. It need not repeat its tags."""
     return (
         all(getattr(page, name) == getattr(first, name) for name in ALIKE)
-        and page.tags.valueof("Orientation", 1) == first.tags.valueof("Orientation", 1)
+        and page.tags.valueof(Base.Orientation, 1) == first.tags.valueof(Base.Orientation, 1)
         and all(
-            np.array_equal(page.tags[name].value, first.tags.valueof(name))
-            for name in ALIKE_TAGS
-            if name in page.tags
+            np.array_equal(page.tags[code].value, first.tags.valueof(code))
+            for code in ALIKE_TAGS
+            if code in page.tags
         )
     )
 
@@ -127,7 +133,7 @@ def _check_complete(tiff: Any, series: list[Any]) -> None:
     if declared * series[0].keyframe.size > series[0].size:
         raise EOFError("planes are missing")
     for page in (page for part in series for page in part.pages):
-        if page is None or len(page.dataoffsets) < np.prod(page.keyframe.chunked):
+        if page is None or len(page.dataoffsets) < math.prod(page.keyframe.chunked):
             raise EOFError("planes or strips are missing")
-        if max(np.add(page.dataoffsets, page.databytecounts)) > page.parent.filehandle.size:
+        if max(map(add, page.dataoffsets, page.databytecounts)) > page.parent.filehandle.size:
             raise EOFError("the pixels end early")

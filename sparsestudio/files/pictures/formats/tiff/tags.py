@@ -47,8 +47,10 @@ def described(series: Any, file: BinaryIO, per_metre: Pair | None) -> tuple[Imag
         layout = replace(layout, notes=notes)
     if series.kind == "plain":
         corner = Image(image.planes[0].samples[:1, :1], "YXS")
-        later = [_page(each, series, file, corner, layout)[1] for each in series.pages[1:]]
-        layout = replace(layout, later=later)
+        keys = [each.keyframe for each in series.pages[1:]]  # whose tags each page has
+        unique = {key.index: key for key in keys}
+        read = {index: _page(key, series, file, corner, layout)[1] for index, key in unique.items()}
+        layout = replace(layout, later=[read[key.index] for key in keys])
     image, metadata = _page(page, series, file, image, layout)
     if series.kind != "plain" and len(series.pages) > 1:
         first, second = (_tags(each, series, file)[0] for each in series.pages[:2])

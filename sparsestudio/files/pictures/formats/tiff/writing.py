@@ -36,6 +36,7 @@ from .pixels import NO_DATA
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
+    """Saves every page and stack of a picture as one TIFF."""
     first = picture.metadata
     exif, ome = first.block(Exif), first.block(Ome)
     order = (exif or first.block(TiffLayout) or TiffLayout()).order
