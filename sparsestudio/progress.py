@@ -8,6 +8,7 @@ from .engine.core.runs import Snapshot
 
 @contextmanager
 def progress_bar(title: str, shown: bool) -> Iterator[Callable[[Snapshot], object]]:
+    """Shows a bar while the block runs, and gives the function that moves it to a snapshot."""
     if not shown:
         yield lambda snapshot: None
         return

@@ -10,6 +10,8 @@ REQUESTS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"
 
 
 class Terminated(KeyboardInterrupt):
+    """The system asked the program to end, with the signal of this `number`."""
+
     def __init__(self, number: int) -> None:
         self.number = number
 

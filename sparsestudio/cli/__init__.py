@@ -13,6 +13,7 @@ from .flags import COMMANDS, parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs a command, or opens the window, and returns the exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no κ
         sys.stdout.reconfigure(errors="backslashreplace")

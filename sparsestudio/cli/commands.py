@@ -40,6 +40,7 @@ def _shows_progress(options: argparse.Namespace) -> bool:
 
 
 def say(message: str) -> None:
+    """Prints a line on standard error, above any progress bar."""
     from tqdm import tqdm
 
     # A file's name must not be able to send control codes to the terminal.
@@ -57,14 +58,14 @@ def restore_files(options: argparse.Namespace) -> int:
     if kind.by_product and (target := getattr(options, kind.by_product.name)):
         if len(jobs) > 1:
             raise InputError(f"--{kind.by_product.name} needs a single input.")
-        check_apart(
-            target, filter(None, [jobs[0].source, jobs[0].target, *step.files, options.report])
-        )
+        needed = [jobs[0].source, jobs[0].target, *step.files, options.report]
+        check_apart(target, filter(None, needed))
         write_mask(step.task.marked(read_picture(jobs[0].source).image), target, options.overwrite)
     return _batch(options, steps, jobs, folder)
 
 
 def run_recipe(options: argparse.Namespace) -> int:
+    """Applies a recipe's steps to files or folders."""
     steps = read_recipe(options.recipe)
     return _batch(options, steps, *_plan(options, steps))
 
@@ -122,6 +123,7 @@ def _batch(
 
 
 def train_model(options: argparse.Namespace) -> int:
+    """Learns a model and saves it. A run that ends early leaves a checkpoint."""
     method, output = options.method, Path(options.output)
     check_target(output, options.overwrite)
     check_apart(output, find_pictures(options.inputs))
@@ -146,6 +148,7 @@ def train_model(options: argparse.Namespace) -> int:
 
 
 def run_sweep(options: argparse.Namespace) -> int:
+    """Trains GOAL over a grid of κ and μ, and prints the table of results."""
     settings = sweeps.SweepSettings(**_given(options, sweeps.SweepSettings))
     with progress_bar("Sweeping", _shows_progress(options)) as show:
         points = finish(sweeps.sweep(options.inputs, settings, Path(options.output)), show).points
@@ -156,9 +159,9 @@ def run_sweep(options: argparse.Namespace) -> int:
 
 
 def inspect_model(options: argparse.Namespace) -> int:
-    model = library.load(
-        options.model, Reading(**_given(options, Reading), variable=options.variable)
-    )
+    """Prints a model's summary, and saves it in another format if asked to."""
+    reading = Reading(**_given(options, Reading), variable=options.variable)
+    model = library.load(options.model, reading)
     summary = model.summary()
     if options.output:
         save_model(model, options.output, overwrite=False)

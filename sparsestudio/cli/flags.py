@@ -17,11 +17,14 @@ COMMANDS = ("run", "train", "sweep", "inspect")  # besides one for each task
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that reports a mistake in one line, without the whole usage."""
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see --help).\n")
 
 
 def parser() -> Parser:
+    """The parser of all commands. Each sets `act` to the function that carries it out."""
     root = Parser(
         prog="sparsestudio",
         usage="sparsestudio [FILE...]  |  sparsestudio COMMAND ...",

@@ -1,1 +1,1 @@
-"""Images, models and recipes, to and from disk."""
+"""Pictures and models, to and from disk."""

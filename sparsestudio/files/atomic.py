@@ -23,7 +23,7 @@ def folded(path: Path) -> str:
 
 
 def identity(path: Path) -> object:
-    """Equal for two paths if saving to one would change what is read from the other.
+    """A key that two paths share if saving to one would change what is read from the other.
 
     Hard links differ, since saving puts a new file under one name and leaves the others alone.
     """
@@ -45,7 +45,7 @@ def check_apart(path: Path, others: Iterable[Path]) -> None:
 
 
 def check_target(path: Path, overwrite: bool) -> None:
-    """Refuses now what would otherwise fail after the work is done."""
+    """Refuses a path that cannot be saved to, so that no work is done in vain."""
     target = real_path(path)
     if target.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
@@ -83,5 +83,6 @@ def replacing(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
 
 
 def write_bytes(content: bytes, path: Path, overwrite: bool = True) -> None:
+    """Saves `content` as a whole, or leaves the file as it was."""
     with replacing(path, overwrite) as file:
         file.write(content)

@@ -1,6 +1,5 @@
 """Masks, blur kernels and guides, from the pictures that people keep them in."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,22 +19,16 @@ def _mask(plane: Plane, name: str) -> np.ndarray:
     return as_mask(np.dstack([marked, plane.alpha]) if plane.alpha is not None else marked)
 
 
-_CONVERSIONS: dict[str, Callable[[Plane, str], np.ndarray]] = {
-    "mask": _mask,
-    "psf": lambda plane, name: plane.colours.mean(axis=2, dtype=float),
-}
-
-
 def attached(role: str, picture: Picture) -> np.ndarray:
-    """A picture as a task's attachment of that name: its pixels, unless the role says more."""
+    """Turns a picture into the array that a task takes as its mask, psf or guide (the `role`)."""
     planes = picture.image.planes
     if len(planes) > 1:
         raise InputError(f"{picture.name} has {len(planes)} planes, but a {role} has one.")
-    return (
-        _CONVERSIONS[role](planes[0], picture.name) if role in _CONVERSIONS else planes[0].samples
-    )
+    if role == "mask":
+        return _mask(planes[0], picture.name)
+    return planes[0].colours.mean(axis=2, dtype=float) if role == "psf" else planes[0].samples
 
 
 def read_attachment(role: str, path: Path) -> np.ndarray:
-    """A file as a task's attachment of that name."""
+    """Reads a file as the array that a task takes as its mask, psf or guide (the `role`)."""
     return attached(role, read_picture(path))

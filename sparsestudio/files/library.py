@@ -20,7 +20,7 @@ INCLUDED = {path.stem: path for path in (RESOURCES / "models").glob("*.npz")}
 
 @dataclass(frozen=True)
 class Entry:
-    """A model as a list shows it. An included one holds these in its record, as `listing`."""
+    """What a list of models shows about one. Included models keep it in their record's `listing`."""
 
     family: type[SparseModel] | None  # None: its file cannot be read, which choosing it will say
     title: str
@@ -59,18 +59,23 @@ def own_models() -> dict[str, Path]:
 
 
 def names() -> list[str]:
-    """Of the included models, and of the user's own."""
+    """The names of the included models, and of the user's own."""
     return [*included(), *own_models()]
 
 
+def named(name: str | PathLike[str]) -> Path | None:
+    """The file of the included or the user's own model of that name, in any letter case."""
+    if not isinstance(name, str):
+        return None
+    if name.lower() in INCLUDED:
+        return INCLUDED[name.lower()]
+    return next((path for own, path in own_models().items() if own.lower() == name.lower()), None)
+
+
 def locate(name: str | PathLike[str]) -> Path:
-    """An included model, then one in the library, then a file."""
-    if isinstance(name, str):
-        if name.lower() in INCLUDED:
-            return INCLUDED[name.lower()]
-        for own, path in own_models().items():
-            if own.lower() == name.lower():
-                return path
+    """The file of a model: an included one of that name, else one in the library, else a path."""
+    if path := named(name):
+        return path
     if not Path(name).is_file():
         raise InputError(
             f"There is no model or file called {name}; there are {', '.join(names())}."
@@ -79,7 +84,7 @@ def locate(name: str | PathLike[str]) -> Path:
 
 
 def load(name: str | PathLike[str] | None = None, reading: Reading | None = None) -> SparseModel:
-    """`reading` says how to understand a plain matrix."""
+    """The model of that name or path, or the default. `reading` is for a plain matrix."""
     path = locate(DEFAULT if name is None else name).resolve()
     status = path.stat()
     return _cached(path, (status.st_ino, status.st_mtime_ns, status.st_size), reading)
@@ -96,5 +101,4 @@ def path_for(name: str) -> Path:
         raise InputError(f"{name} is an included model; choose another name.")
     if not re.fullmatch(r"\w([\w .,()+=-]{0,78}[\w)])?", name):
         raise InputError("A model's name is up to 80 letters, digits, spaces and . , ( ) + = - _")
-    same = (path for own, path in own_models().items() if own.lower() == name.lower())
-    return next(same, user_folder() / "models" / f"{name}.npz")
+    return named(name) or user_folder() / "models" / f"{name}.npz"

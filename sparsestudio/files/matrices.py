@@ -21,7 +21,7 @@ REAL = ("double", "single", *(f"{kind}{8 << n}" for kind in ("int", "uint") for 
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(Settings):
-    """How to understand a foreign matrix."""
+    """How to understand a plain matrix from another program as a model."""
 
     kind: str = setting(
         "analysis",
@@ -61,11 +61,10 @@ def _load(path: Path, variable: str | None) -> tuple[np.ndarray, str | None]:
     from scipy.io import loadmat
 
     found = variables(path)
-    if any(
-        math.prod(shape) > MAX_ENTRIES for name, shape in found.items() if variable in (None, name)
-    ):
+    wanted = [name for name in found if variable in (None, name)]
+    if any(math.prod(found[name]) > MAX_ENTRIES for name in wanted):
         raise InputError(f"it holds a matrix of more than {MAX_ENTRIES} entries.")
-    loaded = loadmat(path, variable_names=[name for name in found if variable in (None, name)])
+    loaded = loadmat(path, variable_names=wanted)
     real = [name for name in found if name in loaded and np.isrealobj(loaded[name])]
     if len(real) != 1:
         raise InputError(
@@ -77,7 +76,7 @@ def _load(path: Path, variable: str | None) -> tuple[np.ndarray, str | None]:
 
 
 def read_matrix(path: Path, reading: Reading | None = None) -> SparseModel:
-    """The record's `assumed` says how it was understood."""
+    """Reads a .npy or .mat file as a model, whose record says under `assumed` how it was read."""
     try:
         return _model(path, reading or Reading())
     except InputError as error:
@@ -92,20 +91,16 @@ def read_matrix(path: Path, reading: Reading | None = None) -> SparseModel:
 
 def _model(path: Path, reading: Reading) -> SparseModel:
     matrix, variable = _load(path, reading.variable)
-    if (
-        matrix.ndim not in (2, 3)
-        or matrix.dtype.kind not in "uif"
-        or not 0 < matrix.size <= MAX_ENTRIES
-    ):
+    is_real_matrix = matrix.ndim in (2, 3) and matrix.dtype.kind in "uif"
+    if not (is_real_matrix and 0 < matrix.size <= MAX_ENTRIES):
         raise InputError(
             f"it holds {matrix.dtype} of shape {matrix.shape}, not a real matrix "
             f"of up to {MAX_ENTRIES} entries."
         )
     if not np.isfinite(matrix).all():
         raise InputError("it holds values that are not finite numbers.")
-    atoms_in = reading.atoms_in or (
-        "columns" if matrix.ndim == 2 and len(matrix) < matrix.shape[1] else "rows"
-    )
+    is_wide = matrix.ndim == 2 and len(matrix) < matrix.shape[1]
+    atoms_in = reading.atoms_in or ("columns" if is_wide else "rows")
     order = reading.pixel_order or ("columns" if variable else "rows")
     atoms = np.array(matrix.T if atoms_in == "columns" else matrix, float)
     if atoms.ndim == 2:
@@ -135,7 +130,10 @@ def _model(path: Path, reading: Reading) -> SparseModel:
 
 
 def write_matrix(file: BinaryIO, model: SparseModel, suffix: str) -> None:
-    """One atom to a row, in the order that reading assumes; all stages of a cascade follow each other."""
+    """Writes a model's atoms as a .npy or .mat matrix, one to a row.
+
+    Their pixels are in the order that reading assumes. A cascade's stages follow each other.
+    """
     atoms = np.concatenate(model.stages) if len(model.stages) > 1 else model.atoms
     if suffix == ".npy":
         np.save(file, atoms.reshape(len(atoms), -1))

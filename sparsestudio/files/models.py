@@ -20,6 +20,7 @@ MAX_BYTES = 256 * 2**20
 
 
 def save_model(model: SparseModel, path: Path, overwrite: bool = True) -> None:
+    """Saves a model whole, or as a plain matrix if the name ends in .npy or .mat."""
     if path.suffix.lower() in matrices.SUFFIXES:
         with replacing(path, overwrite) as file:
             matrices.write_matrix(file, model, path.suffix.lower())
@@ -37,15 +38,13 @@ def read_model(path: Path) -> SparseModel:
     """The model in a file."""
     with _opened(path) as (family, record, entries):
         arrays = {name: entries[name] for name in entries if name != "record"}
-        if not all(
-            array.dtype.kind == "f" and np.isfinite(array).all() for array in arrays.values()
-        ):
+        if not all(each.dtype.kind == "f" and np.isfinite(each).all() for each in arrays.values()):
             raise InputError("it holds values that are not finite numbers.")
         return family(arrays, record)
 
 
 def read_record(path: Path) -> tuple[type[SparseModel], dict[str, Any]]:
-    """A model's family and record, without the time that its arrays take."""
+    """Reads a model's family and record only, which is quicker than reading its arrays."""
     with _opened(path) as (family, record, _):
         return family, dict(record)
 
@@ -71,10 +70,7 @@ def _opened(path: Path) -> Iterator[tuple[type[SparseModel], Any, Mapping[str, n
         except Exception as error:  # the readers raise every kind of error on damaged data
             file.seek(0)
             start = file.read(2)
+            cause = "is truncated or damaged" if start == b"PK" else "is not a model file (.npz)"
             if start[:1] == b"\x80" or "pickle" in str(error):
                 cause = "holds pickled data, which is not safe to load"
-            else:
-                cause = (
-                    "is truncated or damaged" if start == b"PK" else "is not a model file (.npz)"
-                )
             raise InputError(f"{path.name} {cause}.") from error

@@ -19,8 +19,10 @@ MODALITY = re.compile(
 
 
 def find_groups(sources: Sequence[Source], modalities: int | None = None) -> list[list[Source]]:
-    """Files and pictures pair up in the order given. In folders, names are matched once words such
-    as colour and depth are taken out. Depth is what is named so, or else what is given last.
+    """Sorts files, pictures or folders into groups that each show one scene, with depth last.
+
+    Files and pictures pair up in the order given. In folders, names are matched once words such as
+    colour and depth are taken out. Depth is what is named so, or else what is given last.
     """
     folders = [source for source in sources if isinstance(source, Path) and source.is_dir()]
     if modalities or not folders:
@@ -54,6 +56,7 @@ def find_groups(sources: Sequence[Source], modalities: int | None = None) -> lis
 
 
 def read_group(group: Sequence[Source]) -> list[Image]:
+    """The images of one scene, which must be of one size."""
     pictures = [read_picture(each) if isinstance(each, Path) else each for each in group]
     if len({picture.image.shape for picture in pictures}) > 1:
         sizes = " and ".join(f"{each.name} is {size_of(each.image.shape)}" for each in pictures)
@@ -62,4 +65,5 @@ def read_group(group: Sequence[Source]) -> list[Image]:
 
 
 def read_groups(sources: Sequence[Source], modalities: int | None = None) -> list[list[Image]]:
+    """The images of each scene among the sources, grouped as by `find_groups`."""
     return [read_group(group) for group in find_groups(sources, modalities)]

@@ -13,6 +13,6 @@ RESOURCES = next(
 
 
 def user_folder() -> Path:
-    return Path(
-        os.environ.get("SPARSESTUDIO_HOME") or platformdirs.user_data_dir("SparseStudio", False)
-    )
+    """The folder of the user's own models, lessons and unfinished work."""
+    chosen = os.environ.get("SPARSESTUDIO_HOME")
+    return Path(chosen or platformdirs.user_data_dir("SparseStudio", False))

@@ -14,6 +14,8 @@ TEST_CROP = FOLDER / "training" / "chelsea.png"
 
 @dataclass(frozen=True)
 class Sample:
+    """An included picture, with the task and the settings to open it with."""
+
     title: str
     file: str
     task: str
@@ -24,15 +26,17 @@ class Sample:
 
     @property
     def path(self) -> Path:
+        """Where the picture is."""
         return FOLDER / self.file
 
 
 def training(paired: bool = False) -> list[Path]:
-    return (
-        [FOLDER / "pairs"] if paired else sorted(set(TEST_CROP.parent.glob("*.png")) - {TEST_CROP})
-    )
+    """The included pictures to train on, or the folder of pairs of colour and depth."""
+    pictures = set(TEST_CROP.parent.glob("*.png")) - {TEST_CROP}
+    return [FOLDER / "pairs"] if paired else sorted(pictures)
 
 
 def samples() -> list[Sample]:
+    """The samples that the window offers, in their order."""
     listed = tomllib.loads((FOLDER / "samples.toml").read_text(encoding="utf-8"))
     return [Sample(**entry) for entry in listed["sample"]]

@@ -12,6 +12,6 @@ def _as_text(cell: object) -> object:
 
 
 def csv_bytes(rows: Iterable[Iterable[object]], encoding: str = "utf-8-sig") -> bytes:
-    """Without the byte-order mark, Excel would not take it for UTF-8."""
+    """Rows as a CSV file. Excel needs the default byte-order mark to take it for UTF-8."""
     csv.writer(text := io.StringIO()).writerows(map(_as_text, row) for row in rows)
     return text.getvalue().encode(encoding, "backslashreplace")

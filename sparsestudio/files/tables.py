@@ -12,6 +12,7 @@ MAX_BYTES = 16 * 2**20
 
 
 def lowered(table: dict[str, Any]) -> dict[str, Any]:
+    """A table with its keys in lower case and with _ for -, refusing keys that then collide."""
     found: dict[str, Any] = {}
     for key, value in table.items():
         if (name := key.lower().replace("-", "_")) in found:
@@ -27,7 +28,11 @@ def read_toml(
     step: Callable[[dict[str, Any]], T],
     keys: Sequence[str] = (),
 ) -> tuple[dict[str, Any], list[T]]:
-    """Those of `keys` that stand before the steps, and the steps."""
+    """Reads a recipe or a lesson, and returns the values above its steps, and the steps.
+
+    `kind` names the file in messages, `newest` is the latest version that is understood, `step`
+    makes a step from each [[step]], and `keys` are those allowed above the steps.
+    """
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is larger than a {kind} may be ({MAX_BYTES >> 20} MiB).")
     try:

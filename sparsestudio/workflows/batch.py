@@ -24,6 +24,8 @@ LARGE_FILE = 2**20  # bytes; such files have tiles for all cores, so two at a ti
 
 @dataclass(frozen=True)
 class Outcome:
+    """What became of one file of a batch, or a note about it."""
+
     job: FileJob
     status: Literal["done", "skipped", "failed", "note"]  # a note comes before its file is saved
     message: str = ""
@@ -31,6 +33,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Batched:
+    """A snapshot of a running batch. `active` holds the progress of each file in hand."""
+
     outcomes: Sequence[Outcome]  # new since the last snapshot
     progress: float
     active: Mapping[FileJob, float] = field(default_factory=dict)
@@ -51,7 +55,10 @@ def run_batch(
     folder: Path | None = None,
     cluster: str | None = None,
 ) -> Run[Batched]:
-    """A failure ends only its own job. With `folder`, jobs finished there earlier are skipped."""
+    """Restores and saves the file of each job, here or on a Dask cluster.
+
+    A failure ends only its own job. With `folder`, jobs finished there earlier are skipped.
+    """
     journal = Journal(folder, steps) if folder else None
     waiting, active = deque(jobs), dict[FileJob, float]()
     digests: dict[FileJob, str] = {}

@@ -14,7 +14,10 @@ INTERVAL = 60  # seconds
 
 
 class Checkpoint:
-    """The file MODEL.checkpoint. An earlier run's is replaced only if this run may do so."""
+    """The file MODEL.checkpoint, which holds a training run's model so far.
+
+    That of an earlier run is replaced only with `overwrite`, or if this run starts from it.
+    """
 
     def __init__(self, output: Path, start: str | None, overwrite: bool) -> None:
         self.path = output.with_name(output.name + ".checkpoint")
@@ -29,12 +32,16 @@ class Checkpoint:
         self.saved_at = time.monotonic()
 
     def follow(self, snapshot: Learned) -> None:
+        """Takes note of the run's newest model, and saves it every `INTERVAL` seconds."""
         self.latest = snapshot
         if time.monotonic() - self.saved_at > INTERVAL:
             self.save()
 
     def save(self) -> bool:
-        """False if nothing has been learned yet, or if the model could not be read back."""
+        """Saves the newest model, and returns whether it did.
+
+        It does not if nothing has been learned yet, or if the model could not be read back.
+        """
         if not (self.latest and self.latest.iteration):
             return False
         if not all(np.isfinite(array).all() for array in self.latest.model.arrays.values()):
@@ -44,5 +51,6 @@ class Checkpoint:
         return True
 
     def remove(self) -> None:
+        """Deletes the file, unless it is another run's."""
         if self.is_own:
             self.path.unlink(missing_ok=True)

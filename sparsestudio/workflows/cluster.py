@@ -18,7 +18,10 @@ ASKING_INTERVAL = 1  # seconds
 
 
 class Cluster:
-    """Files travel as bytes, so the workers need SparseStudio but no shared folder."""
+    """The workers of a Dask cluster, as the `Workers` of a batch.
+
+    Files travel as bytes, so the workers need SparseStudio but no shared folder.
+    """
 
     def __init__(self, client: Any, steps: Sequence[Step], address: str) -> None:
         self.client, self.address = client, address
@@ -60,6 +63,7 @@ class Cluster:
 
 @contextmanager
 def on_cluster(steps: Sequence[Step], address: str) -> Iterator[Cluster]:
+    """Connects to the Dask scheduler at `address` for the length of the block."""
     try:
         from dask import config
         from distributed import Client

@@ -43,11 +43,13 @@ class Journal:
         return entry.hexdigest().encode()
 
     def has(self, job: FileJob) -> bool:
+        """Whether the job's target is already what these steps made of its source."""
         with suppress(OSError):  # the job itself reports a file that cannot be read
             if self.entries and job.target.is_file():
                 return self._entry(job, digest(job.source), job.target.read_bytes()) in self.entries
         return False
 
     def add(self, job: FileJob, source_digest: str, content: bytes) -> None:
+        """Records that `content` is about to be saved as the job's target."""
         with self.path.open("ab") as file:
             file.write(b"\n" + self._entry(job, source_digest, content))

@@ -18,7 +18,7 @@ from .workers import FileJob
 def plan(
     inputs: Sequence[Path], folder: Path, steps: Sequence[Step], suffix: str | None = None
 ) -> list[FileJob]:
-    """A target in `folder` for every picture.
+    """Makes a job for every picture among the inputs, with its target in `folder`.
 
     A name gets a number if it is another job's target, even in other letter case, or another
     job's source. A picture that these steps made of another of the inputs is not done again.

@@ -28,15 +28,15 @@ EMBEDDED = {".png": "data:image/png;base64,", ".npy": "data:application/x-npy;ba
 
 
 def _embedded(task: Task) -> Any:
-    if (
-        array := np.asarray(task.array)
-    ).dtype == float and array.ndim == 2:  # a kernel stays legible
+    array = np.asarray(task.array)
+    if array.dtype == float and array.ndim == 2:  # a kernel stays legible
         return array.tolist()
     content, suffix = encoded_attachment(task)
     return EMBEDDED[suffix] + base64.b64encode(content).decode()
 
 
 def recipe_text(steps: Sequence[Step], array_entry: Callable[[Task], Any] = _embedded) -> str:
+    """Steps as TOML. `array_entry` gives the value that stands for a mask, kernel or guide."""
     lines = [
         "# A SparseStudio recipe: sparsestudio run THIS_FILE IN... -o OUT",
         f"version = {VERSION}",
@@ -55,6 +55,7 @@ def recipe_text(steps: Sequence[Step], array_entry: Callable[[Task], Any] = _emb
 
 
 def write_recipe(steps: Sequence[Step], path: Path, overwrite: bool = False) -> None:
+    """Saves steps as one file, with their masks, kernels and guides inside it."""
     if len(content := recipe_text(steps).encode()) > MAX_BYTES:
         raise InputError(
             f"With its mask or guide, the recipe is over the limit of {MAX_BYTES >> 20} MiB."
@@ -63,7 +64,7 @@ def write_recipe(steps: Sequence[Step], path: Path, overwrite: bool = False) -> 
 
 
 def write_recipe_with_files(steps: Sequence[Step], path: Path) -> None:
-    """Masks and guides of any size, as files beside it whose names begin like its own."""
+    """Saves steps with their masks and guides as files beside them, so that size is no limit."""
     numbers = count()
 
     def beside(task: Task) -> str:
@@ -75,6 +76,7 @@ def write_recipe_with_files(steps: Sequence[Step], path: Path) -> None:
 
 
 def read_recipe(path: Path) -> list[Step]:
+    """The steps in a recipe file, with their models and attachments loaded."""
     return read_toml(path, "recipe", VERSION, lambda entry: _step(entry, path))[1]
 
 
@@ -91,7 +93,7 @@ def _step(entry: dict[str, Any], recipe: Path) -> Step:
         else:
             entry[role] = read_attachment(role, folder / source)
             files.append(folder / source)
-    is_file = model.lower() not in map(str.lower, library.names()) and (folder / model).is_file()
+    is_file = not library.named(model) and (folder / model).is_file()
     return Step.of(kind, entry, folder / model if is_file else model, files)
 
 

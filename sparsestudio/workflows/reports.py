@@ -22,6 +22,7 @@ def _table(jobs: Sequence[FileJob], outcomes: Sequence[Outcome]) -> Sequence[tup
 
 
 def summary(jobs: Sequence[FileJob], outcomes: Sequence[Outcome]) -> str:
+    """Counts a batch's files by their outcome, as in "19 done, 1 skipped."."""
     counts = Counter(row[2] for row in _table(jobs, outcomes))
     statuses = ("done", "skipped", "failed", NOT_STARTED)
     return ", ".join(f"{counts[each]} {each}" for each in statuses if counts[each]) + "."
@@ -44,7 +45,10 @@ def _is_of_stopped_run(path: Path, jobs: Sequence[FileJob]) -> bool:
 
 
 def check_report(jobs: Sequence[FileJob], path: Path, overwrite: bool) -> None:
-    """Refuses a name before the work starts. A batch that resumes may replace its own report."""
+    """Refuses a name that the report could not be saved under, before the work starts.
+
+    A batch that resumes may replace its own report.
+    """
     check_apart(path, (file for job in jobs for file in (job.source, job.target)))
     check_target(path, overwrite or _is_of_stopped_run(path, jobs))
 
@@ -52,5 +56,6 @@ def check_report(jobs: Sequence[FileJob], path: Path, overwrite: bool) -> None:
 def write_report(
     jobs: Sequence[FileJob], outcomes: Sequence[Outcome], path: Path, overwrite: bool = False
 ) -> None:
+    """Saves a CSV table with the source, target and outcome of each job."""
     check_report(jobs, path, overwrite)
     write_bytes(csv_bytes(_table(jobs, outcomes)), path)

@@ -21,6 +21,7 @@ def _kept(content: bytes, suffix: str) -> str:
 
 
 def as_command(steps: Sequence[Step], source: str, target: str) -> str:
+    """The shell command that applies these steps to `source` and saves `target`."""
     if len(steps) == 1:
         task = steps[0].task
         words = [task.name, source, "-o", target, "--model", steps[0].model_name]
@@ -35,7 +36,10 @@ def as_command(steps: Sequence[Step], source: str, target: str) -> str:
 
 
 def windows_command(words: Sequence[str]) -> str:
-    """For cmd and PowerShell alike. Both expand some signs even between quotes."""
+    """Joins words into a command for Windows, refusing those that cannot be quoted.
+
+    For cmd and PowerShell alike. Both expand some signs even between quotes.
+    """
     if signs := re.findall(r'[%$`"“”„]', "".join(words)):
         raise InputError(
             f"A shell would act on the {signs[0]} in a name here; copy the steps as Python instead."
@@ -44,6 +48,7 @@ def windows_command(words: Sequence[str]) -> str:
 
 
 def as_python(steps: Sequence[Step], source: str, target: str) -> str:
+    """The Python program that applies these steps to `source` and saves `target`."""
     lines = ["import sparsestudio as ss", "", f"picture = ss.read({source!r})"]
     for step in steps:
         task = step.task

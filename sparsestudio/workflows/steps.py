@@ -35,7 +35,7 @@ class Step:
         model: str | PathLike[str] | tuple[str, SparseModel] | None = None,
         files: Sequence[Path] = (),
     ) -> Self:
-        """From the task's and the model's settings together, and a model or its name.
+        """Makes a step from the task's and the model's settings, and a model or its name.
 
         `files` are what the values came from, such as a recipe and a mask.
         """
@@ -44,19 +44,18 @@ class Step:
         task = kind.create({name: values[name] for name in values if name not in names}, names)
         if not isinstance(model, tuple):
             path = library.locate(name := library.DEFAULT if model is None else model)
-            is_named = isinstance(name, str) and name.lower() in map(str.lower, library.names())
-            model = path.stem if is_named else str(path.resolve()), library.load(name)
+            model = path.stem if library.named(name) else str(path.resolve()), library.load(name)
             files = (path, *files)
         return cls(task, *model, tuning.changes(), tuple(files))
 
     def idle(self, image: Image | None = None) -> set[str]:
-        """The settings that do nothing with this task and model; or on that image."""
+        """The names of the settings that do nothing with this task and model, or on `image`."""
         idle = Tuning.specs().keys() - self.model.defaults(self.task.kind).keys()
         is_single = image and len(image.stack_through(0)) == 1
         return idle | self.task.idle(image) | ({"slices"} if is_single else set())
 
     def changes(self, image: Image | None = None) -> dict[str, Any]:
-        """The settings that differ from their defaults, and act."""
+        """The settings that differ from their defaults and have an effect."""
         given, idle = {**self.task.changes(), **self.tuning}, self.idle(image)
         return {name: value for name, value in given.items() if name not in idle}
 
@@ -71,7 +70,7 @@ class Step:
         ]
 
     def restoration(self, image: Image) -> Restoration:
-        """This step on one image."""
+        """The restoration of one image by this step, ready to be run."""
         return Restoration(image, self.task, self.model, self.tuning)
 
     def title(self) -> str:
@@ -87,6 +86,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Applied:
+    """A snapshot of a chain of steps that is being applied to a picture."""
+
     progress: float
     picture: Picture | None = None  # the result, in the last snapshot
     results: Sequence[tuple[Step, Picture]] = ()
@@ -102,7 +103,10 @@ def foreseen(picture: Picture, steps: Sequence[Step]) -> Picture:
 def apply_steps(
     picture: Picture, steps: Sequence[Step], previewed: Mapping[Image, Image] | None = None
 ) -> Run[Applied]:
-    """`previewed` holds what the first step is already known to make of some pages."""
+    """Restores every page of a picture with each step in turn.
+
+    `previewed` holds what the first step is already known to make of some pages.
+    """
     for done, step in enumerate(steps):
         pages = []
         for page in picture.pages:

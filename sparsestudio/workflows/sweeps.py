@@ -31,6 +31,8 @@ _ENDS = {"symbol": "", "limits": (1e-3, 1e9)}
 
 @dataclass(frozen=True, kw_only=True)
 class SweepSettings(Settings):
+    """The grid of κ and μ, and how long each operator is trained."""
+
     size: int = setting(5, "Grid size", "How many values of κ, and of μ.", span=(2, 10), whole=True)
     kappa_from: float = restated(GoalSettings, "kappa", 5e3, label="κ from", **_ENDS)
     kappa_to: float = restated(GoalSettings, "kappa", 3e5, label="κ to", **_ENDS)
@@ -44,6 +46,8 @@ class SweepSettings(Settings):
 
 @dataclass(frozen=True)
 class Point:
+    """One operator of a sweep: its file, its κ and μ, and how good it is."""
+
     path: Path
     kappa: float
     mu: float
@@ -54,19 +58,23 @@ class Point:
 
 @dataclass(frozen=True)
 class Swept:
+    """A snapshot of a running sweep."""
+
     points: Sequence[Point]  # all so far
     progress: float
 
 
 def _score(model: SparseModel, image: Image) -> float:
     test = usual_trial([image], "denoise", natural_range(image), (192, 192))
-    return psnr(
-        test.clean.pixels, Restoration(test.damaged, test.task, model).result().pixels, test.levels
-    )
+    result = Restoration(test.damaged, test.task, model).result()
+    return psnr(test.clean.pixels, result.pixels, test.levels)
 
 
 def sweep(sources: Sequence[Path | Picture], settings: SweepSettings, folder: Path) -> Run[Swept]:
-    """The last image, if there are several, is kept out of training to score the operators on."""
+    """Trains and scores an operator for each point of the grid, and saves them in `folder`.
+
+    The last image, if there are several, is kept out of training to score the operators on.
+    """
     images, points = read_images(sources), list[Point]()
     data = hashlib.sha256(f"{settings.patches} {settings.iterations}".encode())
     for image in images:
@@ -79,9 +87,8 @@ def sweep(sources: Sequence[Path | Picture], settings: SweepSettings, folder: Pa
     for kappa, mu in (map(float, (f"{kappa:.3g}", f"{mu:.3g}")) for kappa, mu in grid):
         path = folder / f"kappa {kappa:g} mu {mu:g} {data.hexdigest()[:8]}.npz"
         if not path.exists():
-            with closing(
-                learn_goal(images[:-1] or images, replace(usual, kappa=kappa, mu=mu))
-            ) as run:
+            chosen = replace(usual, kappa=kappa, mu=mu)
+            with closing(learn_goal(images[:-1] or images, chosen)) as run:
                 while (learned := next(run)).progress < 1:
                     yield Swept(points, (len(points) + 0.9 * learned.progress) / settings.size**2)
             save_model(learned.model.with_record(psnr=_score(learned.model, images[-1])), path)

@@ -21,12 +21,16 @@ NAMES_RECORDED = 8
 
 
 def starting_model(method: Method, name: str | PathLike[str] | None) -> SparseModel | None:
-    """`None` is the method's usual start, and "random" is none at all."""
+    """The model that training continues from, if any.
+
+    `None` is the method's usual start, and "random" is none at all.
+    """
     name = name or method.usual_start
     return None if name in (None, "random") else library.load(name)
 
 
 def read_images(sources: Sequence[Path | Picture]) -> list[Image]:
+    """Every page of the given pictures, files and folders."""
     if not sources:
         raise InputError("Training needs at least one image.")
     paths = [source for source in sources if isinstance(source, Path)]
@@ -42,6 +46,7 @@ def learn(
     start: SparseModel | None,
     modalities: int | None = None,
 ) -> Run[Learned]:
+    """Runs a learning method on pictures, and records their names in each model that it yields."""
     images = read_groups(sources, modalities) if method.paired else read_images(sources)
     names = list(dict.fromkeys(source.name for source in sources))[:NAMES_RECORDED]
     data = {"images": len(images), "from": names}

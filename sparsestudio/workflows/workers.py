@@ -17,6 +17,8 @@ from .steps import Step, apply_steps, foreseen
 
 @dataclass(frozen=True)
 class FileJob:
+    """One file of a batch: where it is read, and where its result is saved."""
+
     source: Path
     target: Path
 
@@ -30,9 +32,11 @@ class Workers(Protocol):
     def capacity(self) -> int:
         """How many jobs to keep in hand; 0 while there is nobody to do them."""
 
-    def submit(self, job: FileJob) -> Future[Product]: ...
+    def submit(self, job: FileJob) -> Future[Product]:
+        """Starts to restore one file."""
 
-    def result(self, future: Future[Product]) -> Product: ...
+    def result(self, future: Future[Product]) -> Product:
+        """The product of a job that has ended. Raises the error that ended it, if one did."""
 
 
 def produce(
@@ -41,7 +45,10 @@ def produce(
     steps: Sequence[Step],
     watch: Callable[[float], None] = lambda progress: None,
 ) -> Product:
-    """From a source's bytes to a target's. This is all that a cluster's worker does."""
+    """Restores the content of one file into that of another: all that a worker does.
+
+    `names` are those of the source and the target, whose ending chooses the format.
+    """
     picture = decode(source, names[0])
     losses(foreseen(picture, steps), names[1])  # refuses now what could not be saved afterwards
     with closing(apply_steps(picture, steps)) as run:
@@ -54,6 +61,8 @@ def produce(
 
 
 class Stopped(Exception):
+    """Ends the work on a file when its batch is stopped."""
+
     pass
 
 
@@ -74,6 +83,7 @@ class Threads:
         return future.result()
 
     def close(self) -> None:
+        """Stops the files in hand, without waiting for them."""
         self.stopped.set()
         self.executor.shutdown(wait=False, cancel_futures=True)
 
