@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +9,12 @@ import numpy as np
 
 from ..engine.core.runs import Run
 from ..engine.core.settings import Settings
-from ..files import samples
-from ..files.pictures.reading import read_picture
 
 
 @dataclass(frozen=True)
 class PicturePanel:
+    """A picture in a frame, with the values that are shown as black and white."""
+
     title: str
     pixels: np.ndarray  # grey or RGB
     levels: tuple[float, float] = (0, 255)
@@ -25,18 +24,24 @@ class PicturePanel:
 
 @dataclass(frozen=True)
 class Atoms:
+    """A panel that shows atoms as a mosaic."""
+
     title: str
     atoms: np.ndarray
 
 
 @dataclass(frozen=True)
 class Gram:
+    """A panel that shows the cosines between all atoms."""
+
     title: str
     cosines: np.ndarray
 
 
 @dataclass(frozen=True)
 class Curves:
+    """A panel that plots named curves over `x`. `axes` are the labels across and up."""
+
     title: str
     axes: tuple[str, str]
     curves: Mapping[str, Any]
@@ -49,6 +54,8 @@ Panel = PicturePanel | Atoms | Gram | Curves
 
 @dataclass(frozen=True)
 class Frame:
+    """What a demonstration shows at one moment: its panels, and a few numbers."""
+
     panels: Sequence[Panel]
     figures: Mapping[str, float]  # shown under the controls
     progress: float = 1.0
@@ -56,7 +63,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Opening:
-    """Where work goes on: a workspace, with a model or method, and settings."""
+    """Where a lesson's step leads on to: a workspace, with a model or method, and settings."""
 
     workspace: str
     model: str
@@ -69,13 +76,15 @@ class Opening:
 
 @dataclass(frozen=True)
 class Demo:
+    """A demonstration: its controls, the run that makes its frames, and where it leads on to."""
+
     settings: type[Settings]
     run: Callable[[Any], Run[Frame]]  # it accepts new settings between frames
     opening: Callable[[Any], Opening]
 
 
 def restarting(frames: Callable[[Any], Iterator[Frame] | Frame]) -> Callable[[Any], Run[Frame]]:
-    """For a demonstration that begins anew when a control moves."""
+    """Turns a function that makes frames into a run, which begins anew when a control moves."""
 
     def run(settings: Settings) -> Run[Frame]:
         while True:
@@ -86,16 +95,3 @@ def restarting(frames: Callable[[Any], Iterator[Frame] | Frame]) -> Callable[[An
                     break
 
     return run
-
-
-@cache
-def sample(name: str) -> np.ndarray:
-    return read_picture(samples.FOLDER / name).image.pixels.astype(np.float32)
-
-
-def portrait() -> np.ndarray:
-    return sample("training/camera.png")[60:220, 160:320]
-
-
-def noisy(clean: np.ndarray, sigma: float) -> np.ndarray:
-    return clean + sigma * np.random.default_rng(0).standard_normal(clean.shape, np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..engine.core.image import Image
 from ..engine.core.patches import sample_patches, zero_mean_basis
-from ..engine.core.runs import Run, relayed
+from ..engine.core.runs import Run, last_of, relayed
 from ..engine.core.settings import Settings, restated, setting
 from ..engine.evaluation import planted
 from ..engine.models import diagnostics
@@ -25,6 +25,8 @@ from .frames import Atoms, Curves, Demo, Frame, Gram, Opening, Panel, restarting
 
 SIGNALS = 10_000
 
+Scores = dict[str, list[tuple[float, float]]]  # each learner's values of `planted.recovery`
+
 
 @cache
 def _images() -> list[Image]:
@@ -33,16 +35,21 @@ def _images() -> list[Image]:
 
 @dataclass(frozen=True, kw_only=True)
 class Barriers(Settings):
+    """The controls of `barriers`: GOAL's κ and μ."""
+
     kappa: float = restated(GoalSettings, "kappa", 6e4)
     mu: float = restated(GoalSettings, "mu", 5e3)
 
     def goal(self) -> GoalSettings:
+        """The settings of a quick GOAL run with this κ and μ."""
         return GoalSettings(
             kappa=self.kappa, mu=self.mu, patch_size=6, patches=30_000, iterations=400
         )
 
 
 def barriers(settings: Barriers) -> Run[Frame]:
+    """Shows how κ and μ bend an operator's atoms, cosines and singular values while it is learned."""
+
     def framed(learned: Learned) -> Frame:
         atoms = learned.model.atoms
         cosines, values = diagnostics.gram(atoms), diagnostics.singular_values(atoms)
@@ -63,12 +70,15 @@ def barriers(settings: Barriers) -> Run[Frame]:
 
 @dataclass(frozen=True, kw_only=True)
 class Power(Settings):
+    """The control of `squaring`."""
+
     power: float = setting(
         1.0, "Power", "What each patch's sparsity is raised to. GOAL squares it.", span=(1, 6)
     )
 
 
 def squaring(settings: Power) -> Iterator[Frame]:
+    """Shows that raising each patch's sparsity to a power makes the patches more evenly sparse."""
     rng = np.random.default_rng(0)
     basis = zero_mean_basis(5)
     goal = GoalSettings(patch_size=5, kappa=2e4, mu=2e3)
@@ -86,25 +96,22 @@ def squaring(settings: Power) -> Iterator[Frame]:
         return mean**2 / 2, mean * slopes.T @ (patches * shares[:, None])
 
     start = normalise(rng.standard_normal((goal.atom_count, len(basis))))
-    for done, iterate in enumerate(
-        islice(minimise(operator_cost(sparsity, goal, len(basis)), start), 0, 251, 5)
-    ):
+    course = minimise(operator_cost(sparsity, goal, len(basis)), start)
+    for done, iterate in enumerate(islice(course, 0, 251, 5)):
         each = sparsities(iterate.point)
         counts, edges = np.histogram(each, 50, (0, 130))
+        axes = ("Cost of a patch", "Patches")
         panels: list[Panel] = [
             Atoms("Atoms", (iterate.point @ basis).reshape(-1, 5, 5)),
-            Curves(
-                "How sparse each patch is",
-                ("Cost of a patch", "Patches"),
-                {"patches": counts},
-                edges[1:],
-            ),
+            Curves("How sparse each patch is", axes, {"patches": counts}, edges[1:]),
         ]
         yield Frame(panels, {"Mean cost": each.mean(), "Its spread": each.std()}, done / 50)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hidden(Settings):
+    """The controls of `hidden`."""
+
     truth: str = setting(
         "random", "Hidden operator", "What the signals are made from.", choices=planted.TRUTHS
     )
@@ -126,15 +133,14 @@ def _contest(
 
 
 def hidden(settings: Hidden) -> Iterator[Frame]:
+    """Shows three methods racing to find a hidden operator from signals that are co-sparse under it."""
     truth, runs = _contest(settings.truth, settings.cosparsity, 60)
     latest: dict[str, np.ndarray] = {}
-    scores: dict[str, list[tuple[float, float]]] = {name: [] for name in runs}
+    scores: Scores = {name: [] for name in runs}
     for done, operators in enumerate(zip_longest(*runs.values()), 1):
-        latest |= {
-            name: each for name, each in zip(runs, operators, strict=True) if each is not None
-        }
-        for name, operator in latest.items():
-            scores[name].append(planted.recovery(operator, truth))
+        for name, operator in zip(runs, operators, strict=True):
+            latest[name] = latest[name] if operator is None else operator
+            scores[name].append(planted.recovery(latest[name], truth))
         own, partners, signs = diagnostics.matching(truth, latest["GOAL"])
         found = (signs[:, None] * latest["GOAL"][partners])[np.argsort(own)]
         panels: list[Panel] = [
@@ -142,47 +148,38 @@ def hidden(settings: Hidden) -> Iterator[Frame]:
             Atoms("What GOAL has found", found.reshape(-1, 5, 5)),
             *_score_charts(scores, "Round"),
         ]
-        frame = Frame(
-            panels,
-            {f"{name}, atoms found, %": each[-1][0] for name, each in scores.items()},
-            min(done / 60, 0.99),
-        )
-        yield frame
-    yield Frame(frame.panels, frame.figures)
+        figures = {f"{name}, atoms found, %": each[-1][0] for name, each in scores.items()}
+        yield Frame(panels, figures, min(done / 60, 0.99))
+    yield Frame(panels, figures)
 
 
-def _score_charts(
-    scores: dict[str, list[tuple[float, float]]], across: str, x: list[int] | None = None
-) -> list[Curves]:
-    titles = (("C1: atoms found", "%"), ("C2: distance from the truth", "Distance"))
+def _score_charts(scores: Scores, across: str, x: list[int] | None = None) -> list[Curves]:
+    found = {name: [share for share, _ in each] for name, each in scores.items()}
+    distances = {name: [distance for _, distance in each] for name, each in scores.items()}
     return [
-        Curves(
-            title,
-            (across, up),
-            {name: [pair[index] for pair in each] for name, each in scores.items()},
-            x,
-        )
-        for index, (title, up) in enumerate(titles)
+        Curves("C1: atoms found", (across, "%"), found, x),
+        Curves("C2: distance from the truth", (across, "Distance"), distances, x),
     ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Truth(Settings):
+    """The control of `ladder`: which operator is hidden."""
+
     truth: str = restated(Hidden, "truth", "random")
 
 
 def ladder(settings: Truth) -> Iterator[Frame]:
+    """Shows how much of a hidden operator each method finds, as the co-sparsity rises."""
     levels = [2, 6, 12, 18, 23]
-    scores: dict[str, list[tuple[float, float]]] = {name: [] for name in planted.LEARNERS}
+    scores: Scores = {name: [] for name in planted.LEARNERS}
     for done, cosparsity in enumerate(levels):
         truth, runs = _contest(settings.truth, cosparsity, 24)
+        progress = (done + 0.5) / len(levels)
         for name, run in runs.items():
-            for operator in islice(run, 80):
-                last = operator
-                yield Frame(
-                    _score_charts(scores, "Co-sparsity", levels), {}, (done + 0.5) / len(levels)
-                )
-            scores[name] = [*scores[name], planted.recovery(last, truth)]
+            so_far = Frame(_score_charts(scores, "Co-sparsity", levels), {}, progress)
+            last = yield from last_of(islice(run, 80), so_far)
+            scores[name].append(planted.recovery(last, truth))
     figures = {
         f"{name}, mean found, %": float(np.mean(each, axis=0)[0]) for name, each in scores.items()
     }
@@ -191,26 +188,24 @@ def ladder(settings: Truth) -> Iterator[Frame]:
 
 @dataclass(frozen=True, kw_only=True)
 class Factors(Settings):
+    """The control of `factors`: the side of a patch."""
+
     patch_size: int = restated(GoalSettings, "patch_size", 8, span=(4, 16))
 
     def sedil(self) -> SeparableSedilSettings:
+        """The settings of a separable SeDiL run on about as many pixels at any patch size."""
         return SeparableSedilSettings(
             patch_size=self.patch_size, patches=300_000 // self.patch_size**2, iterations=300
         )
 
 
 def factors(settings: Factors) -> Iterator[Frame]:
+    """Shows the two factors of a separable dictionary being learned, and their products."""
     for learned in learn_separable_sedil(_images(), settings.sedil()):
-        model = learned.model
-        stored, expanded = model.arrays["rows"].size * 2, model.arrays["rows"].size ** 2
-        panels: list[Panel] = [
-            Atoms(name, model.parts()[name]) for name in ("Down", "Across", "Products")
-        ]
-        yield Frame(
-            panels,
-            {"Numbers in the factors": stored, "Numbers in the products": expanded},
-            learned.progress,
-        )
+        parts, size = learned.model.parts(), learned.model.arrays["rows"].size
+        panels = [Atoms(name, parts[name]) for name in ("Down", "Across", "Products")]
+        figures = {"Numbers in the factors": 2 * size, "Numbers in the products": size**2}
+        yield Frame(panels, figures, learned.progress)
 
 
 DEMOS = {

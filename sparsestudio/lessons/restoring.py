@@ -32,19 +32,8 @@ from ..engine.tasks.depth.task import Depth
 from ..engine.tasks.inpaint import Inpaint
 from ..engine.tasks.task import Task
 from ..files import library
-from .frames import (
-    Atoms,
-    Curves,
-    Demo,
-    Frame,
-    Opening,
-    Panel,
-    PicturePanel,
-    noisy,
-    portrait,
-    restarting,
-    sample,
-)
+from .frames import Atoms, Curves, Demo, Frame, Opening, Panel, PicturePanel, restarting
+from .pictures import noisy, portrait, sample
 
 PROBLEMS = {
     "noise": "denoise",
@@ -62,6 +51,8 @@ def _restored(pixels: np.ndarray, task: Task, model: SparseModel | str) -> np.nd
 
 @dataclass(frozen=True, kw_only=True)
 class Inverse(Settings):
+    """The controls of `inverse`: the degradation, and λ."""
+
     problem: str = setting(
         "noise", "Problem", "How the picture was degraded.", choices=tuple(PROBLEMS)
     )
@@ -72,36 +63,32 @@ def _degraded(problem: str, clean: np.ndarray) -> tuple[Degradation, np.ndarray,
     """The degradation, the observation, and its noise."""
     rng, side = np.random.default_rng(0), len(clean)
     radius = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side)] * 2))
+    density = (0.045 / (radius + 1e-3)) ** 1.3  # of the Fourier samples
     degradation = {
         "noise": Identity(),
         "90 % missing": Mask(rng.random(clean.shape) < 0.9),
         "upscaling": Shrink(clean.shape, (side // 4,) * 2),
         "blur": Blur(blur_kernels.motion(15, 25), clean.shape),
-        "few fourier samples": FourierSamples(
-            rng.random(clean.shape) < (0.045 / (radius + 1e-3)) ** 1.3
-        ),
+        "few fourier samples": FourierSamples(rng.random(clean.shape) < density),
     }[problem]
-    scene, sigma = (
-        degradation.start(clean) if problem == "blur" else clean,
-        0.1 if problem == "noise" else 0.01,
-    )
+    scene = degradation.start(clean) if problem == "blur" else clean
+    sigma = 0.1 if problem == "noise" else 0.01
     return degradation, noisy(degradation.apply(scene), sigma), sigma
 
 
 def inverse(settings: Inverse) -> Iterator[Frame]:
+    """Shows one operator restoring a picture from any of five degradations, step by step."""
     clean = portrait() / 255
     degradation, observed, sigma = _degraded(settings.problem, clean)
-    shown = degradation.apply(observed) if isinstance(degradation, Mask) else observed
-    start = observed
+    shown = start = observed
     if isinstance(degradation, Mask):
+        shown = degradation.apply(observed)
         plane = Plane(observed[..., None], degradation.missing)
         filled = read_filled(plane, np.s_[0 : len(clean), 0 : len(clean)])
         start = plane.in_own_units(filled)[..., 0].astype(np.float32)
-    estimates = library.load("goal").estimates(
-        Problem(degradation, start[None], Noise.white(sigma, 1), {"lam": settings.lam})
-    )
+    problem = Problem(degradation, start[None], Noise.white(sigma, 1), {"lam": settings.lam})
     scores = []
-    for estimate in estimates:
+    for estimate in library.load("goal").estimates(problem):
         result = degradation.framed(estimate.values[0])
         scores.append(psnr(clean, result, (0, 1)))
         panels: list[Panel] = [
@@ -115,28 +102,26 @@ def inverse(settings: Inverse) -> Iterator[Frame]:
 
 @dataclass(frozen=True, kw_only=True)
 class MissingBlock(Settings):
+    """The control of `face`."""
+
     size: int = setting(24, "Missing block", "Its side, in pixels.", span=(8, 36), whole=True)
 
 
 def face(settings: MissingBlock) -> Frame:
+    """Shows a hole in a face filled by a dictionary of faces, and by one of cosines."""
     crop = sample("training/astronaut.png")[84:164, 184:264]
     clean, mask = Shrink(crop.shape, (64, 64)).apply(crop), np.zeros((64, 64), bool)
-    mask[6 : 6 + settings.size, 34 - settings.size // 6 : 34 + settings.size] = True
-    mask[:, 34 - settings.size // 6 + settings.size :] = False
+    left = 34 - settings.size // 6
+    mask[6 : 6 + settings.size, left : left + settings.size] = True
     cosines = overcomplete_dct(64, 128)
     models = {
         "Learned on faces": library.load("faces"),
         "Cosines": Dictionary({"rows": cosines, "columns": cosines}, {}),
     }
     results = {name: _restored(clean, Inpaint(mask=mask), model) for name, model in models.items()}
-    panels: list[Panel] = [
-        PicturePanel("The face", clean),
-        PicturePanel("With a block missing", clean * ~mask),
-        *map(PicturePanel, results, results.values()),
-    ]
-    return Frame(
-        panels, {f"{name}, dB": psnr(clean[mask], result[mask]) for name, result in results.items()}
-    )
+    shown = {"The face": clean, "With a block missing": clean * ~mask} | results
+    figures = {f"{name}, dB": psnr(clean[mask], result[mask]) for name, result in results.items()}
+    return Frame([PicturePanel(*each) for each in shown.items()], figures)
 
 
 def _scene(shift: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -147,6 +132,8 @@ def _scene(shift: int = 0) -> tuple[np.ndarray, np.ndarray]:
 
 @dataclass(frozen=True, kw_only=True)
 class Shift(Settings):
+    """The control of `together`."""
+
     shift: int = setting(
         0,
         "Misalignment",
@@ -156,73 +143,61 @@ class Shift(Settings):
     )
 
 
+def _active(atoms: np.ndarray, picture: np.ndarray, quantile: float) -> np.ndarray:
+    """Where the response of every fourth atom is above that quantile of its own."""
+    sizes = np.abs([exploring.response(atom, picture / np.ptp(picture)) for atom in atoms[::4]])
+    return sizes > np.quantile(sizes, quantile, axis=(1, 2), keepdims=True)
+
+
 def together(settings: Shift) -> Frame:
+    """Shows that coupled atoms are active in the same places, as long as the images are aligned."""
     guide, depth = _scene(settings.shift)
-    activity = [
-        np.array(
-            [np.abs(exploring.response(atom, picture / np.ptp(picture))) for atom in atoms[::4]]
-        )
-        for atoms, picture in zip(
-            library.load("jid").parts().values(), (guide.mean(axis=2), depth), strict=True
-        )
-    ]
-    seen, felt = (
-        each > np.quantile(each, share, axis=(1, 2), keepdims=True)
-        for each, share in zip(activity, (0.75, 0.96), strict=True)
-    )
-    maps = [np.sqrt(each.mean(axis=0)) for each in (seen, felt)]
+    operators = library.load("jid").parts()
+    in_guide = _active(operators["Intensity"], guide.mean(axis=2), 0.75)
+    in_depth = _active(operators["Depth"], depth, 0.96)
+    blue, red = np.sqrt(in_guide.mean(axis=0)), np.sqrt(in_depth.mean(axis=0))
+    both = np.dstack([red, (blue + red) * 0.55, blue])
     panels: list[Panel] = [
         PicturePanel("Intensity", guide),
         PicturePanel("Depth", depth, (depth.min(), depth.max()), "viridis"),
-        PicturePanel(
-            "Active: intensity blue, depth orange",
-            np.dstack([maps[1], (maps[0] + maps[1]) * 0.55, maps[0]]),
-            (0, 1),
-        ),
+        PicturePanel("Active: intensity blue, depth orange", both, (0, 1)),
     ]
-    return Frame(
-        panels,
-        {
-            "Depth's active atoms that intensity shares, %": 100 * seen[felt].mean(),
-            "By chance, %": 25,
-        },
-    )
+    shared = 100 * in_guide[in_depth].mean()
+    figures = {"Depth's active atoms that intensity shares, %": shared, "By chance, %": 25}
+    return Frame(panels, figures)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Coarse(Settings):
+    """The control of `guided`."""
+
     factor: int = setting(
         4, "Coarser by", "How many pixels apart the depth is sampled.", span=(2, 16), whole=True
     )
 
 
 def guided(settings: Coarse) -> Iterator[Frame]:
+    """Shows a coarse depth map enlarged by bicubic, by an operator, and with a picture's guidance."""
     guide, truth = _scene()
     task, levels = Depth(guide=guide), (truth.min(), truth.max())
     coarse = task.degradation((len(truth) // settings.factor,) * 2).apply(truth)
     results = {"Bicubic": task.plain(Image(coarse).planes[0])[..., 0]}
     for name, model in (("Unguided", "goal"), ("Coupled", "jid"), ("", "")):
-        shown = {
-            "The samples": coarse,
-            "Bicubic": coarse,
-            "Unguided": coarse,
-            "Coupled": coarse,
-        } | results
+        shown = dict.fromkeys(("The samples", "Bicubic", "Unguided", "Coupled"), coarse) | results
         figures = {
             f"{name}, mean error in mm": float(np.abs(each - truth).mean())
             for name, each in results.items()
         }
-        yield Frame(
-            [PicturePanel(title, each, levels, "viridis") for title, each in shown.items()],
-            figures,
-            len(results) / 3,
-        )
+        panels = [PicturePanel(title, each, levels, "viridis") for title, each in shown.items()]
+        yield Frame(panels, figures, len(results) / 3)
         if model:
             results[name] = _restored(coarse, task, model)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Noisy(Settings):
+    """The control of `ladder`: the noise level."""
+
     sigma: float = restated(
         Denoise,
         "sigma",
@@ -234,27 +209,27 @@ class Noisy(Settings):
 
 
 def ladder(settings: Noisy) -> Frame:
+    """Shows one noisy picture denoised by differences, by GOAL and by the cascade."""
     clean = sample("training/astronaut.png")[40:200, 140:300]
     shot = noisy(clean, settings.sigma)
     names = {"Differences": "tv", "GOAL": "goal", "Cascade": "cascade"}
-    results = {
-        title: _restored(shot, Denoise(sigma=settings.sigma), name) for title, name in names.items()
-    }
-    panels: list[Panel] = [
-        PicturePanel("Noisy", shot),
-        *map(PicturePanel, results, results.values()),
-    ]
+    task = Denoise(sigma=settings.sigma)
+    results = {title: _restored(shot, task, name) for title, name in names.items()}
+    panels = [PicturePanel("Noisy", shot), *map(PicturePanel, results, results.values())]
     return Frame(panels, {f"{title}, dB": psnr(clean, result) for title, result in results.items()})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stages(Settings):
+    """The control of `stages`."""
+
     stage: int = setting(
         10, "Stage", "How many of the cascade's stages have run.", span=(1, 15), whole=True
     )
 
 
 def stages(settings: Stages) -> Frame:
+    """Shows the picture after some of the cascade's stages, and the atoms of the last of them."""
     clean, model = portrait() / 255, library.load("cascade")
     estimates = model.estimates(Problem(Identity(), noisy(clean, 0.1)[None], Noise.white(0.1, 1)))
     results = [estimate.values[0] for estimate in islice(estimates, settings.stage)]
@@ -269,12 +244,8 @@ def stages(settings: Stages) -> Frame:
 
 def _experiment(settings: Inverse) -> Opening:
     task = PROBLEMS[settings.problem]
-    values = {
-        "lam": settings.lam,
-        "noise": 25 if task == "denoise" else 2.5,
-        "missing": 90,
-        "factor": 4,
-    }
+    noise = 25 if task == "denoise" else 2.5
+    values = {"lam": settings.lam, "noise": noise, "missing": 90, "factor": 4}
     return Opening("restore", "goal", task, values)
 
 

@@ -14,22 +14,14 @@ from ..engine.optimising.conjugate_gradient import Evaluation, minimise
 from ..engine.optimising.penalty import penalty, penalty_slope
 from ..engine.optimising.spheres import Geodesic, normalise, project
 from ..files import library
-from .frames import (
-    Atoms,
-    Curves,
-    Demo,
-    Frame,
-    Opening,
-    Panel,
-    PicturePanel,
-    noisy,
-    portrait,
-    restarting,
-)
+from .frames import Atoms, Curves, Demo, Frame, Opening, Panel, PicturePanel, restarting
+from .pictures import noisy, portrait
 
 
 @dataclass(frozen=True, kw_only=True)
 class Keep(Settings):
+    """The controls of `keep`."""
+
     share: float = setting(
         5.0,
         "Kept, %",
@@ -43,55 +35,43 @@ class Keep(Settings):
 
 
 def keep(settings: Keep) -> Frame:
+    """Shows a picture rebuilt from only its largest coefficients."""
     clean = portrait()
-    basis = (
-        np.kron(np.eye(len(clean) // 16), cosine_matrix(16))
-        if settings.basis == "cosines"
-        else np.eye(len(clean))
-    )
+    block = cosine_matrix(16) if settings.basis == "cosines" else np.eye(16)
+    basis = np.kron(np.eye(len(clean) // 16), block)
     coefficients = basis @ (clean - clean.mean()) @ basis.T
     kept = np.abs(coefficients) >= np.quantile(np.abs(coefficients), 1 - settings.share / 100)
     result = basis.T @ (coefficients * kept) @ basis + clean.mean()
     sizes = np.sort(np.abs(coefficients).ravel())[::-1] + 1e-2
     curves = {"dropped": sizes, "kept": sizes[: kept.sum()]}
+    shares = np.linspace(0, 100, sizes.size)
     panels: list[Panel] = [
         PicturePanel("The picture", clean),
         PicturePanel("From the kept coefficients", result),
         PicturePanel("Which are kept", kept, (0, 1)),
-        Curves(
-            "Sorted by size",
-            ("Coefficients, %", "Size"),
-            curves,
-            np.linspace(0, 100, sizes.size),
-            log=True,
-        ),
+        Curves("Sorted by size", ("Coefficients, %", "Size"), curves, shares, log=True),
     ]
     return Frame(panels, {"PSNR, dB": min(psnr(clean, result), 99)})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Shape(Settings):
+    """The controls of `shape`: the penalty's p and ν."""
+
     p: float = restated(GoalSettings, "p", 1.0)
     nu: float = restated(GoalSettings, "nu", 1e-4, span=(1e-5, 10), limits=(1e-5, 10))
 
 
 def shape(settings: Shape) -> Frame:
+    """Shows the penalty, its slope, and what it charges for a step that is taken in parts."""
     p, nu, v = settings.p, settings.nu, np.linspace(-1, 1, 399)
     scale, count = penalty(np.array(1.0), p, nu), np.arange(1, 33)
     spread = count * penalty(1 / count, p, nu) / scale
-    panels: list[Panel] = [
-        Curves(
-            "The penalty",
-            ("Coefficient v", "φ(v) / φ(1)"),
-            {"φ": penalty(v, p, nu) / scale, "|v|": abs(v), "v²": v**2},
-            v,
-        ),
-        Curves(
-            "Its pull towards zero",
-            ("Coefficient v", "Slope"),
-            {"slope": penalty_slope(v, p, nu) / scale},
-            v,
-        ),
+    penalties = {"φ": penalty(v, p, nu) / scale, "|v|": abs(v), "v²": v**2}
+    slopes = {"slope": penalty_slope(v, p, nu) / scale}
+    panels = [
+        Curves("The penalty", ("Coefficient v", "φ(v) / φ(1)"), penalties, v),
+        Curves("Its pull towards zero", ("Coefficient v", "Slope"), slopes, v),
         Curves("A step of height 1, in several parts", ("Parts", "Cost"), {"cost": spread}),
     ]
     return Frame(panels, {"Ten small steps cost, against one large": float(spread[9])})
@@ -110,12 +90,19 @@ def _patches(**patches: np.ndarray) -> list[PicturePanel]:
     ]
 
 
+def _errors_by_atoms(title: str, errors: list[float]) -> Curves:
+    return Curves(title, ("Atoms", "Error, %"), {"error": errors}, np.arange(len(errors)))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Build(Settings):
+    """The control of `build`."""
+
     atoms: int = setting(3, "Atoms", "How many atoms are added up.", span=(1, 24), whole=True)
 
 
 def build(settings: Build) -> Frame:
+    """Shows synthesis: a patch is built up from a dictionary's atoms, one at a time."""
     patch, dictionary = _patch().reshape(-1, 1), library.load("sedil").atoms
     coder = Coder([dictionary.reshape(len(dictionary), -1)])
     codes = [coder.omp(patch, count) for count in range(1, settings.atoms + 1)]
@@ -125,18 +112,15 @@ def build(settings: Build) -> Frame:
     panels: list[Panel] = [
         *_patches(the_patch=patch, the_sum=sums[-1]),
         Atoms("The atoms that are added", dictionary[atoms] * np.sign(values)[:, None, None]),
-        Curves(
-            "What is still missing",
-            ("Atoms", "Error, %"),
-            {"error": [100, *errors]},
-            np.arange(len(errors) + 1),
-        ),
+        _errors_by_atoms("What is still missing", [100, *errors]),
     ]
     return Frame(panels, {"Error, %": errors[-1]})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Carve(Settings):
+    """The control of `carve`."""
+
     atoms: int = setting(
         30,
         "Atoms set to zero",
@@ -147,7 +131,10 @@ class Carve(Settings):
 
 
 def carve(settings: Carve) -> Frame:
-    """The co-support comes from the clean patch here, to show what knowing it is worth."""
+    """Shows analysis: noise is carved off a patch by making it orthogonal to atoms.
+
+    The co-support comes from the clean patch here, to show what knowing it is worth.
+    """
     clean, operator = _patch().ravel(), library.load("goal").atoms
     shot, rows = noisy(clean, 25), operator.reshape(len(operator), -1)
     shot -= shot.mean()
@@ -158,12 +145,7 @@ def carve(settings: Carve) -> Frame:
     panels: list[Panel] = [
         *_patches(the_noisy_patch=shot, what_is_left=carved[-1]),
         Atoms("The atoms that must answer zero", operator[order]),
-        Curves(
-            "Distance from the clean patch",
-            ("Atoms", "Error, %"),
-            {"error": errors},
-            np.arange(len(errors)),
-        ),
+        _errors_by_atoms("Distance from the clean patch", errors),
     ]
     return Frame(panels, {"Error, %": float(errors[-1])})
 
@@ -191,34 +173,32 @@ def _globe(matrix: np.ndarray, title: str, *paths: np.ndarray) -> PicturePanel:
     costs = np.sum(points @ matrix * points, axis=2)
     heights = ((costs - levels[0]) / np.ptp(levels)).clip(0) ** 0.35
     shade = (40 + 150 * np.floor(heights * 14) / 14) * (0.6 + 0.4 * points[..., 2])
-    pixels = np.dstack(
-        [shade, shade, shade, 255 * (GLOBE * 0.46 * (1 - np.hypot(x, y))).clip(0, 1)]
-    )
+    alpha = 255 * (GLOBE * 0.46 * (1 - np.hypot(x, y))).clip(0, 1)
+    pixels = np.dstack([shade, shade, shade, alpha])
     return PicturePanel(title, pixels.astype(np.uint8), paths=[_on_screen(path) for path in paths])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Walk(Settings):
+    """The control of `walk`."""
+
     distance: float = setting(0.6, "Step length", "How far to go, in radians.", span=(0, 1.6))
 
 
 def walk(settings: Walk) -> Frame:
+    """Shows a step along a great circle beside a straight one, and a vector that is carried along."""
     matrix = _valley(2.5)
     downhill = normalise(project(START, -START @ matrix))
     path, aside = Geodesic(START, downhill), np.cross(START, downhill) * 0.8 + downhill * 0.6
-    points = np.concatenate([path.at(time) for time in np.linspace(0, settings.distance, 40)])
+    times = np.linspace(0, settings.distance, 40)
+    points = np.concatenate([path.at(time) for time in times])
     carried = path.transport(aside, settings.distance)
     straight = START + settings.distance * downhill
     arrows = [np.vstack([START, straight]), np.vstack([points[-1], points[-1] + 0.3 * carried])]
     costs = np.sum(points @ matrix * points, axis=1)
     panels: list[Panel] = [
         _globe(matrix, "Blue: geodesic. Orange: straight. Green: carried", points, *arrows),
-        Curves(
-            "The cost along the geodesic",
-            ("Step length", "Cost"),
-            {"cost": costs},
-            np.linspace(0, settings.distance, 40),
-        ),
+        Curves("The cost along the geodesic", ("Step length", "Cost"), {"cost": costs}, times),
     ]
     figures = {
         "Length after the straight step": float(np.linalg.norm(straight)),
@@ -230,6 +210,8 @@ def walk(settings: Walk) -> Frame:
 
 @dataclass(frozen=True, kw_only=True)
 class Race(Settings):
+    """The control of `race`."""
+
     stretch: float = setting(
         20.0,
         "Narrowness",
@@ -240,14 +222,14 @@ class Race(Settings):
 
 
 def race(settings: Race) -> Frame:
+    """Shows conjugate gradient against steepest descent, in a narrow valley on a sphere."""
     matrix, paths, curves = _valley(settings.stretch), [], {}
+
+    def cost(x: np.ndarray) -> Evaluation:
+        return Evaluation({"": np.vdot(x @ matrix, x)}, 2 * x @ matrix)
+
     for name, conjugate in (("conjugate", True), ("steepest", False)):
-        course = minimise(
-            lambda x: Evaluation({"": np.vdot(x @ matrix, x)}, 2 * x @ matrix),
-            START,
-            conjugate=conjugate,
-        )
-        iterates = list(islice(course, 400))
+        iterates = list(islice(minimise(cost, START, conjugate=conjugate), 400))
         excess = np.array([each.evaluation.value for each in iterates]) * settings.stretch - 1
         curves[name] = excess[: np.sum(excess > 1e-5) + 1].clip(1e-5)
         paths.append(np.concatenate([each.point for each in iterates[: len(curves[name])]]))

@@ -20,6 +20,8 @@ DEMOS = sparsity.DEMOS | learning.DEMOS | restoring.DEMOS
 
 @dataclass(frozen=True)
 class LessonStep:
+    """One page of a lesson: its texts, and a demonstration with the controls to show."""
+
     question: str
     text: str
     notice: str
@@ -30,16 +32,19 @@ class LessonStep:
 
 @dataclass(frozen=True)
 class Lesson:
+    """A title, and the steps to go through."""
+
     title: str
     steps: Sequence[LessonStep]
 
 
 def own_folder() -> Path:
+    """Where the user's own lesson files are looked for."""
     return user_folder() / "lessons"
 
 
 def lessons() -> tuple[list[Lesson], list[str]]:
-    """The included ones and then the user's own, and what is wrong with any that cannot be read."""
+    """All lessons, the included ones first, and a sentence for each file that cannot be read."""
     found, failures = [], []
     for folder in (RESOURCES / "lessons", own_folder()):
         for path in sorted(each for each in folder.glob("*") if each.suffix.lower() == ".toml"):
@@ -51,6 +56,7 @@ def lessons() -> tuple[list[Lesson], list[str]]:
 
 
 def read_lesson(path: Path) -> Lesson:
+    """The lesson in a TOML file."""
     table, steps = read_toml(path, "lesson", VERSION, _step, keys=("title",))
     return Lesson(str(table.get("title", path.stem)), steps)
 
@@ -62,19 +68,13 @@ def _step(entry: dict[str, Any]) -> LessonStep:
     if (demo := DEMOS.get(name.lower())) is None:
         raise InputError(f"demo must be one of {', '.join(DEMOS)}, not {name!r}.")
     names = demo.settings.specs()
-    controls = entry.pop("controls", None)
+    listed = entry.pop("controls", list(names))
     start = entry.pop("start", {})
     if entry or not isinstance(start, dict):
         raise InputError(
             f"{next(iter(entry), 'start')!r} is not understood; start is a table such as {{ p = 0 }}."
         )
-    controls = (
-        list(names)
-        if controls is None
-        else [
-            str(each).lower() for each in (controls if isinstance(controls, list) else [controls])
-        ]
-    )
+    controls = [str(each).lower() for each in (listed if isinstance(listed, list) else [listed])]
     if not set(controls) <= set(names):
         raise InputError(f"the controls of {name} are {', '.join(names)}.")
     return LessonStep(question, text, notice, demo, controls, demo.settings.create(lowered(start)))
@@ -89,15 +89,12 @@ def _formula(source: str) -> str:
 
 
 def typeset(text: str) -> str:
-    """As rich text: paragraphs, *bold*, and $formulas$. A paragraph of one formula is centred."""
+    """Turns paragraphs, *bold* and $formulas$ into rich text. A formula on its own is centred."""
     paragraphs = []
     for paragraph in re.split(r"\n\s*\n", html.escape(text.strip(), quote=False)):
         is_formula = re.fullmatch(r"\$[^$]+\$", paragraph)
-        body = re.sub(
-            r"\$([^$]+)\$",
-            lambda found: _formula(found[1]),
-            re.sub(r"\*([^*]+)\*", r"<b>\1</b>", paragraph),
-        )
+        body = re.sub(r"\*([^*]+)\*", r"<b>\1</b>", paragraph)
+        body = re.sub(r"\$([^$]+)\$", lambda found: _formula(found[1]), body)
         paragraphs.append(
             f"<p align='center'><big>{body}</big></p>"
             if is_formula

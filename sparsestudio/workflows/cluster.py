@@ -47,10 +47,12 @@ class Cluster:
         return 2 * self._threads
 
     def submit(self, job: FileJob) -> Future[Product]:
+        """Sends one file's content to the cluster."""
         source, names = io.BytesIO(job.source.read_bytes()), (job.source.name, job.target.name)
         return self.executor.submit(produce, source, names, self.steps)
 
     def result(self, future: Future[Product]) -> Product:
+        """The product of a job that has ended, with Dask's own errors turned into sentences."""
         from distributed import KilledWorker
 
         try:

@@ -74,12 +74,15 @@ class Threads:
         self.executor = ThreadPoolExecutor(self.capacity(), "sparsestudio-batch")
 
     def capacity(self) -> int:
+        """One job more than there are cores, so that reading a file keeps none of them idle."""
         return CORES + 1
 
     def submit(self, job: FileJob) -> Future[Product]:
+        """Starts to restore one file on a thread."""
         return self.executor.submit(self._work, job)
 
     def result(self, future: Future[Product]) -> Product:
+        """The product of a job that has ended."""
         return future.result()
 
     def close(self) -> None:

@@ -10,14 +10,14 @@ from .pyramid import Array
 
 
 def frequency_response(psf: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
-    """Of convolving with a kernel whose centre is at shape // 2, on a grid that can hold it."""
+    """The spectrum of a kernel whose centre is at shape // 2, on a grid that can hold it."""
     placed = np.pad(psf, [(0, whole - side) for whole, side in zip(grid, psf.shape, strict=True)])
     centred = np.roll(placed, [-(side // 2) for side in psf.shape], (0, 1))
     return np.fft.rfft2(centred).astype(np.complex64)
 
 
 def _inner_product(first: Array, second: Array) -> Array:
-    """Of two pictures, given as the halves of their spectra; up to a factor, and above zero."""
+    """The inner product of two pictures from their half spectra, up to a factor, and above zero."""
     columns = (first.conj() * second).real.sum(axis=-2, keepdims=True)
     edges = columns[..., :1] + columns[..., -1:]  # these have no twins in the other half
     return columns.sum(axis=-1, keepdims=True) - edges / 2 + 1e-30
@@ -25,7 +25,10 @@ def _inner_product(first: Array, second: Array) -> Array:
 
 @dataclass(frozen=True)
 class Convolution:
-    """A = `observed` · K, on a grid of even width. `fft` is scipy.fft or torch.fft."""
+    """A blur K of which only the frame is seen: A = `observed` · K, on a grid of even width.
+
+    `response` is K's `frequency_response`, and `fft` is scipy.fft or torch.fft.
+    """
 
     response: Array
     observed: Array  # 1 inside the frame
@@ -33,12 +36,15 @@ class Convolution:
 
     @cached_property
     def power(self) -> Array:
+        """The squared size of the response at each frequency, which is KᵀK."""
         return abs(self.response) ** 2
 
     def apply(self, x: Array) -> Array:
+        """Ax: the picture blurred, and zero outside the frame."""
         return self._from_spectrum(self.fft.rfft2(x))
 
     def adjoint(self, y: Array) -> Array:
+        """Aᵀy: the part of y inside the frame, blurred by the mirrored kernel."""
         return self.fft.irfft2(self._to_spectrum(y * self.observed))
 
     def _from_spectrum(self, spectrum: Array) -> Array:
@@ -48,13 +54,14 @@ class Convolution:
         return self.fft.rfft2(y) * self.response.conj()
 
     def wiener(self, y: Array, weight: Array) -> Array:
-        """(KᵀK + I / weight)⁻¹Kᵀy, for a y that is zero outside the frame."""
+        """Wiener's filter (KᵀK + I / weight)⁻¹Kᵀy, for a y that is zero outside the frame."""
         return self.fft.irfft2(self._to_spectrum(y) * (weight / (weight * self.power + 1)))
 
     def solve(self, y: Array, weight: Array, rounds: int) -> Array:
-        """argmin over x of ‖x‖² / weight + ‖Ax − y‖²; the weight may vary with the frequency.
+        """Undoes the blur: the x that minimises ‖x‖² / weight + ‖Ax − y‖².
 
-        Conjugate gradient on spectra, preconditioned by the solution with no frame.
+        The weight may vary with the frequency. This is conjugate gradient on spectra,
+        preconditioned by the solution with no frame.
         """
         inverse = weight / (weight * self.power + 1)
         residual = self._to_spectrum(y * self.observed)

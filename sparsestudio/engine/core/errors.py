@@ -1,3 +1,6 @@
+"""The error that users can put right, and the sentence that is shown for any failure."""
+
+
 class InputError(ValueError):
     """Something that the user can put right. The message is one sentence naming the cause."""
 

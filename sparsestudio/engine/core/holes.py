@@ -35,7 +35,7 @@ def coarse_solve(plane: Plane) -> np.ndarray:
 
 
 def read_filled(plane: Plane, window: Window) -> np.ndarray:
-    """`Plane.read`, with what is not known filled smoothly."""
+    """Reads a window of a plane as `Plane.read` does, and fills what is not known smoothly."""
     if plane.known(window).all():
         return plane.read(window)
     rows, columns = (slice(part.start // COARSE, -(-part.stop // COARSE)) for part in window)
@@ -47,8 +47,5 @@ def read_filled(plane: Plane, window: Window) -> np.ndarray:
         plane.measured(coarse_solve)[:, rows, columns],
         np,
     )
-    return filled[
-        :,
-        window[0].start - top : window[0].stop - top,
-        window[1].start - left : window[1].stop - left,
-    ]
+    down, across = window
+    return filled[:, down.start - top : down.stop - top, across.start - left : across.stop - left]

@@ -40,9 +40,8 @@ def sample_patches(
     """
     shape = (slices, size, size)
     volumes = [volume for image in images for volume in _volumes(image, slices)]
-    windows = [
-        sliding_window_view(v, shape) for v in volumes if np.all(np.greater_equal(v.shape, shape))
-    ]
+    large_enough = [each for each in volumes if np.greater_equal(each.shape, shape).all()]
+    windows = [sliding_window_view(volume, shape) for volume in large_enough]
     if not windows:
         kind = "an image" if slices == 1 else f"a stack of {slices} or more slices, each"
         raise InputError(f"Training needs {kind} of at least {size}×{size} pixels.")
@@ -57,9 +56,8 @@ def sample_patches(
             shares = areas
         for window, area, share in zip(windows, areas, shares, strict=True):
             places = np.arange(area) if shares is areas else rng.integers(area, size=share)
-            patches = window[np.unravel_index(places, window.shape[:3])].reshape(
-                share, np.prod(shape)
-            )
+            corners = np.unravel_index(places, window.shape[:3])
+            patches = window[corners].reshape(share, np.prod(shape))
             patches -= patches.mean(axis=1, keepdims=True)
             lengths = np.linalg.norm(patches, axis=1, keepdims=True)
             lively = lengths[:, 0] > FLAT * size  # also False for a patch that holds NaN
@@ -74,11 +72,10 @@ def sample_patches(
 
 def _volumes(image: Image | Plane, slices: int) -> list[np.ndarray]:
     """As (slices, height, width); the slices of a stack share one range."""
-    if isinstance(image, Plane) or slices == 1:
-        return [
-            plane.brightness()[None]
-            for plane in ([image] if isinstance(image, Plane) else image.planes)
-        ]
+    if isinstance(image, Plane):
+        return [image.brightness()[None]]
+    if slices == 1:
+        return [plane.brightness()[None] for plane in image.planes]
     stacks = dict.fromkeys(tuple(image.stack_through(index)) for index in range(len(image.planes)))
     return [
         np.array([image.planes[i].brightness(image.planes[stack[0]].levels) for i in stack])

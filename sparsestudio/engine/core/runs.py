@@ -9,6 +9,8 @@ from typing import Any, Protocol, TypeVar
 
 
 class Snapshot(Protocol):
+    """What a run yields: anything that tells how far the run has got."""
+
     @property
     def progress(self) -> float:
         """From 0 to 1. At 1 the run has nothing left to do until it is sent something new."""
@@ -32,7 +34,10 @@ def finish(run: Run[S], watch: Callable[[S], object] | None = None) -> S:
 
 
 def last_of(steps: Iterable[T], meanwhile: U) -> Generator[U, None, T]:
-    """For `yield from`: works through `steps` and returns the last, yielding so as to be stoppable."""
+    """Works through `steps` and returns the last, for use with `yield from`.
+
+    It yields `meanwhile` after each step, so that the run around it can be stopped.
+    """
     for step in steps:
         last = step
         yield meanwhile
@@ -42,7 +47,7 @@ def last_of(steps: Iterable[T], meanwhile: U) -> Generator[U, None, T]:
 def relayed(
     run: Run[S], shown: Callable[[S], U], steering: Callable[[Any], Any] = lambda message: message
 ) -> Generator[U, Any, None]:
-    """The same run, with its snapshots and the messages to it translated."""
+    """Passes a run on, with `shown` applied to its snapshots and `steering` to what it is sent."""
     with closing(run):
         message = None
         while True:

@@ -26,9 +26,11 @@ class Spec:
 
     @property
     def bounds(self) -> tuple[float, float]:
+        """The least and the greatest value that is accepted."""
         return self.limits or self.span
 
     def checked(self, name: str, value: Any) -> Any:
+        """The value in the setting's own type. Raises an error that names it, if it is invalid."""
         if self.choices:
             if not isinstance(value, str) or value.lower() not in self.choices:
                 raise InputError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}.")
@@ -49,12 +51,14 @@ def setting(default: Any, label: str, help: str, **details: Any) -> Any:
 
 
 def restated(owner: type["Settings"], name: str, default: Any, **changes: Any) -> Any:
-    """A setting of another class, with its own default."""
+    """A field that repeats a setting of another class, with its own default and any `changes`."""
     return field(default=default, metadata={"spec": replace(owner.specs()[name], **changes)})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The base of frozen dataclasses whose fields are made by `setting`, and checked by it."""
+
     def __post_init__(self) -> None:
         for name, spec in self.specs().items():
             value = getattr(self, name)
@@ -63,15 +67,20 @@ class Settings:
 
     @classmethod
     def specs(cls) -> dict[str, Spec]:
+        """The declaration of each setting, by name."""
         return {item.name: item.metadata["spec"] for item in fields(cls) if item.metadata}
 
     @classmethod
     def default(cls, name: str) -> Any:
+        """The value that a setting has unless it is given."""
         return cls.__dataclass_fields__[name].default
 
     @classmethod
     def create(cls, values: Mapping[str, Any], others: Iterable[str] = ()) -> Self:
-        """Like the constructor, for names that a user typed. `others` are suggested too."""
+        """Makes settings from names that a user typed, and suggests a name for a misspelt one.
+
+        `others` are further names to suggest.
+        """
         known = [*(item.name for item in fields(cls)), *others]
         for name in values:
             if name not in known:
@@ -81,6 +90,7 @@ class Settings:
         return cls(**values)
 
     def values(self) -> dict[str, Any]:
+        """The value of each setting, by name."""
         return {name: getattr(self, name) for name in self.specs()}
 
     def changes(self) -> dict[str, Any]:

@@ -20,6 +20,7 @@ _blas = cache(ThreadpoolController)
 
 @cache
 def pool() -> ThreadPoolExecutor:
+    """The threads that run kernels, one for each core."""
     return ThreadPoolExecutor(CORES, thread_name_prefix="sparsestudio-kernel")
 
 

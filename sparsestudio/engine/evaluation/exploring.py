@@ -9,19 +9,22 @@ ORDERS = ("as stored", "frequency", "orientation", "coherence", "use")
 
 
 def grey(atoms: np.ndarray) -> np.ndarray:
-    """Of length one, as (count, height, width)."""
+    """The atoms' brightness, each scaled to length one, as (count, height, width)."""
     flat = atoms.mean(axis=3) if atoms.ndim == 4 else atoms
     return diagnostics.unit_rows(flat).reshape(flat.shape)
 
 
 def spectra(atoms: np.ndarray) -> np.ndarray:
-    """Magnitudes, with the lowest frequency in the middle."""
+    """The magnitude of each atom's Fourier transform, with the lowest frequency in the middle."""
     side = max(SPECTRUM, *atoms.shape[1:3])
     return np.abs(np.fft.fftshift(np.fft.fft2(grey(atoms), (side, side)), axes=(1, 2)))
 
 
 def frequencies_and_orientations(atoms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Cycles per pixel, and degrees from 0 to 180 (0: vertical stripes), as means over the energy."""
+    """Each atom's mean frequency in cycles per pixel, and its mean orientation.
+
+    Both are weighted by energy. Orientations are from 0° to 180°, where 0° is vertical stripes.
+    """
     energies = spectra(atoms) ** 2
     energies /= np.maximum(energies.sum(axis=(1, 2), keepdims=True), 1e-30)
     line = np.fft.fftshift(np.fft.fftfreq(energies.shape[1]))
@@ -33,7 +36,7 @@ def frequencies_and_orientations(atoms: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def response(atom: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """To the patch around each pixel, without that patch's mean."""
+    """An atom's inner product with the patch around each pixel, without that patch's mean."""
     padded = np.pad(picture, [(side // 2, (side - 1) // 2) for side in atom.shape], "symmetric")
     product = np.fft.rfft2(padded) * np.fft.rfft2(atom - atom.mean(), padded.shape).conj()
     responses = np.fft.irfft2(product, padded.shape).astype(np.float32)
@@ -53,17 +56,16 @@ def patch_at(picture: np.ndarray, row: int, column: int, shape: tuple[int, ...])
 def use(atoms: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """Each atom's mean absolute response, over a sample of patches."""
     places = np.random.default_rng(0).integers(picture.shape, size=(400, 2))
-    patches = np.array(
-        [patch_at(picture, row, column, atoms.shape[1:3]).ravel() for row, column in places]
-    )
+    shape = atoms.shape[1:3]
+    patches = np.array([patch_at(picture, row, column, shape).ravel() for row, column in places])
     return np.abs(grey(atoms).reshape(len(atoms), -1) @ patches.T).mean(axis=1)
 
 
 def order(atoms: np.ndarray, picture: np.ndarray, by: str) -> np.ndarray:
+    """The indices that sort atoms by one of `ORDERS`. `picture` is what their use is measured on."""
     if by == "coherence":
-        return np.argsort(
-            -np.abs(diagnostics.gram(atoms) - np.eye(len(atoms))).max(axis=1), kind="stable"
-        )
+        cosines = np.abs(diagnostics.gram(atoms) - np.eye(len(atoms)))
+        return np.argsort(-cosines.max(axis=1), kind="stable")
     if by == "use":
         return np.argsort(-use(atoms, picture), kind="stable")
     if by in ("frequency", "orientation"):
@@ -72,13 +74,12 @@ def order(atoms: np.ndarray, picture: np.ndarray, by: str) -> np.ndarray:
 
 
 def against_gaussian(responses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """In standard deviations: places, the responses' density, a Gaussian's, and the excess kurtosis."""
+    """Compares the histogram of responses with a Gaussian of the same deviation.
+
+    Returns the bins' centres in standard deviations, both densities, and the excess kurtosis.
+    """
     scaled = responses.ravel() / max(float(responses.std()), 1e-12)
     density, edges = np.histogram(scaled, 49, (-6, 6), density=True)
     places = (edges[1:] + edges[:-1]) / 2
-    return (
-        places,
-        density,
-        np.exp(-(places**2) / 2) / np.sqrt(2 * np.pi),
-        float(np.mean(scaled**4) - 3),
-    )
+    gaussian = np.exp(-(places**2) / 2) / np.sqrt(2 * np.pi)
+    return places, density, gaussian, float(np.mean(scaled**4) - 3)

@@ -21,30 +21,33 @@ LEARNERS = ("GOAL", "Analysis K-SVD", "AOL")
 
 
 def hidden_operator(kind: str, rng: np.random.Generator) -> np.ndarray:
+    """An operator to be found, of one of the kinds in `TRUTHS`."""
     if kind == "differences":  # across and down a 5×5 patch that wraps around
         line = np.eye(5) - np.roll(np.eye(5), 1, axis=1)
         return normalise(np.vstack([np.kron(np.eye(5), line), np.kron(line, np.eye(5))]))
-    return uniform_tight_frame(
-        normalise(rng.standard_normal((ATOMS, SIZE))), 100 * (kind == "tight frame")
-    )
+    operator = normalise(rng.standard_normal((ATOMS, SIZE)))
+    return uniform_tight_frame(operator, 100) if kind == "tight frame" else operator
 
 
 def cosparse_signals(
     operator: np.ndarray, cosparsity: int, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Equation 5.32: random vectors of length one, each orthogonal to that many random atoms."""
+    """Random vectors of length one, each orthogonal to `cosparsity` random atoms (equation 5.32)."""
     rows = operator[rng.random((count, len(operator))).argsort(axis=1)[:, :cosparsity]]
     signals = rng.standard_normal((count, operator.shape[1], 1))
     # The ridge lets rows be dependent, and the second round removes what it leaves.
+    overlaps = rows @ rows.mT + 1e-9 * np.eye(cosparsity)
     for _ in range(2):
-        signals -= rows.mT @ np.linalg.solve(
-            rows @ rows.mT + 1e-9 * np.eye(cosparsity), rows @ signals
-        )
+        signals -= rows.mT @ np.linalg.solve(overlaps, rows @ signals)
     return normalise(signals[..., 0]).astype(np.float32)
 
 
 def recovery(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
-    """C1, the percentage of atoms within 0.01 of a cosine of 1; and C2, the distance once matched."""
+    """Scores a learned operator against the true one, by the thesis's measures C1 and C2.
+
+    C1 is the percentage of true atoms found with a cosine above 0.99. C2 is the distance between
+    the operators once their atoms are matched.
+    """
     own, partners, signs = matching(truth, found)
     is_found = np.abs(truth @ found.T).max(axis=1) > 0.99
     distance = np.linalg.norm(truth[own] - signs[:, None] * found[partners])
@@ -64,25 +67,25 @@ def _goal(operator: np.ndarray, signals: np.ndarray, cosparsity: int) -> Iterato
             settings = GoalSettings(
                 kappa=KAPPA * weight, mu=MU * weight, nu=nu, patch_size=5, atoms=ATOMS
             )
-            for iterate in islice(
-                minimise(problem.cost(settings), operator), steps // (2 if attempt else 1)
-            ):
+            course = minimise(problem.cost(settings), operator)
+            for iterate in islice(course, steps // 2 if attempt else steps):
                 yield (operator := iterate.point)
         zeros = np.mean(np.abs(signals @ operator.T) < 3e-3, axis=0)
-        is_lost = (zeros < 0.5 * np.median(zeros)) | (
-            np.abs(np.tril(gram(operator), -1)).max(axis=1) > 0.95
-        )
+        is_copy = np.abs(np.tril(gram(operator), -1)).max(axis=1) > 0.95
+        is_lost = is_copy | (zeros < 0.5 * np.median(zeros))
         if not is_lost.any():
             return
-        operator = np.where(
-            is_lost[:, None], normalise(rng.standard_normal(operator.shape)), operator
-        )
+        fresh = normalise(rng.standard_normal(operator.shape))
+        operator = np.where(is_lost[:, None], fresh, operator)
 
 
 def learning(
     learner: str, signals: np.ndarray, cosparsity: int, rounds: int = 300
 ) -> Iterator[np.ndarray]:
-    """Operators from one random start. AOL's rounds are ten of its cheap steps each."""
+    """Yields the operators that one of `LEARNERS` passes through, all from one random start.
+
+    A round of AOL is ten of its cheap steps.
+    """
     operator = normalise(np.random.default_rng(1).standard_normal((ATOMS, SIZE)))
     if learner == "GOAL":
         yield from _goal(operator, signals, cosparsity)

@@ -6,12 +6,14 @@ from ..tasks.task import Trial
 
 
 def scores(trial: Trial, restored: np.ndarray) -> str:
-    """Two lines, each from the degraded picture (enlarged by bicubic) to the restored one."""
+    """Two lines of text that compare the scores of a trial's damaged and restored pictures.
+
+    A damaged picture that is smaller than the truth is first enlarged by bicubic.
+    """
     clean, degraded = trial.clean.pixels, trial.task.plain(trial.damaged.planes[0])
     if trial.bad is not None:
-        before, after = (
-            np.abs(each - clean)[np.isfinite(clean)] for each in (degraded, np.nan_to_num(restored))
-        )
+        before = np.abs(degraded - clean)[np.isfinite(clean)]
+        after = np.abs(np.nan_to_num(restored) - clean)[np.isfinite(clean)]
         return (
             f"Bad pixels  {np.mean(before > trial.bad):.2%} → {np.mean(after > trial.bad):.2%}\n"
             f"RMSE  {np.sqrt(np.mean(before**2)):.3g} → {np.sqrt(np.mean(after**2)):.3g}"
@@ -24,21 +26,19 @@ def scores(trial: Trial, restored: np.ndarray) -> str:
 
 
 def psnr(clean: np.ndarray, result: np.ndarray, levels: tuple[float, float] = (0, 255)) -> float:
-    """In decibels, with both pictures clipped to `levels`."""
+    """The peak signal-to-noise ratio in decibels, with both pictures clipped to `levels`."""
     error = np.nanmean((np.clip(result, *levels).astype(float) - np.clip(clean, *levels)) ** 2)
     return decibels(float(error), levels)
 
 
 def decibels(squared_error: float, levels: tuple[float, float]) -> float:
-    return (
-        float(10 * np.log10((levels[1] - levels[0]) ** 2 / squared_error))
-        if squared_error
-        else np.inf
-    )
+    """Turns a mean squared error into a PSNR, for values between the `levels`."""
+    span = levels[1] - levels[0]
+    return float(10 * np.log10(span**2 / squared_error)) if squared_error else np.inf
 
 
 def mssim(clean: np.ndarray, result: np.ndarray, levels: tuple[float, float] = (0, 255)) -> float:
-    """With the 11×11 Gaussian window; NaN for a picture that is smaller than that."""
+    """The mean structural similarity under an 11×11 Gaussian window; NaN for a smaller picture."""
     from skimage.metrics import structural_similarity
 
     if min(clean.shape[:2]) < 11:

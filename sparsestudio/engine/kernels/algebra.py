@@ -22,7 +22,7 @@ ROWS = 4  # rows of a product that are worked on together; matrices are padded t
 def product(
     weights: np.ndarray, row: int, source: np.ndarray, offsets: np.ndarray, start: int
 ) -> tuple[Vector, Vector, Vector, Vector]:
-    """Σₖ weights[r, k] · source[start + offsets[k] + lane], for ROWS rows r from `row` on.
+    """ROWS rows r of a matrix product: Σₖ weights[r, k] · source[start + offsets[k] + lane].
 
     With the offsets of a patch's pixels this is a convolution, and no patch is ever copied.
     """
@@ -55,12 +55,13 @@ def add_product(
 
 @inlined
 def power_of_two(whole: Vector) -> Vector:
+    """2 to the power of whole numbers, by writing the exponent's bits."""
     return number_as_bits((whole + 127.0) * 2.0**23)
 
 
 @inlined
 def log2(x: Vector) -> Vector:
-    """For 1 ≤ x < 2¹²⁶: the exponent's bits, and a Chebyshev fit on the rest (error 2e-7)."""
+    """The logarithm to base 2, for 1 ≤ x < 2¹²⁶: the exponent, and a fit on the rest (error 2e-7)."""
     exponent = rounded(bits_as_number(x) * 2.0**-23 - 127.0)
     t = x * power_of_two(0.0 - exponent) - 1.0
     high = ((-0.093905775 * t + 0.202097084) * t - 0.250424935) * t + 0.290264833

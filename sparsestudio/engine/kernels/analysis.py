@@ -101,6 +101,7 @@ def filter_rows(
     filtered: np.ndarray,
     cleared: np.ndarray,
 ) -> None:
+    """Filters a flattened image along its rows with each of `filters`, and zeroes `cleared`."""
     for start in range(0, len(image) - 2 * LANES, LANES):
         for row in range(0, len(filters), ROWS):
             sums = product(filters, row, image, shifts, start)
@@ -111,7 +112,7 @@ def filter_rows(
 
 @kernel
 def unfilter_rows(filters: np.ndarray, filtered: np.ndarray, image: np.ndarray) -> None:
-    """Adds the adjoint of `filter_rows`."""
+    """Adds the adjoint of `filter_rows`, applied to `filtered`, to `image`."""
     for start in range(0, len(image) - 2 * LANES, LANES):
         for shift in range(filters.shape[1]):
             sums = load(image, start + shift)
@@ -134,7 +135,7 @@ def add_penalty(values: np.ndarray, nu: float, weight: float, gradient: np.ndarr
 
 
 class SampleSparsity:
-    """J(Ω) = 1/(2M) Σⱼ (Σᵢ φ(ωᵢ·sⱼ))² over M samples, and its gradient, on all cores."""
+    """GOAL's sparsity over M samples, J(Ω) = 1/(2M) Σⱼ (Σᵢ φ(ωᵢ·sⱼ))², and its gradient."""
 
     def __init__(self, samples: np.ndarray) -> None:
         self.count, self.size = samples.shape
@@ -166,12 +167,11 @@ class PatchLayout:
         *sets, count, height, width = atoms.shape
         self.mirror = Mirror(shape, (height // 2, width // 2))
         rows, pitch = self.mirror.padded_shape
-        self.operator = np.zeros(
-            (*sets, round_up(count, ROWS), round_up(height * width, ROWS)), "f4"
-        )
-        self.operator[..., :count, : height * width] = atoms.reshape(*sets, count, -1)
+        pixels = height * width
+        self.operator = np.zeros((*sets, round_up(count, ROWS), round_up(pixels, ROWS)), "f4")
+        self.operator[..., :count, :pixels] = atoms.reshape(*sets, count, -1)
         self.offsets = np.zeros(self.operator.shape[-1], np.intp)
-        self.offsets[: height * width] = [pitch, 1] @ np.indices((height, width)).reshape(2, -1)
+        self.offsets[:pixels] = [pitch, 1] @ np.indices((height, width)).reshape(2, -1)
         corners = np.tile(np.arange(pitch) <= pitch - width, rows - height + 1)
         self.is_patch = aligned_zeros(round_up(corners.size))
         self.is_patch[: corners.size] = corners
@@ -182,14 +182,18 @@ class PatchLayout:
         return flat[:, : rows * pitch].reshape(len(flat), rows, pitch)
 
     def load(self, images: np.ndarray) -> None:
+        """Takes in new images, and clears the sums."""
         self.mirror.apply(images, out=self._pictures(self.images))
         self.sums[:] = 0
 
     def folded_sums(self) -> np.ndarray:
+        """What the kernels added up for each image, with its mirrored border folded back."""
         return self.mirror.adjoint(self._pictures(self.sums))
 
 
 class PatchSparsity(PatchLayout, ABC):
+    """The base of penalties g on all patches of some images. A call gives g and its gradient."""
+
     @abstractmethod
     def _accumulate(
         self, operator: np.ndarray, transposed: np.ndarray, p: float, cost_scale: float
@@ -202,14 +206,13 @@ class PatchSparsity(PatchLayout, ABC):
         """g at `cost_nu` (0 if that is None), and the gradient of g at `nu`."""
         self.load(images)
         transposed = self.operator.mT.copy() * nu ** (p / 2 - 0.5)
-        cost = self._accumulate(
-            self.operator * nu**-0.5, transposed, p, (nu / cost_nu) ** 0.5 if cost_nu else 0.0
-        )
+        cost_scale = (nu / cost_nu) ** 0.5 if cost_nu else 0.0
+        cost = self._accumulate(self.operator * nu**-0.5, transposed, p, cost_scale)
         return cost * (cost_nu or 0) ** (p / 2), self.folded_sums()
 
 
 class ImageSparsity(PatchSparsity):
-    """g(x) = Σ φ(Ω·patch) over every patch of every channel of x."""
+    """The sparsity of a picture: g(x) = Σ φ(Ω·patch) over every patch of every channel."""
 
     def __init__(self, atoms: np.ndarray, shape: tuple[int, ...]) -> None:
         super().__init__(atoms, shape[1:], shape[0])
@@ -235,7 +238,10 @@ class ImageSparsity(PatchSparsity):
 
 
 class SeparableSparsity(ImageSparsity):
-    """The same by two factors: the rows are filtered once, and the other factor analyses each result."""
+    """The sparsity of a picture under a separable operator, whose atoms are never formed.
+
+    One factor filters the rows, and the other analyses each result.
+    """
 
     def __init__(self, factors: np.ndarray, shape: tuple[int, ...]) -> None:
         down, self.across = factors

@@ -21,9 +21,10 @@ def coupled_sparsity(
     responses: np.ndarray,
     gradients: np.ndarray,
 ) -> float:
-    """As `image_sparsity`, with φ of the length of an atom's responses over all the images.
+    """Adds the derivative of the joint penalty of several images to `gradients`.
 
-    Only the first len(transposed) images get a gradient.
+    The arguments and the result are those of `image_sparsity`, with φ taken of the length of an
+    atom's responses over all the images. Only the first len(transposed) images get a gradient.
     """
     atom_rows, cost, power = np.arange(operators.shape[1]) * LANES, 0.0, max(p, 1e-12)
     for start in range(0, is_patch.size, LANES):
@@ -56,7 +57,10 @@ def coupled_sparsity(
 
 
 class CoupledSparsity(PatchSparsity):
-    """g(x) = Σ φ(‖(Ωₘ·patch of xₘ) over m‖), with gradients for the first `moving` images."""
+    """The joint sparsity of aligned images: g(x) = Σ φ(‖(Ωₘ·patch of xₘ) over m‖).
+
+    Only the first `moving` images get a gradient.
+    """
 
     def __init__(
         self, operators: Sequence[np.ndarray], shape: tuple[int, ...], moving: int

@@ -55,7 +55,10 @@ def _descend(
 def lasso(
     atoms: np.ndarray, signals: np.ndarray, thresholds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Codes and residuals, over atoms of length one. Each array holds one item to a row."""
+    """Codes signals under the ℓ1 norm, by one sweep for each threshold; returns codes and residuals.
+
+    The atoms must have length one. Each array holds one item to a row.
+    """
     padded, count = np.pad(atoms, ((0, -len(atoms) % ROWS), (0, 0))), round_up(len(signals))
     left, codes = (aligned_zeros(count // LANES, side, LANES) for side in padded.shape[::-1])
     left.mT.flat[: signals.size] = signals.ravel()
@@ -66,7 +69,7 @@ def lasso(
 
 @kernel
 def refit_atoms(atoms: np.ndarray, usage: np.ndarray, pulls: np.ndarray) -> None:
-    """In place, given Σ xxᵀ and Σ xsᵀ. An atom that no code uses stays."""
+    """Fits the atoms to the codes x in place, given Σ xxᵀ and Σ xsᵀ. An unused atom stays."""
     for _ in range(SWEEPS):
         for n in range(len(atoms)):
             if usage[n, n] > 1e-6:

@@ -49,7 +49,7 @@ def scatter(
 
 @kernel
 def strongest(values: np.ndarray) -> int:
-    """argmax |values|. The bits of magnitudes sort as integers, and those loops vectorise."""
+    """The place of the largest magnitude. Their bits sort as integers, and those loops vectorise."""
     bits, peak, place = values.view(np.int32), np.int32(0), np.int32(0)
     for i in range(len(bits)):
         peak = max(peak, np.int32(bits[i] & 0x7FFFFFFF))
@@ -60,12 +60,14 @@ def strongest(values: np.ndarray) -> int:
 
 @kernel
 def add_scaled(target: np.ndarray, source: np.ndarray, factor: np.float32) -> None:
+    """Adds `factor` times `source` to `target`, with no temporary array."""
     for i in range(len(target)):
         target[i] += factor * source[i]
 
 
 @kernel
 def gram_row(grams: Grams, atom: int, row: np.ndarray) -> None:
+    """Writes one atom's inner products with all atoms into `row`."""
     first, second, third = grams
     outer, last = divmod(atom, len(third))
     inner = third[last]
@@ -81,8 +83,10 @@ def gram_row(grams: Grams, atom: int, row: np.ndarray) -> None:
 def pursue(
     correlations: np.ndarray, energies: np.ndarray, grams: Grams, most: int, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Batch OMP: for each signal up to `most` atoms (−1: none), until its squared error is within
-    `tolerance`, and their coefficients. `correlations` holds Dᵀs, and is used up.
+    """Codes signals by batch OMP, and returns their atoms (−1: none) and coefficients.
+
+    Each gets up to `most` atoms, until its squared error is within `tolerance`. `correlations`
+    holds Dᵀs, and is used up.
     """
     signals, count = correlations.shape
     atoms, values = np.full((signals, most), -1, np.int32), np.zeros((signals, most), np.float32)
@@ -164,8 +168,10 @@ def spread(atoms: np.ndarray, values: np.ndarray, codes: np.ndarray) -> np.ndarr
 def update_atoms(
     dictionary: np.ndarray, residuals: np.ndarray, atoms: np.ndarray, values: np.ndarray
 ) -> None:
-    """K-SVD's sweep: each atom in turn and its coefficients take one power step towards the best
-    rank-one fit of what it has to explain. `residuals` comes in as the signals, one to a row.
+    """Improves each atom in turn, and its coefficients, as K-SVD does.
+
+    Each takes one power step towards the best rank-one fit of what it has to explain. `residuals`
+    comes in as the signals, one to a row.
     """
     for n in range(len(atoms)):
         for k in range(atoms.shape[1]):
@@ -196,8 +202,10 @@ def update_atoms(
 
 @kernel
 def backward_greedy(operator: np.ndarray, signals: np.ndarray, cosparsity: int) -> np.ndarray:
-    """Each signal's co-support: one by one, the atom that it is most nearly orthogonal to, with the
-    signal projected away from each.
+    """Finds each signal's co-support: the atoms that it is taken to be orthogonal to.
+
+    One by one, the atom with the least response is chosen, and the signal is projected away from
+    it.
     """
     chosen = np.zeros((len(signals), len(operator)), np.bool_)
     gram, responses = operator @ operator.T, signals @ operator.T

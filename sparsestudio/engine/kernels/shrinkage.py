@@ -20,7 +20,9 @@ def shrink_patches(
     codes: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """In units of σ. Coefficients of images[0] under `threshold` go; or, for Wiener's filter, each
+    """Shrinks the coefficients of every patch of an image, and adds up the patches that result.
+
+    In units of σ. Coefficients of images[0] under `threshold` go; or, for Wiener's filter, each
     is scaled by w² / (w² + threshold²) with w from images[1]. The first atom, the mean, stays.
 
     A patch weighs the inverse of the noise that it keeps. sums[0] gets patches, sums[1] weights.
@@ -51,6 +53,8 @@ def shrink_patches(
 
 
 class Shrinkage(PatchLayout):
+    """Denoises single channels of one `shape`, in units of σ, with a transform and its inverse."""
+
     def __init__(self, atoms: np.ndarray, inverse: np.ndarray, shape: tuple[int, ...]) -> None:
         super().__init__(atoms, shape, images=2)
         self.pixels, self.synthesis = len(inverse), np.zeros_like(self.operator.T, order="C")
@@ -58,9 +62,11 @@ class Shrinkage(PatchLayout):
         self.codes = aligned_zeros(len(self.operator), LANES)
 
     def thresholded(self, noisy: np.ndarray, threshold: float) -> np.ndarray:
+        """The picture without its patches' coefficients below `threshold`."""
         return self._averaged([noisy, noisy], threshold, is_wiener=False)
 
     def wiener(self, noisy: np.ndarray, pilot: np.ndarray, sigma: float) -> np.ndarray:
+        """The picture with each coefficient scaled by Wiener's rule, judged by a cleaner `pilot`."""
         return self._averaged([noisy, pilot], sigma, is_wiener=True)
 
     def _averaged(self, images: list[np.ndarray], threshold: float, is_wiener: bool) -> np.ndarray:

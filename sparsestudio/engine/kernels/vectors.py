@@ -42,6 +42,8 @@ _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 
 class VectorType(types.Type):
+    """What numba knows a vector of LANES float32 values as."""
+
     def __init__(self) -> None:
         super().__init__(f"float32x{LANES}")
 
@@ -59,6 +61,7 @@ def aligned_zeros(*shape: int) -> np.ndarray:
 
 
 def round_up(count: int, multiple: int = LANES) -> int:
+    """The least multiple of `multiple` that is at least `count`."""
     return -(-count // multiple) * multiple
 
 
@@ -81,6 +84,8 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, values: Any) -> Any:
+    """Writes a vector to the LANES values from `index` on, counted as in `load`."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 

@@ -20,6 +20,10 @@ from .model import Learned, SparseModel
 
 @dataclass(frozen=True, kw_only=True)
 class PatchSettings(Settings):
+    """The settings of every method that learns from patches."""
+
+    atoms_per_pixel = 2.0  # unless `atoms` is set
+
     patch_size: int = setting(
         8, "Patch size", "The side of an atom, in pixels.", span=(2, 16), whole=True, live=False
     )
@@ -50,24 +54,29 @@ class PatchSettings(Settings):
 
     @property
     def atom_count(self) -> int:
-        return self.atoms or 2 * self.patch_size**2
+        """How many atoms to learn, whether or not `atoms` is set."""
+        return self.atoms or int(self.atoms_per_pixel * self.patch_size**2)
 
 
 T = TypeVar("T", bound=PatchSettings)
 
 
 def atoms_of(start: SparseModel | None) -> np.ndarray | None:
-    if start is not None and (
-        len(start.stages) > 1 or start.stages[0].ndim != 3 or start.stages[0].shape[1] > 32
-    ):
+    """The atoms of a model to continue from, which must be one layer of grey atoms."""
+    if start is None:
+        return None
+    if len(start.stages) > 1 or start.stages[0].ndim != 3 or start.stages[0].shape[1] > 32:
         raise InputError("This method can only continue from a model with one layer of grey atoms.")
-    return None if start is None else start.atoms
+    return start.atoms
 
 
 def first_operator(
     atoms: np.ndarray | None, settings: PatchSettings, rng: np.random.Generator
 ) -> np.ndarray:
-    """Over the zero-mean basis: `atoms` centred in the patch, and random ones to make up the count."""
+    """The operator that learning starts from, as coefficients over the zero-mean basis.
+
+    It holds `atoms`, centred in the patch, and random ones to make up the count.
+    """
     size, basis = settings.patch_size, zero_mean_basis(settings.patch_size)
     operator = rng.standard_normal((settings.atom_count, len(basis)))
     if atoms is not None:
@@ -80,7 +89,7 @@ def first_operator(
 
 
 def loosened(atoms: np.ndarray) -> np.ndarray:
-    """Atoms that have merged feel equal forces and would never part again: shake them a little."""
+    """Shakes atoms a little if some have merged, as those feel equal forces and would never part."""
     sets = atoms.reshape(-1, *atoms.shape[-2:])
     if all(coherence(each) < 0.999 and condition_number(each) < 1e3 for each in sets):
         return atoms
@@ -88,13 +97,17 @@ def loosened(atoms: np.ndarray) -> np.ndarray:
 
 
 Namer = Callable[[np.ndarray, dict[str, Any]], SparseModel]  # from a point and a record
+Round = tuple[np.ndarray, Mapping[str, float]]  # the next point, and the cost's terms at this one
 Iterates = Iterator[tuple[np.ndarray, Mapping[str, float], bool]]  # point, terms, converged
 
 
 def namer(
     family: type[SparseModel], method: str, size: int, basis: np.ndarray | None = None
 ) -> Namer:
-    """For a point that holds one square atom to a row: as pixels, or as coefficients over `basis`."""
+    """Gives the function that turns a point of the optimiser, and a record, into a model.
+
+    The point holds one square atom to a row: as pixels, or as coefficients over `basis`.
+    """
 
     def model(point: np.ndarray, record: dict[str, Any]) -> SparseModel:
         rows = point if basis is None else point @ basis
@@ -106,24 +119,20 @@ def namer(
 def descend(
     cost: Callable[[T], Cost], point: np.ndarray, settings: T, model: Namer, **options: Any
 ) -> Run[Learned]:
-    """By conjugate gradient, which `options` go to."""
+    """A learning run that minimises a cost by conjugate gradient. `options` go to `minimise`."""
 
     def iterates(point: np.ndarray, settings: T) -> Iterates:
-        for each in minimise(
-            cost(settings), point if "space" in options else loosened(point), **options
-        ):
+        start = point if "space" in options else loosened(point)
+        for each in minimise(cost(settings), start, **options):
             yield each.point, each.evaluation.terms, each.converged
 
     return _steered(iterates, point, settings, model)
 
 
 def alternate(
-    advance: Callable[[np.ndarray, T], tuple[np.ndarray, Mapping[str, float]]],
-    point: np.ndarray,
-    settings: T,
-    model: Namer,
+    advance: Callable[[np.ndarray, T], Round], point: np.ndarray, settings: T, model: Namer
 ) -> Run[Learned]:
-    """By rounds; each gives the next point, and the cost's terms at this one."""
+    """A learning run that repeats `advance`, which gives the next point and the cost's terms."""
 
     def iterates(point: np.ndarray, settings: T) -> Iterates:
         while True:

@@ -4,6 +4,7 @@ import numpy as np
 
 
 def unit_rows(atoms: np.ndarray) -> np.ndarray:
+    """The atoms as the rows of a matrix, each scaled to length one."""
     rows = atoms.reshape(len(atoms), -1).astype(float)
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
 
@@ -15,32 +16,37 @@ def gram(atoms: np.ndarray) -> np.ndarray:
 
 
 def coherence(atoms: np.ndarray) -> float:
+    """The largest cosine between two different atoms: 0 if all are orthogonal, 1 if two are alike."""
     return largest_cosine(gram(atoms))
 
 
 def largest_cosine(cosines: np.ndarray) -> float:
-    """Between two different atoms, whatever its sign."""
+    """The largest entry off the diagonal of a Gram matrix, whatever its sign."""
     return float(np.abs(np.triu(cosines, 1)).max())
 
 
 def singular_values(atoms: np.ndarray) -> np.ndarray:
-    """In falling order, in the space that the atoms live in: zero-mean atoms lack a direction."""
+    """The singular values of the unit atoms, in falling order.
+
+    Atoms of mean zero lack one direction, whose value of zero is left out.
+    """
     rows = unit_rows(atoms)
     directions = rows.shape[1] - bool(np.abs(rows.sum(axis=1)).max() < 1e-2)
     return np.linalg.svd(rows, compute_uv=False)[:directions]
 
 
 def condition_number(atoms: np.ndarray) -> float:
+    """The atoms' largest singular value over their smallest, which is 1 for a tight frame."""
     return spread(singular_values(atoms))
 
 
 def spread(values: np.ndarray) -> float:
-    """The largest singular value over the smallest."""
+    """The first of some falling singular values over the last, kept finite."""
     return float(values[0] / max(values[-1], values[0] * np.finfo(float).eps))
 
 
 def welch_bound(atoms: np.ndarray) -> float:
-    """No set of as many atoms in the same space has a lower coherence."""
+    """The lowest coherence that so many atoms could have in their space."""
     count, directions = len(atoms), len(singular_values(atoms))
     return float(np.sqrt((count - directions) / (directions * max(count - 1, 1))))
 

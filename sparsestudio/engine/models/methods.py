@@ -36,6 +36,8 @@ from .transform.objective import TransformSettings
 
 @dataclass(frozen=True)
 class Method:
+    """A way to learn a model: its names, its settings, and the function that starts a run."""
+
     name: str
     title: str
     settings: type[Settings]
@@ -46,7 +48,7 @@ class Method:
     learns_from_noise: bool = False  # it does not need clean images
 
     def settings_from(self, values: dict[str, Any], start: SparseModel | None) -> Settings:
-        """What is not given is taken from the model to continue from, if this method made it."""
+        """Makes a run's settings. Those not given are `start`'s, if this method made it."""
         made_here = start is not None and start.record.get("method") == self.name
         earlier = dict(start.record.get("settings", {})) if start and made_here else {}
         if "patch_size" in values:
@@ -117,6 +119,7 @@ FAMILIES = {method.family.family: method.family for method in METHODS.values()}
 
 
 def method_called(name: str) -> Method:
+    """The learning method of that name, in any letter case."""
     if name.lower() not in METHODS:
         raise InputError(f"There is no method called {name!r}; there are {', '.join(METHODS)}.")
     return METHODS[name.lower()]

@@ -17,6 +17,7 @@ from . import diagnostics
 
 
 def silenced(atoms: np.ndarray, off: Sequence[int]) -> np.ndarray:
+    """A copy of the atoms, in which those at the places `off` are zero."""
     atoms = atoms.copy()
     atoms[list(off)] = 0
     return atoms
@@ -43,7 +44,7 @@ class SparsityTuning(Settings):
 
 
 class SparseModel(ABC):
-    """Immutable arrays, and a record of where they came from."""
+    """The base of all models: immutable arrays, a record of their origin, and a way to restore."""
 
     family: ClassVar[str]
     tuning: ClassVar[type[Settings]] = Settings  # what a user can set when restoring with it
@@ -57,15 +58,17 @@ class SparseModel(ABC):
         return type(self), (dict(self.arrays), dict(self.record))
 
     def with_record(self, **entries: Any) -> "SparseModel":
+        """A copy of the model with further entries in its record."""
         return type(self)(self.arrays, {**self.record, **entries})
 
     @property
     @abstractmethod
     def atoms(self) -> np.ndarray:
-        """(count, height, width); for a model of several stages, those of the first."""
+        """The atoms as (count, height, width); for a model of several stages, the first's."""
 
     @property
     def stages(self) -> list[np.ndarray]:
+        """The atoms to show for each stage. Most models have one stage."""
         return [self.atoms]
 
     @classmethod
@@ -86,18 +89,18 @@ class SparseModel(ABC):
 
     @abstractmethod
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
-        """Ever better solutions; the last is the result."""
+        """Solves one tile's problem, and yields ever better solutions. The last is the result."""
 
     def adapted(self, plane: Plane, noise: Noise | None) -> Iterator["SparseModel | None"]:
         """The model to restore this plane with; None while that is still being learned."""
         yield self
 
     def without(self, off: Sequence[int], stage: int = 0) -> "SparseModel":
-        """The same model with some of a stage's atoms silenced."""
+        """A copy of the model with some of a stage's atoms silenced."""
         return type(self)({"atoms": silenced(self.atoms, off)}, {**self.record, "adapts": False})
 
     def defaults(self, kind: str) -> Mapping[str, Any]:
-        """Those settings of its `tuning` that act on such a problem, with this model's values."""
+        """The settings that act on that kind of problem, with this model's values for them."""
         return {}
 
     def tuned(self, problem: Problem) -> dict[str, Any]:
@@ -106,6 +109,7 @@ class SparseModel(ABC):
         return {name: problem.tuning.get(name, value) for name, value in usual.items()}
 
     def summary(self) -> dict[str, Any]:
+        """The model's family, size, conditioning and coherence, together with its record."""
         atoms = self.stages[0]
         return {
             "family": self.family,

@@ -20,11 +20,14 @@ class Evaluation:
 
     @property
     def value(self) -> float:
+        """The cost, which is the sum of its terms."""
         return sum(self.terms.values())
 
 
 @dataclass(frozen=True)
 class Iterate:
+    """A point that the descent has reached, with the cost there."""
+
     point: np.ndarray
     evaluation: Evaluation
     converged: bool = False  # no step against the gradient lowers the cost any more
@@ -40,7 +43,7 @@ def minimise(
     memory: float = 0.0,
     conjugate: bool = True,
 ) -> Generator[Iterate, None, None]:
-    """Yields the start, and then every iterate, without end.
+    """Descends on a cost by conjugate gradient, and yields the start and each iterate, without end.
 
     H ← −G + β T(H), with β = max(0, min(β_HS, β_DY)) and T the parallel transport. With `memory`
     above 0, a step need only improve on a fading mean of the costs so far (algorithm 4.1).

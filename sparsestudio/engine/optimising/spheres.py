@@ -13,6 +13,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def normalise(rows: np.ndarray) -> np.ndarray:
+    """Scales each row to length one."""
     return rows / np.sqrt(_dot(rows, rows))
 
 
@@ -31,10 +32,11 @@ class Geodesic:
 
     @property
     def fastest(self) -> float:
+        """The speed of the fastest row, in radians for each unit of time."""
         return float(self.speed.max())
 
     def at(self, time: float) -> np.ndarray:
-        """x cos(‖h‖t) + h/‖h‖ sin(‖h‖t)."""
+        """The point that is reached after a time t: x cos(‖h‖t) + h/‖h‖ sin(‖h‖t)."""
         angle = self.speed * time
         return normalise(self.point * np.cos(angle) + self.heading * np.sin(angle))
 
@@ -46,27 +48,30 @@ class Geodesic:
 
 
 class Spheres:
-    """What the optimiser asks of a space."""
+    """The space of arrays with unit rows, as the optimiser sees it."""
 
     def project(self, point: np.ndarray, vector: np.ndarray) -> np.ndarray:
+        """The part of `vector` that is tangent at `point`."""
         return project(point, vector)
 
     def path(self, point: np.ndarray, direction: np.ndarray) -> Any:
+        """The curve from `point` along a tangent `direction`, with the methods of a `Geodesic`."""
         return Geodesic(point, direction)
 
 
 class FlatAndSpheres(Spheres):
-    """One vector that holds a Euclidean block, and after it blocks of unit rows."""
+    """The space of vectors that hold a Euclidean block, and after it blocks of unit rows."""
 
     def __init__(self, flat: tuple[int, ...], spheres: Sequence[tuple[int, ...]]) -> None:
         self.shapes = [flat, *spheres]
 
     def parts(self, vector: np.ndarray) -> list[np.ndarray]:
+        """The blocks of a vector, as views in their own shapes."""
         ends = pairwise(accumulate(map(math.prod, self.shapes), initial=0))
         return [vector[a:b].reshape(shape) for (a, b), shape in zip(ends, self.shapes, strict=True)]
 
     def project(self, point: np.ndarray, vector: np.ndarray) -> np.ndarray:
-        """In place: the Euclidean block is large, and stays as it is."""
+        """Projects in place, because the Euclidean block is large and stays as it is."""
         for rows, part in zip(self.parts(point)[1:], self.parts(vector)[1:], strict=True):
             part[:] = project(rows, part)
         return vector
@@ -76,12 +81,15 @@ class FlatAndSpheres(Spheres):
 
 
 class LineAndGeodesics:
+    """A path in `FlatAndSpheres`: straight in the Euclidean block, and great circles in the rest."""
+
     def __init__(self, space: FlatAndSpheres, point: np.ndarray, direction: np.ndarray) -> None:
         self.parts, self.point, self.direction = space.parts, point, direction
         self.geodesics = list(map(Geodesic, space.parts(point)[1:], space.parts(direction)[1:]))
         self.fastest = max(1e-12, *(geodesic.fastest for geodesic in self.geodesics))
 
     def at(self, time: float) -> np.ndarray:
+        """The point that is reached after that time."""
         moved = self.direction * float(time)
         moved += self.point
         for part, geodesic in zip(self.parts(moved)[1:], self.geodesics, strict=True):
@@ -89,7 +97,7 @@ class LineAndGeodesics:
         return moved
 
     def transport(self, tangent: np.ndarray, time: float) -> np.ndarray:
-        """In place, like `project`."""
+        """Carries a tangent along the path for that time, in place."""
         for part, geodesic in zip(self.parts(tangent)[1:], self.geodesics, strict=True):
             part[:] = geodesic.transport(part, time)
         return tangent

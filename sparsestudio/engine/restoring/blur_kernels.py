@@ -11,13 +11,14 @@ MAX_SIDE = 255
 
 
 def gaussian(deviation: float) -> np.ndarray:
+    """A Gaussian blur with that standard deviation in pixels, cut off at 3.5 deviations."""
     reach = math.ceil(3.5 * deviation)
     line = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
     return np.outer(line, line) / line.sum() ** 2
 
 
 def disc(radius: float) -> np.ndarray:
-    """Each pixel's share of the disc, counted on an 8×8 grid of points."""
+    """The blur of a lens out of focus: each pixel's share of a disc, counted on 8×8 points."""
     side = 2 * math.ceil(radius) + 1
     points = (np.arange(8 * side) + 0.5) / 8 - side / 2
     inside = np.hypot(points[:, None], points) <= radius
@@ -25,13 +26,13 @@ def disc(radius: float) -> np.ndarray:
 
 
 def motion(length: float, angle: float) -> np.ndarray:
-    """Each pixel's share of a straight path, at `angle` degrees anticlockwise."""
+    """The blur of a straight movement by `length` pixels, at `angle` degrees anticlockwise."""
     steps = ((np.arange(4000) + 0.5) / 4000 - 0.5) * length
     return along(steps * -math.sin(math.radians(angle)), steps * math.cos(math.radians(angle)))
 
 
 def along(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Each pixel's share of a path, given as points at equal times."""
+    """The blur of a movement along any path, which is given as points at equal times."""
     reach = math.ceil(np.abs([rows, columns]).max()) + 1
     pixels = np.arange(-reach, reach + 1)[:, None]
     down, across = (np.maximum(0, 1 - np.abs(line.round(9) - pixels)) for line in (rows, columns))
@@ -39,7 +40,7 @@ def along(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 
 def trimmed(psf: np.ndarray) -> np.ndarray:
-    """Without the frame of zeros that would only widen the margins; the centre stays put."""
+    """A kernel without its frame of zeros, which would only widen margins. The centre stays put."""
     while psf.shape[0] > 2 and not psf[[0, -1]].any():
         psf = psf[1:-1]
     while psf.shape[1] > 2 and not psf[:, [0, -1]].any():
@@ -48,6 +49,7 @@ def trimmed(psf: np.ndarray) -> np.ndarray:
 
 
 def checked(psf: Any) -> np.ndarray:
+    """A user's kernel as floats. Refuses one that is no blur, or is too large."""
     psf = np.asarray(psf)
     if psf.ndim != 2 or psf.dtype.kind not in "buif" or not np.isfinite(psf).all():
         raise InputError("A blur kernel is a two-dimensional array of finite numbers.")

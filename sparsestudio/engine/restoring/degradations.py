@@ -23,20 +23,23 @@ class Degradation(ABC):
     mixes_channels: ClassVar[bool] = False  # False: each can be solved by itself
 
     @abstractmethod
-    def apply(self, x: np.ndarray) -> np.ndarray: ...
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        """Ax: what would be observed of the picture x."""
 
     @abstractmethod
-    def adjoint(self, y: np.ndarray) -> np.ndarray: ...
+    def adjoint(self, y: np.ndarray) -> np.ndarray:
+        """Aᵀy: an observation spread back over the pixels that it came from."""
 
     @abstractmethod
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
-        """argmin over z of ‖z − x‖² + weight · ‖Az − y‖²."""
+        """Moves x towards the data: the z that minimises ‖z − x‖² + weight · ‖Az − y‖²."""
 
     def spread(self) -> "Degradation":
-        """The same with no lone samples, which a sparse prior would pass by as spikes."""
+        """This map with single pixels widened to means. A sparse prior would leave them as spikes."""
         return self
 
     def misfit(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Ax − y, wherever something was observed."""
         return self.apply(x) - y
 
     def observed_part(self, x: np.ndarray) -> np.ndarray:
@@ -64,7 +67,17 @@ class Degradation(ABC):
         return usual
 
 
-class Identity(Degradation):
+class Projection(Degradation):
+    """Keeps a part of the picture as it is, and drops the rest: A = Aᵀ = A²."""
+
+    def adjoint(self, y: np.ndarray) -> np.ndarray:
+        return self.apply(y)
+
+    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
+        return x + self.apply(y - x) * (weight / (1 + weight))
+
+
+class Identity(Projection):
     """Observes the picture as it is, so that only noise is left to remove."""
 
     kind = "denoise"
@@ -72,14 +85,8 @@ class Identity(Degradation):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return x
 
-    def adjoint(self, y: np.ndarray) -> np.ndarray:
-        return self.apply(y)
 
-    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
-        return x + (y - x) * (weight / (1 + weight))
-
-
-class Mask(Degradation):
+class Mask(Projection):
     """Keeps the pixels that are not `missing`."""
 
     kind = "inpaint"
@@ -89,23 +96,20 @@ class Mask(Degradation):
 
     @cached_property
     def known(self) -> np.ndarray:
+        """1 where a pixel was observed, and 0 where it is missing."""
         return (~self.missing).astype(np.float32)
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return x * self.known
 
-    def adjoint(self, y: np.ndarray) -> np.ndarray:
-        return self.apply(y)
-
-    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
-        return x + (y - x) * (self.known * (weight / (1 + weight)))
-
     def misfit(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self.apply(x - y)  # y holds a smooth fill, not zeros, where it is missing
 
     def anchored(self, depth: int) -> "Mask":
-        """Deeper than this in a hole, the smooth start counts as known. It comes from the whole
-        image, so it keeps tiles that cannot see the hole's rim from drifting apart.
+        """A mask in which pixels more than `depth` inside a hole count as known.
+
+        They hold the smooth start. That comes from the whole image, so it keeps tiles that cannot
+        see the hole's rim from drifting apart.
         """
         deep = self.missing
         for _ in range(2):
@@ -117,7 +121,7 @@ class Mask(Degradation):
         return Mask(self.missing[window]), window
 
 
-class FourierSamples(Degradation):
+class FourierSamples(Projection):
     """Keeps some frequencies, as an MRI scanner does; y is the picture that they add up to."""
 
     def __init__(self, kept: np.ndarray) -> None:
@@ -125,12 +129,6 @@ class FourierSamples(Degradation):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.fft.ifft2(np.fft.fft2(x) * self.kept).real
-
-    def adjoint(self, y: np.ndarray) -> np.ndarray:
-        return self.apply(y)
-
-    def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
-        return x + self.apply(y - x) * (weight / (1 + weight))
 
 
 def bicubic_matrix(centres: np.ndarray, size: int, width: float) -> np.ndarray:
@@ -156,7 +154,10 @@ _axis_shrink = lru_cache(32)(AxisShrink)
 
 
 class Decimation(Degradation):
-    """From `large` to `small` by one matrix for each axis, or the part of that on a window."""
+    """Reduces a picture from the size `large` to `small`, by one matrix for each axis.
+
+    With a `window`, it is the part of that map which acts there.
+    """
 
     def __init__(
         self, large: tuple[int, int], small: tuple[int, int], window: Window | None = None
@@ -174,13 +175,14 @@ class Decimation(Degradation):
     @property
     @abstractmethod
     def axes(self) -> tuple[Any, ...]:
-        """For rows and for columns: the matrices `down`, and `up` that interpolates."""
+        """The maps of the rows and of the columns, each with matrices `down` and `up`."""
 
     @abstractmethod
-    def on(self, window: Window) -> "Decimation": ...
+    def on(self, window: Window) -> "Decimation":
+        """The part of this map that acts on a window of the large picture."""
 
     def spacing(self, axis: int) -> tuple[int, int, float, float]:
-        """The window's pixels, its samples, the first one's centre, and the step between them."""
+        """Along an axis: how many pixels and samples, the first one's centre, and their step."""
         part, samples = self.window[axis], self.samples[axis]
         step = self.large[axis] / self.small[axis]
         first_centre = (samples.start + 0.5) * step - part.start
@@ -237,6 +239,7 @@ class Blur(Degradation):
 
     @cached_property
     def padding(self) -> list[tuple[int, int]]:
+        """How many pixels x has before and after the frame, along each axis."""
         from scipy.fft import next_fast_len
 
         spare = (
@@ -247,6 +250,7 @@ class Blur(Degradation):
 
     @cached_property
     def convolution(self) -> Convolution:
+        """The blur on the padded grid, where it is periodic."""
         import scipy.fft
 
         observed = np.pad(np.ones(self.shape, np.float32), self.padding)

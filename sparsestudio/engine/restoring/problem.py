@@ -29,11 +29,12 @@ class Problem:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A solution on the way. One that is costly to draw, and seldom looked at, is a function."""
+    """A solution so far. Its picture may be a function, if it is costly and seldom looked at."""
 
     picture: np.ndarray | Callable[[], np.ndarray]
     terms: Mapping[str, float] = field(default_factory=dict)  # of the cost, for each pixel
 
     @property
     def values(self) -> np.ndarray:
+        """The picture as (channel, height, width)."""
         return self.picture() if callable(self.picture) else self.picture

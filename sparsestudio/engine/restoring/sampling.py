@@ -11,8 +11,10 @@ JACOBI_ROUNDS = 5  # neighbouring samples overlap by a tenth, so each round halv
 
 
 class AxisSampling:
-    """From `size` pixels to `count` samples that lie `step` apart: single pixels, or means under
-    a Gaussian of deviation step / 3, which also stands in well for a box.
+    """Sampling along one axis, from `size` pixels to `count` samples that lie `step` apart.
+
+    A sample is a single pixel, or else the mean under a Gaussian of deviation step / 3, which also
+    stands in well for a box.
     """
 
     def __init__(
@@ -22,11 +24,8 @@ class AxisSampling:
         if is_point:
             centres = np.floor(centres + 1e-6).clip(0, size - 1) + 0.5
         distances = (pixels - centres[:, None]) / step
-        down = (
-            distances == 0
-            if is_point
-            else np.exp(-np.minimum(4.5 * distances**2, 40)) * (abs(distances) < 2)
-        )
+        bells = np.exp(-np.minimum(4.5 * distances**2, 40)) * (abs(distances) < 2)
+        down = distances == 0 if is_point else bells
         down = down / down.sum(axis=1, keepdims=True)
         up = np.column_stack([np.interp(pixels, centres, sample) for sample in np.eye(count)])
         self.down, self.up = down.astype(np.float32), up.astype(np.float32)
@@ -61,6 +60,7 @@ class Sampling(Decimation):
 
     @cached_property
     def known(self) -> np.ndarray:
+        """1 for each of the window's samples that was measured, and 0 for the others."""
         return self.all_known[self.samples].astype(np.float32)
 
     @cached_property
@@ -89,7 +89,7 @@ class Sampling(Decimation):
         return start - self.lifted(self.misfit(start, y))
 
     def nearness(self) -> np.ndarray:
-        """1 on a known sample, less between samples, and 0 in holes."""
+        """How near each pixel is to data: 1 on a known sample, less between them, 0 in holes."""
         return self.axes[0].up ** 2 @ self.known @ self.axes[1].up.T ** 2
 
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:

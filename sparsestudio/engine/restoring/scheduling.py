@@ -25,6 +25,7 @@ class Piece:
     curves: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by iteration
 
     def paste_into(self, image: Image) -> None:
+        """Writes the pixels into their place in the whole result."""
         image.planes[self.tile.plane].samples[self.tile.window] = self.pixels
 
 
@@ -39,7 +40,7 @@ class Restored:
 def solve_tiles(
     pieces_of: Callable[[Tile], Iterator[Piece | None]], wanted: Sequence[Tile]
 ) -> Run[Restored]:
-    """Takes the `wanted` tiles in their order; send another list to steer."""
+    """Solves the `wanted` tiles in their order, on all cores. Send another list to steer."""
     arrivals: SimpleQueue[Piece | Future[None]] = SimpleQueue()
     stopped = Event()
 

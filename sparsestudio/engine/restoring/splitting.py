@@ -20,6 +20,7 @@ NOISE_FLOOR = 0.002  # no degradation is known so well that less noise could be 
 
 
 def assumed_sigma(noise: Noise | None) -> float:
+    """The noise level to solve for, which is never below `NOISE_FLOOR`."""
     return float(np.hypot(noise.sigma if noise else 0, NOISE_FLOOR))
 
 
@@ -32,7 +33,7 @@ def split(
     first_sigma: float = FIRST_SIGMA,
     rounds: int = ROUNDS,
 ) -> Iterator[np.ndarray]:
-    """Meet the data, denoise, and repeat with a falling σ."""
+    """Restores from the start x by turns of meeting the data and denoising, with a falling σ."""
     level = assumed_sigma(noise)
     last_sigma = LAST_SIGMA * level
     sigmas = np.geomspace(max(first_sigma, last_sigma), last_sigma, rounds)
@@ -45,7 +46,7 @@ def split(
 
 
 def solved_by(denoise: Denoiser, problem: Problem, rounds: int = ROUNDS) -> Iterator[np.ndarray]:
-    """Any problem, with a denoiser as the prior. Noise alone needs no splitting."""
+    """Solves any problem with a denoiser as the prior, and yields the pictures on the way."""
     y, degradation, noise = problem.observed, problem.degradation, problem.noise
     if isinstance(degradation, Identity):
         return denoise(y, noise) if noise else iter([y])

@@ -8,6 +8,8 @@ from ..core.image import Window
 
 @dataclass(frozen=True)
 class Tile:
+    """A rectangle of one plane of the result, which is solved by itself."""
+
     plane: int
     top: int
     bottom: int
@@ -16,9 +18,11 @@ class Tile:
 
     @property
     def window(self) -> Window:
+        """The tile's rows and columns, as slices."""
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def widened(self, margin: int, shape: tuple[int, int]) -> Window:
+        """The tile's window with a margin, as far as a picture of that `shape` reaches."""
         return (
             slice(max(self.top - margin, 0), min(self.bottom + margin, shape[0])),
             slice(max(self.left - margin, 0), min(self.right + margin, shape[1])),

@@ -6,12 +6,14 @@ import numpy as np
 
 from ...core.settings import restated, setting
 from ...core.threads import CORES, pool
-from ..descent import PatchSettings
-from .rounds import Round, learner
+from ..descent import PatchSettings, Round
+from .rounds import learner
 
 
 @dataclass(frozen=True, kw_only=True)
 class AnalysisKsvdSettings(PatchSettings):
+    """The co-sparsity that Analysis K-SVD assumes, and its smaller default sizes."""
+
     cosparsity: int = setting(
         18,
         "Co-sparsity",
@@ -33,9 +35,8 @@ def analysis_ksvd_round(
 
     rows, size = operator.astype(np.float32), samples.shape[1]
     cosparsity = min(settings.cosparsity, size - 1)
-    parts = pool().map(
-        lambda part: backward_greedy(rows, part, cosparsity), np.array_split(samples, CORES)
-    )
+    chunks = np.array_split(samples, CORES)
+    parts = pool().map(lambda chunk: backward_greedy(rows, chunk, cosparsity), chunks)
     cosupports, updated, misfit = np.concatenate(list(parts)), operator.copy(), 0.0
     rng = np.random.default_rng(cosupports[:, 0].sum())
     for index, is_orthogonal in enumerate(cosupports.T):

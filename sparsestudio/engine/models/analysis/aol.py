@@ -6,12 +6,14 @@ import numpy as np
 
 from ...core.settings import restated, setting
 from ...optimising.spheres import normalise
-from ..descent import PatchSettings
-from .rounds import Round, learner
+from ..descent import PatchSettings, Round
+from .rounds import learner
 
 
 @dataclass(frozen=True, kw_only=True)
 class AolSettings(PatchSettings):
+    """The size of AOL's steps, and its numbers of patches and rounds."""
+
     step: float = setting(
         0.3, "Step", "Raising it moves faster, and settles less exactly.", span=(1e-3, 3), log=True
     )
@@ -20,7 +22,7 @@ class AolSettings(PatchSettings):
 
 
 def uniform_tight_frame(operator: np.ndarray, rounds: int = 1) -> np.ndarray:
-    """Alternate projections onto the tight frames, and onto unit rows."""
+    """Moves an operator towards a tight frame with unit rows, by projecting onto each in turn."""
     for _ in range(rounds):
         left, _, right = np.linalg.svd(operator, full_matrices=False)
         operator = normalise(left @ right)

@@ -1,7 +1,8 @@
 """Coupled analysis operators: atom i of every modality is active in the same places."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,14 +20,17 @@ from ...restoring.sampling import Sampling
 from ..descent import descend, first_operator
 from ..model import Learned, SparseModel, silenced
 from .goal import GoalSettings, operator_cost
-from .model import AnalysisOperator, Schedule, Signal
+from .model import AnalysisOperator, Schedule, Signal, Sparsity
 from .selection import select_patches
 
 NOISE_LEFT = 0.3  # the share of a guide's noise that denoising it alone is taken to leave
 
 
 class CoupledOperators(AnalysisOperator):
-    """`operators` is (modality, count, height, width): intensity first, and depth last."""
+    """One analysis operator for each modality, which lets a picture guide its depth map.
+
+    `operators` is (modality, count, height, width): intensity first, and depth last.
+    """
 
     family, usual_kind = "coupled", Sampling.kind
     # Fitted on middlebury/train by scripts/fit_schedules.py.
@@ -63,10 +67,8 @@ class CoupledOperators(AnalysisOperator):
         return dict(zip(["Intensity", *between, "Depth"], operators, strict=True))
 
     def without(self, off: Sequence[int], stage: int = 0) -> SparseModel:
-        return CoupledOperators(
-            {"operators": np.array([silenced(each, off) for each in self.arrays["operators"]])},
-            self.record,
-        )
+        operators = np.array([silenced(each, off) for each in self.arrays["operators"]])
+        return CoupledOperators({"operators": operators}, self.record)
 
     def signals(self, problem: Problem, schedule: Schedule) -> list[Signal]:
         """Equation 6.11 with a clean guide, which stays as it is, and 6.10 with a noisy one."""
@@ -85,21 +87,20 @@ class CoupledOperators(AnalysisOperator):
         ]
         return [*super().signals(problem, schedule), *guides]
 
-    def sparsity(
-        self, problem: Problem, shape: tuple[int, ...]
-    ) -> Callable[..., tuple[float, np.ndarray]]:
+    def sparsity(self, problem: Problem, shape: tuple[int, ...]) -> Sparsity:
         from ...kernels.coupled import CoupledSparsity
 
         intensity, *_, depth = self.arrays["operators"]
-        return CoupledSparsity(
-            [depth, *[intensity] * (shape[0] - 1)],
-            shape[1:],
-            shape[0] if problem.guide_noise else 1,
-        )
+        moving = shape[0] if problem.guide_noise else 1  # a clean guide stays as it is
+        return CoupledSparsity([depth, *[intensity] * (shape[0] - 1)], shape[1:], moving)
 
 
 @dataclass(frozen=True, kw_only=True)
 class CoupledSettings(GoalSettings):
+    """GOAL's settings, with the defaults that suit coupled operators."""
+
+    atoms_per_pixel = 4
+
     kappa: float = restated(GoalSettings, "kappa", 4e4)
     mu: float = restated(GoalSettings, "mu", 1e4)
     nu: float = restated(GoalSettings, "nu", 1e-3)
@@ -112,15 +113,14 @@ class CoupledSettings(GoalSettings):
     )
     patches: int = restated(GoalSettings, "patches", 10_000, span=(1e3, 2e5), limits=(100, 5e5))
 
-    @property
-    def atom_count(self) -> int:
-        return self.atoms or 4 * self.patch_size**2
-
 
 def joint_sparsity(
     operators: np.ndarray, samples: np.ndarray, p: float, nu: float
 ) -> tuple[float, np.ndarray]:
-    """Equation 6.8, 1/(2M) Σⱼ (Σᵢ φ(‖(ωᵢ·sⱼ) over the modalities‖))², and its gradient."""
+    """The sparsity that modalities have in common, and its gradient by their operators.
+
+    This is equation 6.8: 1/(2M) Σⱼ (Σᵢ φ(‖(ωᵢ·sⱼ) over the modalities‖))².
+    """
     responses = samples @ operators.mT.astype(samples.dtype)
     lengths = np.sqrt(np.einsum("mji,mji->ji", responses, responses)) + 1e-12
     sparsity = penalty(lengths, p, nu).sum(axis=1, keepdims=True)
@@ -132,13 +132,11 @@ def joint_sparsity(
 def learn_coupled(
     groups: Sequence[Sequence[Image]], settings: CoupledSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
-    """Equation 6.9, on aligned images of two or more modalities; depth is the last of each group."""
+    """Learns coupled operators from groups of aligned images with depth last (equation 6.9)."""
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
     basis, selection = zero_mean_basis(size), select_patches(groups, size, settings.patches, rng)
     samples = (selection.patches @ basis.T).astype(np.float32)
-    if start is not None and not (
-        isinstance(start, CoupledOperators) and len(start.parts()) == len(samples)
-    ):
+    if start and not (isinstance(start, CoupledOperators) and len(start.parts()) == len(samples)):
         raise InputError(
             f"This can only continue from coupled operators of {len(samples)} modalities."
         )
@@ -149,11 +147,8 @@ def learn_coupled(
     )
 
     def cost(settings: CoupledSettings) -> Cost:
-        return operator_cost(
-            lambda operators: joint_sparsity(operators, samples, settings.p, settings.nu),
-            settings,
-            len(basis),
-        )
+        sparsity = partial(joint_sparsity, samples=samples, p=settings.p, nu=settings.nu)
+        return operator_cost(sparsity, settings, len(basis))
 
     def model(operators: np.ndarray, record: dict[str, Any]) -> SparseModel:
         atoms = (operators @ basis).reshape(len(operators), -1, size, size)

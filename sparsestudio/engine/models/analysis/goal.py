@@ -1,6 +1,6 @@
 """GOAL: geometric analysis operator learning (Hawe's thesis, chapter 5)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +14,15 @@ from ...optimising.conjugate_gradient import Cost, Evaluation
 from ...optimising.penalty import penalty, penalty_slope
 from ..descent import PatchSettings, atoms_of, descend, first_operator, namer
 from ..model import Learned, SparseModel
-from .model import AnalysisOperator
+from .model import AnalysisOperator, Sparsity
 
 SOFTENING = 1e-9  # keeps both barriers finite when atoms coincide
 
 
 @dataclass(frozen=True, kw_only=True)
 class GoalSettings(PatchSettings):
+    """The weights of GOAL's two barriers, and the shape of its penalty."""
+
     kappa: float = setting(
         6e4,
         "Conditioning",
@@ -54,7 +56,10 @@ class GoalSettings(PatchSettings):
 
 
 def rank_barrier(operator: np.ndarray) -> tuple[float, np.ndarray]:
-    """h = −log det(ΩᵀΩ / a) / (n log n) − 1, which is 0 for a tight frame, and its gradient."""
+    """The penalty on a loss of rank, h = −log det(ΩᵀΩ / a) / (n log n) − 1, and its gradient.
+
+    It is 0 for a tight frame.
+    """
     atoms, size = operator.shape
     moments = operator.T @ operator / atoms + SOFTENING * np.eye(size)
     weight = 1 / (size * np.log(size))
@@ -63,7 +68,7 @@ def rank_barrier(operator: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 def coherence_barrier(operator: np.ndarray) -> tuple[float, np.ndarray]:
-    """r = the mean of −log(1 − (ωᵢ·ωⱼ)²) over pairs of atoms, and its gradient."""
+    """The penalty on similar atoms, r = the mean of −log(1 − (ωᵢ·ωⱼ)²), and its gradient."""
     cosines = operator @ operator.T
     np.fill_diagonal(cosines, 0)
     gaps = 1 - cosines**2 * (1 - SOFTENING)
@@ -87,11 +92,8 @@ def sparsity_weight(p: float, nu: float, atoms: int, directions: int) -> float:
     return sensitivity(0.4, 1e-6, 128, 63) / sensitivity(p, nu, atoms, directions)
 
 
-Sparsity = Callable[[np.ndarray], tuple[float, np.ndarray]]
-
-
 def operator_cost(sparsity: Sparsity, settings: GoalSettings, directions: int) -> Cost:
-    """J + κ h + μ r, for one operator or a stack of them."""
+    """GOAL's cost J + κ h + μ r with `sparsity` as J, for one operator or a stack of them."""
     weight = sparsity_weight(settings.p, settings.nu, settings.atom_count, directions)
 
     def evaluate(point: np.ndarray) -> Evaluation:
@@ -120,6 +122,8 @@ class GoalProblem:
         self.sparsity, self.basis = SampleSparsity(samples), basis
 
     def cost(self, settings: GoalSettings) -> Cost:
+        """The function to minimise under these settings."""
+
         def sparsity(operator: np.ndarray) -> tuple[float, np.ndarray]:
             value, gradient = self.sparsity(operator @ self.basis, settings.p, settings.nu)
             return value, gradient @ self.basis.T

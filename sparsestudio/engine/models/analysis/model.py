@@ -13,10 +13,12 @@ from ...restoring.degradations import Degradation
 from ...restoring.problem import Estimate, Problem
 from ..model import SparseModel, SparsityTuning
 
+Sparsity = Callable[..., tuple[float, np.ndarray]]  # gives a cost and its gradient
+
 
 @dataclass(frozen=True, kw_only=True)
 class AnalysisTuning(SparsityTuning):
-    """λ, and the shape of the penalty."""
+    """What can be set when restoring with an operator: λ, and the shape of the penalty."""
 
     p: float | None = setting(
         None, "Exponent", "Raising it moves the penalty from logarithmic to ℓ1-like.", symbol="p"
@@ -31,7 +33,7 @@ class AnalysisTuning(SparsityTuning):
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
-    """A fixed course of steps. Unlike a line search it is local, so tiles agree."""
+    """The constants of a descent of fixed steps. Unlike a line search it is local, so tiles agree."""
 
     lam: float
     p: float = 0.0
@@ -55,6 +57,7 @@ class Signal:
     degradation: Degradation
 
     def cost(self, x: np.ndarray) -> float:
+        """The data term ½ · trust · ‖Ax − y‖²."""
         misfit = self.degradation.misfit(x, self.y)
         return 0.5 * self.trust * float(np.vdot(misfit, misfit))
 
@@ -116,13 +119,9 @@ class AnalysisOperator(SparseModel):
         shape = self.atoms.shape
         if len(shape) != 3 or not 0 < min(shape) <= max(shape[1:]) <= 32 or not self.atoms.any():
             raise InputError("An analysis operator needs atoms of at most 32×32 that are not zero.")
-        self.schedules = {
-            name: replace(schedule, **record.get("schedules", {}).get(name, {}))
-            for name, schedule in {
-                **AnalysisOperator.usual_schedules,
-                **self.usual_schedules,
-            }.items()
-        }
+        usual = {**AnalysisOperator.usual_schedules, **self.usual_schedules}
+        own = record.get("schedules", {})
+        self.schedules = {kind: replace(each, **own.get(kind, {})) for kind, each in usual.items()}
 
     @property
     def atoms(self) -> np.ndarray:
@@ -144,18 +143,20 @@ class AnalysisOperator(SparseModel):
         return tilings.get(degradation.kind, (256, 16))
 
     def schedule(self, kind: str) -> Schedule:
-        """The course for a kind of problem. That of deblurring is the most general."""
+        """The constants for a kind of problem. A new kind gets deblurring's, the most general."""
         return self.schedules.get(kind) or self.schedules["deblur"]
 
     def defaults(self, kind: str) -> Mapping[str, float]:
         return {name: getattr(self.schedule(kind), name) for name in self.tuning.specs()}
 
     def signals(self, problem: Problem, schedule: Schedule) -> list[Signal]:
-        """The unit is σ, or for clean data a share of the range, so λ and ν suit any image."""
-        parts = np.split(
-            problem.observed, 1 if problem.degradation.mixes_channels else len(problem.observed)
-        )
-        sigmas = problem.noise.channel_levels if problem.noise else np.zeros(len(problem.observed))
+        """Divides the observation into the parts that are solved, each in a unit of its own.
+
+        The unit is σ, or for clean data a share of the range, so that λ and ν suit any image.
+        """
+        channels = len(problem.observed)
+        parts = np.split(problem.observed, 1 if problem.degradation.mixes_channels else channels)
+        sigmas = problem.noise.channel_levels if problem.noise else np.zeros(channels)
         sigmas = sigmas.reshape(len(parts), -1).mean(axis=1)
         sigmas = np.maximum(np.hypot(sigmas, schedule.floor), 1e-7)
         units = np.hypot(sigmas, schedule.detail).tolist()
@@ -164,9 +165,8 @@ class AnalysisOperator(SparseModel):
             for y, unit, sigma in zip(parts, units, sigmas.tolist(), strict=True)
         ]
 
-    def sparsity(
-        self, problem: Problem, shape: tuple[int, ...]
-    ) -> Callable[..., tuple[float, np.ndarray]]:
+    def sparsity(self, problem: Problem, shape: tuple[int, ...]) -> Sparsity:
+        """The kernel that gives the penalty and its gradient, for pictures of that `shape`."""
         from ...kernels.analysis import ImageSparsity
 
         return ImageSparsity(self._zero_mean_atoms, shape)
@@ -180,9 +180,8 @@ class AnalysisOperator(SparseModel):
         lam = schedule.lam / len(self.atoms)
         p = schedule.p
         signals = self.signals(problem, schedule)
-        units = np.array([each.unit for each in signals for _ in each.y], "f4")[
-            : len(problem.observed)
-        ]
+        units = np.array([each.unit for each in signals for _ in each.y], "f4")
+        units = units[: len(problem.observed)]  # any further channels are a guide's
         x = previous = np.concatenate([each.degradation.start(each.y) for each in signals])
         sparsity = self.sparsity(problem, x.shape)
         course = np.geomspace(max(schedule.first_nu, schedule.nu), schedule.nu, schedule.steps)

@@ -7,14 +7,14 @@ import numpy as np
 from ...core.image import Image
 from ...core.patches import sample_patches, zero_mean_basis
 from ...core.runs import Run
-from ..descent import PatchSettings, alternate, atoms_of, first_operator, namer
+from ..descent import PatchSettings, Round, alternate, atoms_of, first_operator, namer
 from ..model import Learned, SparseModel
 from .model import AnalysisOperator
 
-Round = tuple[np.ndarray, dict[str, float]]
-
 
 def learner(method: str, one_round: Callable[..., Round]) -> Callable[..., Run[Learned]]:
+    """Makes a method's learning function from the function that does one round of it."""
+
     def learn(
         images: Sequence[Image], settings: PatchSettings, start: SparseModel | None = None
     ) -> Run[Learned]:

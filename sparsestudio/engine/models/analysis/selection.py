@@ -18,6 +18,8 @@ CANDIDATES = 600_000
 
 @dataclass(frozen=True)
 class Selection:
+    """Aligned training patches of several modalities, and where they were taken."""
+
     patches: np.ndarray  # (modality, patch, pixel), each with mean zero and length one
     places: np.ndarray  # (patch, 3): the group of images, and the patch's top and left
 
@@ -25,15 +27,14 @@ class Selection:
 def select_patches(
     groups: Sequence[Sequence[Image]], size: int, count: int, rng: np.random.Generator
 ) -> Selection:
-    """The strongest depth edges of each orientation. Depth is the last image of a group."""
+    """Picks the patches with the strongest depth edges of each orientation. Depth is given last."""
     found, places = [], []
     for number, (*others, depth) in enumerate(groups):
         planes = [*(image.planes[0] for image in others), depth_plane(depth.planes[0])]
         if min(depth.shape) < size:
             continue
-        windows = sliding_window_view(
-            np.array([plane.brightness() for plane in planes]), (size, size), (1, 2)
-        )
+        layers = np.array([plane.brightness() for plane in planes])
+        windows = sliding_window_view(layers, (size, size), (1, 2))
         ends = windows[-1, ..., :: size - 1, :: size - 1]
         corners = np.argwhere(np.ptp(ends, axis=(2, 3)) > LEAST_SLOPE * size)
         corners = rng.permutation(corners)[: CANDIDATES // len(groups)]
@@ -47,9 +48,7 @@ def select_patches(
         )
     patches, corners = patches[:, is_usable], np.concatenate(places)[is_usable]
 
-    down, across = (
-        slopes.reshape(len(corners), -1) for slopes in np.gradient(patches[-1], axis=(1, 2))
-    )
+    down, across = np.reshape(np.gradient(patches[-1], axis=(1, 2)), (2, len(corners), -1))
     energies = down**2 + across**2
     bins = np.rint(np.arctan2(down, across) * (ORIENTATIONS / np.pi)).astype(int) % ORIENTATIONS
     cells = bins + ORIENTATIONS * np.arange(len(corners))[:, None]

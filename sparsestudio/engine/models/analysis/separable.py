@@ -4,7 +4,7 @@ Each factor keeps a constant first row, or horizontal and vertical edges would g
 Only the product of those two rows is dropped.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,15 +22,19 @@ from ...restoring.problem import Problem
 from ..descent import descend
 from ..model import Learned, SparseModel
 from .goal import GoalSettings, operator_cost
-from .model import AnalysisOperator
+from .model import AnalysisOperator, Sparsity
 
 
 def products(factors: np.ndarray) -> np.ndarray:
+    """The atoms that two factors stand for, one to a row, without the constant one."""
     return np.kron(*factors)[1:]
 
 
 class SeparableOperator(AnalysisOperator):
-    """`factors` is (2, count, length): down, and across."""
+    """An analysis operator whose atoms are each a column times a row, which is quicker to apply.
+
+    `factors` is (2, count, length): down, and across.
+    """
 
     family = "separable analysis"
 
@@ -46,9 +50,7 @@ class SeparableOperator(AnalysisOperator):
         down, across = self.arrays["factors"]
         return {"Products": self.atoms, "Down": down[:, :, None], "Across": across[:, None]}
 
-    def sparsity(
-        self, problem: Problem, shape: tuple[int, ...]
-    ) -> Callable[..., tuple[float, np.ndarray]]:
+    def sparsity(self, problem: Problem, shape: tuple[int, ...]) -> Sparsity:
         from ...kernels.analysis import SeparableSparsity
 
         return SeparableSparsity(self.arrays["factors"], shape)
@@ -56,6 +58,8 @@ class SeparableOperator(AnalysisOperator):
 
 @dataclass(frozen=True, kw_only=True)
 class SeparableGoalSettings(GoalSettings):
+    """GOAL's settings, with the defaults that suit a separable operator."""
+
     kappa: float = restated(GoalSettings, "kappa", 2e4)
     mu: float = restated(GoalSettings, "mu", 300.0)
     atoms: int | None = restated(
@@ -71,6 +75,7 @@ class SeparableGoalSettings(GoalSettings):
 def learn_separable_goal(
     images: Sequence[Image], settings: SeparableGoalSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
+    """Learns the two factors of a separable analysis operator, by GOAL's cost on their products."""
     from ...kernels.analysis import SampleSparsity
 
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
@@ -78,10 +83,7 @@ def learn_separable_goal(
     of_samples = SampleSparsity(sample_patches(images, size, settings.patches, rng))
     point = rng.standard_normal((2, count - 1, size - 1))
     if start is not None:
-        if not (
-            isinstance(start, SeparableOperator)
-            and start.arrays["factors"].shape == (2, count, size)
-        ):
+        if np.shape(start.arrays.get("factors", ())) != (2, count, size):
             raise InputError(
                 f"This can only continue from a separable operator with factors of {count}×{size}."
             )

@@ -5,58 +5,59 @@ from functools import cached_property
 import numpy as np
 
 from ...core.threads import pool
-from .kronecker import Factors, analyse, atoms_at, synthesise
+from .kronecker import Factors, analyse, atoms_at, count_of, synthesise
 
 CACHED_CODES = 2**17  # entries of a chunk's codes, so that they stay in the processor's cache
 
+Codes = tuple[np.ndarray, np.ndarray]  # atoms (−1: none) and their values, as (signal, place)
+
 
 class Coder:
-    """Signals are float32 (pixel, signal). Sparse codes are (atoms, values), with −1 for no atom."""
+    """Finds the sparse codes of signals, which are float32 (pixel, signal), over one dictionary."""
 
     def __init__(self, factors: Factors) -> None:
         self.factors = [np.ascontiguousarray(factor, np.float32) for factor in factors]
-        self.count = int(np.prod([len(factor) for factor in factors]))
+        self.count = count_of(factors)
         self.chunk = max(CACHED_CODES // self.count, 8)
 
     @cached_property
     def grams(self) -> tuple[np.ndarray, ...]:
+        """The Gram matrices of the factors, made up to three as the kernels need."""
         absent = [np.ones((1, 1), np.float32)] * (3 - len(self.factors))
         return (*absent, *(factor @ factor.T for factor in self.factors))
 
     @cached_property
     def curvature(self) -> float:
+        """The largest eigenvalue of DᵀD, whose inverse is FISTA's step."""
         return float(np.prod([np.linalg.norm(factor, 2) ** 2 for factor in self.factors]))
 
-    def omp(
-        self, signals: np.ndarray, most: int, tolerance: float = 0.0
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """At most `most` atoms, and no more than bring the squared error within `tolerance`."""
+    def omp(self, signals: np.ndarray, most: int, tolerance: float = 0.0) -> Codes:
+        """Codes each signal by orthogonal matching pursuit, with up to `most` atoms.
+
+        It takes no more atoms than bring the squared error within `tolerance`.
+        """
         from ...kernels.pursuit import pursue
 
         energies = np.einsum("ij,ij->j", signals, signals)
         return pursue(analyse(self.factors, signals), energies, self.grams, most, float(tolerance))
 
-    def omp_on_all_cores(
-        self, signals: np.ndarray, most: int, tolerance: float = 0.0
-    ) -> tuple[np.ndarray, np.ndarray]:
-        chunks = (
-            signals[:, first : first + 2 * self.chunk]
-            for first in range(0, signals.shape[1], 2 * self.chunk)
-        )
-        atoms, values = zip(
-            *pool().map(lambda chunk: self.omp(chunk, most, tolerance), chunks), strict=True
-        )
+    def omp_on_all_cores(self, signals: np.ndarray, most: int, tolerance: float = 0.0) -> Codes:
+        """Codes many signals as `omp` does, in chunks on the pool of threads."""
+        chunks = np.hsplit(signals, range(2 * self.chunk, signals.shape[1], 2 * self.chunk))
+        codes = pool().map(lambda chunk: self.omp(chunk, most, tolerance), chunks)
+        atoms, values = zip(*codes, strict=True)
         return np.concatenate(atoms), np.concatenate(values)
 
     def refitted(
         self, signals: np.ndarray, atoms: np.ndarray, ridges: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The signals as those atoms explain them, and how many atoms each has."""
+        """Fits the given atoms to each signal by ridge regression, and returns as `rebuilt` does."""
         from ...kernels.pursuit import refit
 
         return self.rebuilt(atoms, refit(analyse(self.factors, signals), self.grams, atoms, ridges))
 
     def rebuilt(self, atoms: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The signals that sparse codes stand for, and how many atoms each has."""
         from ...kernels.pursuit import spread
 
         codes = np.empty((len(atoms), self.count), np.float32)
@@ -91,7 +92,10 @@ class Coder:
         steps: int,
         weights: np.ndarray | None = None,
     ) -> np.ndarray:
-        """argmin ½‖w ⊙ (Dx − s)‖² + Σ thresholdᵢ |xᵢ|, for w ≤ 1, as (signal, atom)."""
+        """The codes x that minimise ½‖w ⊙ (Dx − s)‖² + Σ thresholdᵢ |xᵢ|, as (signal, atom).
+
+        No weight w may be above 1.
+        """
         codes = ahead = np.zeros((signals.shape[1], self.count), np.float32)
         shrink, pace = np.asarray(threshold / self.curvature, np.float32), 1.0
         scale = (1 if weights is None else weights**2) / self.curvature

@@ -5,6 +5,7 @@ a separable one. Signals are (pixel, signal) and codes are (signal, atom): that 
 costs one large matrix product, which also brings the next axis to the front.
 """
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 
@@ -13,8 +14,13 @@ import numpy as np
 Factors = Sequence[np.ndarray]
 
 
+def count_of(factors: Factors) -> int:
+    """How many atoms the whole dictionary has."""
+    return math.prod(map(len, factors))
+
+
 def analyse(factors: Factors, signals: np.ndarray) -> np.ndarray:
-    """Dᵀs."""
+    """The inner products of signals with every atom: Dᵀs."""
     count = signals.shape[-1]
     for factor in factors:
         signals = signals.reshape(factor.shape[1], -1).T @ factor.T
@@ -22,7 +28,7 @@ def analyse(factors: Factors, signals: np.ndarray) -> np.ndarray:
 
 
 def synthesise(factors: Factors, codes: np.ndarray) -> np.ndarray:
-    """Dx."""
+    """The signals that codes add up to: Dx."""
     count = len(codes)
     for factor in reversed(factors):
         codes = factor.T @ codes.reshape(-1, len(factor)).T
@@ -30,7 +36,7 @@ def synthesise(factors: Factors, codes: np.ndarray) -> np.ndarray:
 
 
 def atoms_at(factors: Factors, indices: np.ndarray) -> np.ndarray:
-    """Single atoms, one to a row."""
+    """Forms the atoms at these `indices` only, one to a row."""
     places = np.unravel_index(indices, [len(factor) for factor in factors])
     rows = [factor[place] for factor, place in zip(factors, places, strict=True)]
     return reduce(lambda a, b: (a[:, :, None] * b[:, None]).reshape(len(indices), -1), rows)

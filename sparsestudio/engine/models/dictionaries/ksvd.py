@@ -10,7 +10,7 @@ from ...core.patches import sample_patches, zero_mean_basis
 from ...core.runs import Run
 from ...core.settings import restated, setting
 from ...optimising.spheres import normalise
-from ..descent import PatchSettings, alternate, atoms_of, first_operator, namer
+from ..descent import PatchSettings, Round, alternate, atoms_of, first_operator, namer
 from ..model import Learned, SparseModel
 from .coding import Coder
 from .kronecker import overcomplete_dct
@@ -20,6 +20,8 @@ from .sedil import DictionarySettings
 
 @dataclass(frozen=True, kw_only=True)
 class KsvdSettings(DictionarySettings):
+    """How many atoms K-SVD gives a patch, and how alike it lets two atoms be."""
+
     sparsity: int = setting(
         5,
         "Atoms in a patch",
@@ -40,7 +42,10 @@ class KsvdSettings(DictionarySettings):
 def ksvd_round(
     dictionary: np.ndarray, patches: np.ndarray, most: int, tolerance: float, max_coherence: float
 ) -> tuple[np.ndarray, float]:
-    """A better dictionary, and the mean squared error of a patch. Both hold one to a row."""
+    """One round of K-SVD, which returns a better dictionary and a patch's mean squared error.
+
+    The dictionary holds one atom to a row, and `patches` one patch.
+    """
     from ...kernels.pursuit import update_atoms
 
     atoms, values = Coder([dictionary]).omp_on_all_cores(patches.T, most, tolerance)
@@ -57,7 +62,7 @@ def ksvd_round(
 def first_dictionary(
     start: SparseModel | None, settings: PatchSettings, rng: np.random.Generator
 ) -> np.ndarray:
-    """Cosines unless given: they lead to better denoising than noise or patches do."""
+    """The atoms to start from: `start`'s, or cosines, which end better than noise or patches."""
     size = settings.patch_size
     cosines = overcomplete_dct(size, round(settings.atom_count**0.5))
     atoms = atoms_of(start) if start else np.kron(cosines, cosines).reshape(-1, size, size)
@@ -67,13 +72,12 @@ def first_dictionary(
 def learn_ksvd(
     images: Sequence[Image], settings: KsvdSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
+    """Learns a dictionary by K-SVD, from cosines or from `start`."""
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
     patches = sample_patches(images, size, settings.patches, rng)
     first = first_dictionary(start, settings, rng)
 
-    def advance(
-        dictionary: np.ndarray, settings: KsvdSettings
-    ) -> tuple[np.ndarray, dict[str, float]]:
+    def advance(dictionary: np.ndarray, settings: KsvdSettings) -> Round:
         dictionary, error = ksvd_round(
             dictionary, patches, settings.sparsity, 1e-5, settings.max_coherence
         )

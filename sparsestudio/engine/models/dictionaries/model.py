@@ -19,7 +19,7 @@ from ...restoring.splitting import solved_by
 from .. import diagnostics
 from ..model import SparseModel, SparsityTuning
 from .coding import Coder
-from .kronecker import atoms_at, synthesise
+from .kronecker import atoms_at, count_of, synthesise
 
 MOST_ATOMS = 32
 PILOT_ERROR = 0.2  # times σ: how closely the second pass codes the result of the first
@@ -27,13 +27,13 @@ FISTA_THRESHOLD, FISTA_STEPS = 2.6, 25  # the threshold is in units of λσ
 HOLE_WEIGHT = 0.04  # the smooth start in a hole counts a little, or a wide hole would stay unknown
 SHOWN_ATOMS = 256
 
-# From (patches as (pixel, patch), their corners): the patches restored, and their weights.
-PatchRule = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+Weighted = tuple[np.ndarray, np.ndarray]  # restored patches, and their weights
+PatchRule = Callable[[np.ndarray, np.ndarray], Weighted]  # from patches and their corners
 
 
 @dataclass(frozen=True, kw_only=True)
 class DictionaryTuning(SparsityTuning):
-    """The threshold, and how patches are coded."""
+    """What can be set when restoring with a dictionary: λ, and how patches are coded."""
 
     coder: str | None = setting(
         None,
@@ -50,7 +50,9 @@ class DictionaryTuning(SparsityTuning):
 
 
 class Dictionary(SparseModel):
-    """Holds `atoms`, or else the factors `rows` and `columns`, and for volumes also `slices`.
+    """Atoms of which a few add up to each patch of a clean picture.
+
+    Holds `atoms`, or else the factors `rows` and `columns`, and for volumes also `slices`.
 
     `scales`, if present, is the typical size of each atom's coefficient, which weights the ℓ1 norm.
     """
@@ -60,9 +62,8 @@ class Dictionary(SparseModel):
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         super().__init__(arrays, record)
         self.is_separable = "atoms" not in self.arrays
-        sets = [
-            self.arrays[name] for name in (("rows", "columns") if self.is_separable else ["atoms"])
-        ]
+        names = ["rows", "columns"] if self.is_separable else ["atoms"]
+        sets = [self.arrays[name] for name in names]
         self.shape = tuple(side for each in sets for side in each.shape[1:])
         longest = 128 if self.is_separable else 32
         if len(self.shape) != 2 or not 0 < min(self.shape) <= max(self.shape) <= longest:
@@ -77,15 +78,15 @@ class Dictionary(SparseModel):
 
     @cached_property
     def atoms(self) -> np.ndarray:
-        """For a separable dictionary these are made for the asker; restoring never needs them."""
-        return self._some_atoms(np.arange(np.prod([len(factor) for factor in self.factors])))
+        """All atoms. A separable dictionary forms them only if asked; restoring never does."""
+        return self._some_atoms(np.arange(count_of(self.factors)))
 
     def _some_atoms(self, indices: np.ndarray) -> np.ndarray:
         return atoms_at(self._coder(1).factors, indices).reshape(-1, *self.shape)
 
     @cached_property
     def stages(self) -> list[np.ndarray]:
-        """Of a large separable dictionary, an even choice of its atoms."""
+        """The atoms to show: of a large separable dictionary, an even choice."""
         if not self.is_separable:
             return [self.atoms]
         rows, columns = (
@@ -108,7 +109,7 @@ class Dictionary(SparseModel):
     def summary(self) -> dict[str, Any]:
         values = reduce(np.kron, map(diagnostics.singular_values, self.factors))
         return super().summary() | {
-            "atoms": int(np.prod([len(factor) for factor in self.factors])),
+            "atoms": count_of(self.factors),
             "condition_number": diagnostics.spread(np.sort(values)[::-1]),
             "coherence": max(map(diagnostics.coherence, self.factors)),  # Lemma 4.1
         }
@@ -119,12 +120,9 @@ class Dictionary(SparseModel):
     def defaults(self, kind: str) -> Mapping[str, Any]:
         is_whole_image = kind == Mask.kind and min(self.shape) > 16
         usual = {"lam": 1.08, "coder": "fista" if is_whole_image else "omp"}
-        takes_slices = self.is_separable and kind == Identity.kind
-        return usual | (
-            {"slices": self.arrays["slices"].shape[1] if "slices" in self.arrays else 5}
-            if takes_slices
-            else {}
-        )
+        if self.is_separable and kind == Identity.kind:
+            usual["slices"] = self.arrays["slices"].shape[1] if "slices" in self.arrays else 5
+        return usual
 
     def _coder(self, slices: int) -> Coder:
         """Through the slices, a dictionary that was learned on pictures uses cosines."""
@@ -138,9 +136,8 @@ class Dictionary(SparseModel):
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
         tuned, degradation = self.tuned(problem), problem.degradation
         if isinstance(degradation, Mask):
-            return map(
-                Estimate, self._inpainted(problem.observed, degradation.known, problem.noise, tuned)
-            )
+            filled = self._inpainted(problem.observed, degradation.known, problem.noise, tuned)
+            return map(Estimate, filled)
         is_coarse = not isinstance(degradation, Identity)  # rounds of splitting can afford less
 
         def denoised(noisy: np.ndarray, noise: Noise) -> Iterator[np.ndarray]:
@@ -181,10 +178,7 @@ class Dictionary(SparseModel):
 
     def _laid_out(self, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The volume, at least a patch in size, and where a patch's pixels lie from its corner."""
-        widths = [
-            (0, max(size - side, 0))
-            for side, size in zip(volume.shape, (1, *self.shape), strict=True)
-        ]
+        widths = [(0, lack) for lack in np.subtract((1, *self.shape), volume.shape).clip(0)]
         padded = np.ascontiguousarray(np.pad(volume, widths, "symmetric"), np.float32)
         places = np.indices((len(volume), *self.shape)).reshape(3, -1)
         return padded, np.array(padded.strides) // padded.itemsize @ places
@@ -200,34 +194,29 @@ class Dictionary(SparseModel):
         coder, pixels = self._coder(len(volume)), len(volume) * self.shape[0] * self.shape[1]
         most = min(MOST_ATOMS * max(1, pixels // 128), max(pixels // 2, 1), coder.count)
         stride = max(min(self.shape) // 8, 1) * (2 if coarse or len(volume) > 1 else 1)
+        lam = tuned["lam"]
         # The noise's energy scatters less around its mean in a larger patch.
-        allowance = (
-            1 + (tuned["lam"] - 1) * min(1, 8 / pixels**0.5) if tuned["lam"] > 1 else tuned["lam"]
-        )
+        allowance = 1 + (lam - 1) * min(1, 8 / pixels**0.5) if lam > 1 else lam
         noisy, offsets = self._laid_out(volume)
 
-        def weighted(patches: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def weighted(patches: np.ndarray, counts: np.ndarray) -> Weighted:
             return patches, 1 / (1 + counts)
 
-        def by_omp(patches: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            return weighted(
-                *coder.rebuilt(*coder.omp(patches, most, pixels * (allowance * sigma) ** 2))
-            )
+        def by_omp(patches: np.ndarray, corners: np.ndarray) -> Weighted:
+            atoms, values = coder.omp(patches, most, pixels * (allowance * sigma) ** 2)
+            return weighted(*coder.rebuilt(atoms, values))
 
-        def by_fista(patches: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            sizes = np.abs(
-                coder.fista(patches, FISTA_THRESHOLD * tuned["lam"] * sigma, FISTA_STEPS)
-            )
+        def by_fista(patches: np.ndarray, corners: np.ndarray) -> Weighted:
+            sizes = np.abs(coder.fista(patches, FISTA_THRESHOLD * lam * sigma, FISTA_STEPS))
             atoms = np.argsort(-sizes, axis=1)[:, :most].astype(np.int32)
             atoms[np.take_along_axis(sizes, atoms, 1) == 0] = -1
             return weighted(*coder.refitted(patches, atoms, np.full(atoms.shape, 0.02, np.float32)))
 
-        def by_pilot(patches: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def by_pilot(patches: np.ndarray, corners: np.ndarray) -> Weighted:
             atoms, values = coder.omp(patches, most, pixels * (PILOT_ERROR * sigma) ** 2)
-            ridges = (tuned["lam"] * sigma) ** 2 / (values**2 + (0.01 * sigma) ** 2)
-            return weighted(
-                *coder.refitted(gather(noisy.ravel(), corners, offsets)[0], atoms, ridges)
-            )
+            ridges = (lam * sigma) ** 2 / (values**2 + (0.01 * sigma) ** 2)
+            noisy_patches, _ = gather(noisy.ravel(), corners, offsets)
+            return weighted(*coder.refitted(noisy_patches, atoms, ridges))
 
         first = (2 * stride, by_fista) if tuned["coder"] == "fista" else (stride, by_omp)
         for pilot in self._averaged(volume, min(first[0], *self.shape), first[1]):
@@ -243,9 +232,7 @@ class Dictionary(SparseModel):
         trust, offsets = self._laid_out(np.maximum(known, HOLE_WEIGHT)[None])
         scales = self.arrays.get("scales", np.ones(1, np.float32))
 
-        def rule(
-            sigma: float, patches: np.ndarray, corners: np.ndarray
-        ) -> tuple[np.ndarray, np.ndarray]:
+        def rule(sigma: float, patches: np.ndarray, corners: np.ndarray) -> Weighted:
             weights = np.add(*gather(trust.ravel(), corners, offsets))
             if tuned["coder"] == "fista":
                 threshold = tuned["lam"] * max(sigma, 0.015) / scales.ravel()

@@ -11,7 +11,7 @@ from ...core.runs import Run
 from ...core.settings import restated
 from ...core.threads import pool
 from ...optimising.spheres import normalise
-from ..descent import PatchSettings, alternate, namer
+from ..descent import PatchSettings, Round, alternate, namer
 from ..model import Learned, SparseModel
 from .ksvd import first_dictionary
 from .model import Dictionary
@@ -25,21 +25,24 @@ FORGETTING = 8  # of n batches so far, batch i weighs (i / n) to this power
 
 @dataclass(frozen=True, kw_only=True)
 class OnlineSettings(DictionarySettings):
+    """The weight λ of the ℓ1 norm in online learning, and its numbers of patches and rounds."""
+
     lam: float = restated(SedilSettings, "lam", 0.09, span=(0.01, 0.5))
     patches: int = restated(PatchSettings, "patches", 50_000)
     iterations: int = restated(PatchSettings, "iterations", 200)
 
 
 class OnlineRounds:
-    """Keeps Σ xxᵀ and Σ xsᵀ over the codes x of the patches s: all that the atoms need to know."""
+    """The rounds of online learning: each call codes one batch, and refits the atoms.
+
+    Keeps Σ xxᵀ and Σ xsᵀ over the codes x of the patches s: all that the atoms need to know.
+    """
 
     def __init__(self, patches: np.ndarray) -> None:
         self.patches, self.seen, self.since_change, self.lam = patches, 0, 0, 0.0
         self.usage = self.pulls = np.zeros((), np.float32)
 
-    def __call__(
-        self, dictionary: np.ndarray, settings: OnlineSettings
-    ) -> tuple[np.ndarray, dict[str, float]]:
+    def __call__(self, dictionary: np.ndarray, settings: OnlineSettings) -> Round:
         from ...kernels.lasso import lasso, refit_atoms
 
         atoms, lam = dictionary.astype(np.float32), settings.lam
@@ -63,6 +66,7 @@ class OnlineRounds:
 def learn_online(
     images: Sequence[Image], settings: OnlineSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
+    """Learns a dictionary from random patches of the images, a batch at a time."""
     rng = np.random.default_rng(settings.seed)
     patches = sample_patches(images, settings.patch_size, settings.patches, rng)
     yield from learn_from_patches(patches, settings, start)
@@ -71,6 +75,7 @@ def learn_online(
 def learn_from_patches(
     patches: np.ndarray, settings: OnlineSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
+    """Learns a dictionary online from given patches, one to a row."""
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
     first = first_dictionary(start, settings, rng)
     if start is None:  # cosines cover every frequency, and patches bring edges

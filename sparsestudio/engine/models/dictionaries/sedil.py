@@ -15,9 +15,9 @@ from ...core.threads import pool
 from ...optimising.conjugate_gradient import Cost, Evaluation
 from ...optimising.spheres import FlatAndSpheres, normalise
 from ..analysis.goal import GoalSettings, coherence_barrier
-from ..descent import PatchSettings, atoms_of, descend, first_operator, namer
+from ..descent import Namer, PatchSettings, atoms_of, descend, first_operator, namer
 from ..model import Learned, SparseModel
-from .kronecker import Factors, analyse
+from .kronecker import Factors, analyse, count_of
 from .model import Dictionary
 
 MEMORY = 0.85  # η of the non-monotone line search, algorithm 4.1
@@ -27,6 +27,10 @@ CHUNK_CODES = 2**17
 
 @dataclass(frozen=True, kw_only=True)
 class DictionarySettings(PatchSettings):
+    """The settings of every method that learns a dictionary."""
+
+    atoms_per_pixel = 4
+
     atoms: int | None = restated(
         PatchSettings,
         "atoms",
@@ -34,13 +38,11 @@ class DictionarySettings(PatchSettings):
         help="How many atoms to learn; four for each pixel unless set.",
     )
 
-    @property
-    def atom_count(self) -> int:
-        return self.atoms or 4 * self.patch_size**2
-
 
 @dataclass(frozen=True, kw_only=True)
 class SedilSettings(DictionarySettings):
+    """The weights of sparsity and incoherence in SeDiL's cost, and its penalty's shape."""
+
     lam: float = setting(
         0.005, "Sparsity", "Raising it asks for fewer atoms in a patch, and accepts a rougher fit.",
         symbol="λ", span=(1e-4, 0.1), limits=(0, 10), log=True,
@@ -57,6 +59,8 @@ class SedilSettings(DictionarySettings):
 
 @dataclass(frozen=True, kw_only=True)
 class SeparableSedilSettings(SedilSettings):
+    """SeDiL's settings, with the larger patches and the volumes that factors allow."""
+
     kappa: float = restated(SedilSettings, "kappa", 0.01)
     patch_size: int = restated(PatchSettings, "patch_size", 8, span=(2, 64))
     atoms: int | None = restated(
@@ -70,7 +74,7 @@ class SeparableSedilSettings(SedilSettings):
 
 
 class SedilProblem:
-    """Equation 4.19: 1/(2M) ‖D X − S‖² + λ/M Σ φ(X) + κ Σ r(factor), over one flat point.
+    """SeDiL's cost (equation 4.19) over one flat point: 1/(2M) ‖D X − S‖² + λ/M Σ φ(X) + κ Σ r(factor).
 
     The codes' curvature is smaller than the dictionary's by a factor that grows with M. The point
     holds them divided by `scale`, which is a choice of metric that evens this out.
@@ -78,7 +82,7 @@ class SedilProblem:
 
     def __init__(self, signals: np.ndarray, factors: Factors) -> None:
         """`signals` is (pixel, signal)."""
-        self.count, atoms = signals.shape[1], int(np.prod([len(factor) for factor in factors]))
+        self.count, atoms = signals.shape[1], count_of(factors)
         if self.count * atoms > MAX_CODES:
             raise InputError(
                 f"With {atoms} atoms, the limit is {MAX_CODES // atoms} patches, not {self.count}."
@@ -91,18 +95,16 @@ class SedilProblem:
             for n in range(0, self.count, step)
         ]
         codes = analyse(factors, signals) * (len(signals) / atoms / self.scale)
-        self.start = np.concatenate(
-            [codes.ravel(), *(factor.ravel() for factor in factors)], dtype="f4"
-        )
+        self.start = np.concatenate([codes, *factors], axis=None, dtype="f4")
 
     def cost(self, settings: SedilSettings) -> Cost:
+        """The function to minimise under these settings."""
         from ...kernels.analysis import add_penalty
 
         def evaluate(point: np.ndarray) -> Evaluation:
             gradient = np.empty_like(point)
-            (codes, *factors), (code_slopes, *factor_slopes) = map(
-                self.space.parts, (point, gradient)
-            )
+            codes, *factors = self.space.parts(point)
+            code_slopes, *factor_slopes = self.space.parts(gradient)
 
             def part(chunk: tuple[slice, np.ndarray]) -> tuple[float, float, list[np.ndarray]]:
                 rows, signals = chunk
@@ -122,9 +124,7 @@ class SedilProblem:
 
             misfits, sparsities, slopes = zip(*pool().map(part, self.chunks), strict=True)
             overlap = 0.0
-            for factor, slope, parts in zip(
-                factors, factor_slopes, zip(*slopes, strict=True), strict=True
-            ):
+            for factor, slope, *parts in zip(factors, factor_slopes, *slopes, strict=True):
                 value, push = coherence_barrier(normalise(factor.astype(float)))
                 slope[:] = sum(parts) / self.count + settings.kappa * push
                 overlap += value
@@ -137,10 +137,15 @@ class SedilProblem:
 
         return evaluate
 
+    def descent(self, settings: SedilSettings, model: Namer) -> Run[Learned]:
+        """The run that minimises the cost, by algorithm 4.1."""
+        return descend(self.cost, self.start, settings, model, space=self.space, memory=MEMORY)
+
 
 def learn_sedil(
     images: Sequence[Image], settings: SedilSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
+    """Learns an unstructured dictionary among the zero-mean patches, from random atoms or `start`."""
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
     basis = zero_mean_basis(size)
     signals = basis @ sample_patches(images, size, settings.patches, rng).T
@@ -149,36 +154,27 @@ def learn_sedil(
     def model(point: np.ndarray, record: dict[str, Any]) -> SparseModel:
         return namer(Dictionary, "sedil", size, basis)(problem.space.parts(point)[1], record)
 
-    yield from descend(
-        problem.cost, problem.start, settings, model, space=problem.space, memory=MEMORY
-    )
+    yield from problem.descent(settings, model)
 
 
 def learn_separable_sedil(
     images: Sequence[Image], settings: SeparableSedilSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
+    """Learns a dictionary as one small factor for each axis of a patch, or of a volume."""
     rng, size, slices = np.random.default_rng(settings.seed), settings.patch_size, settings.slices
     side = max(round(settings.atom_count**0.5), 2)
     shapes = {"slices": (slices + 1, slices)} if slices > 1 else {}
     shapes |= {"rows": (side, size), "columns": (side, size)}
     factors = {name: normalise(rng.standard_normal(shape)) for name, shape in shapes.items()}
     if start is not None:
-        if not (
-            isinstance(start, Dictionary)
-            and start.is_separable
-            and start.arrays["rows"].shape == (side, size)
-        ):
+        fitting = {key: each for key, each in start.arrays.items() if each.shape == shapes.get(key)}
+        if "rows" not in fitting:
             raise InputError(
                 f"This can only continue from a separable dictionary with factors of {side}×{size}."
             )
-        factors |= {
-            name: start.arrays[name]
-            for name in shapes
-            if name in start.arrays and start.arrays[name].shape == shapes[name]
-        }
-    problem = SedilProblem(
-        sample_patches(images, size, settings.patches, rng, slices).T, list(factors.values())
-    )
+        factors |= fitting
+    patches = sample_patches(images, size, settings.patches, rng, slices)
+    problem = SedilProblem(patches.T, list(factors.values()))
 
     def model(point: np.ndarray, record: dict[str, Any]) -> SparseModel:
         codes, *factors = problem.space.parts(point)
@@ -188,6 +184,4 @@ def learn_separable_sedil(
             learned["scales"] = sizes / sizes.mean() + 1e-3
         return Dictionary(learned, {"method": "sedil-separable", **record})
 
-    yield from descend(
-        problem.cost, problem.start, settings, model, space=problem.space, memory=MEMORY
-    )
+    yield from problem.descent(settings, model)

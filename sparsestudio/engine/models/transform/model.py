@@ -1,6 +1,7 @@
 """A sparsifying transform: learning it, which it may do on the picture itself, and restoring with it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -26,8 +27,9 @@ LEARNED_SHARE = 0.08  # of an image's own patches
 
 
 class Transform(SparseModel):
-    """Denoises by thresholding each patch's coefficients. With `adapts` in its record, it is first
-    learned on the image itself.
+    """A sparsifying transform, which denoises by thresholding each patch's coefficients.
+
+    With `adapts` in its record, it is first learned on the image itself.
     """
 
     family, tuning = "transform", SparsityTuning
@@ -58,22 +60,18 @@ class Transform(SparseModel):
             settings = TransformSettings(
                 patch_size=size, atoms=len(self.atoms), patches=patches, iterations=25
             )
-            try:
-                for snapshot in learn_transform(
-                    [plane], settings, self, max(noise.channel_levels[0], LEAST_UNIT / 4)
-                ):
+            unit = max(noise.channel_levels[0], LEAST_UNIT / 4)
+            with suppress(InputError):  # a flat image has nothing to teach
+                for snapshot in learn_transform([plane], settings, self, unit):
                     yield snapshot.model if snapshot.progress >= 1 else None
-            except InputError:
-                pass  # a flat image has nothing to teach
         yield self
 
     @cached_property
     def _frames(self) -> tuple[np.ndarray, np.ndarray]:
         """Unit atoms that act on patches without their mean, after one for the mean; and their inverse."""
         rows = self.atoms.reshape(len(self.atoms), -1).astype(float)
-        rows = np.vstack(
-            [np.full(rows.shape[1], rows.shape[1] ** -0.5), rows - rows.mean(axis=1, keepdims=True)]
-        )
+        constant = np.full(rows.shape[1], rows.shape[1] ** -0.5)
+        rows = np.vstack([constant, rows - rows.mean(axis=1, keepdims=True)])
         lengths = np.maximum(np.linalg.norm(rows, axis=1), 1e-6)
         atoms = (rows / lengths[:, None]).reshape(-1, *self.atoms.shape[1:])
         return atoms, np.linalg.pinv(rows, 1e-4) * lengths
@@ -101,13 +99,15 @@ def learn_transform(
     start: SparseModel | None = None,
     unit: float | None = None,
 ) -> Run[Learned]:
-    """The images may be noisy: `unit` is σ as a share of their range, and is measured if not given."""
+    """Learns a sparsifying transform, from cosines or from `start`.
+
+    The images may be noisy: `unit` is σ as a share of their range, and is measured if not given.
+    """
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
     plane = images[0].planes[0] if isinstance(images[0], Image) else images[0]
     unit = unit or max(plane.measured(measure_noise).channel_levels[0], LEAST_UNIT)
-    problem = TransformProblem(
-        sample_patches(images, size, settings.patches, rng, unit_length=False) / unit
-    )
+    patches = sample_patches(images, size, settings.patches, rng, unit_length=False)
+    problem = TransformProblem(patches / unit)
     first = first_transform(size, settings.atom_count)
     if (atoms := atoms_of(start)) is not None:
         if atoms.shape != (len(first), size, size):

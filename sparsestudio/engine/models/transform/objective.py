@@ -9,7 +9,7 @@ from ...core.errors import InputError
 from ...core.patches import cosine_matrix
 from ...core.settings import restated, setting
 from ..analysis.aol import uniform_tight_frame
-from ..descent import PatchSettings
+from ..descent import PatchSettings, Round
 from ..dictionaries.kronecker import overcomplete_dct
 
 DAMPING = 1.0  # in units of the patches' mean eigenvalue
@@ -21,6 +21,10 @@ def _weight(label: str, symbol: str, default: float, help: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class TransformSettings(PatchSettings):
+    """The four weights of the transform's objective, and its sizes."""
+
+    atoms_per_pixel = 1.25
+
     lam1: float = setting(
         4.5,
         "Threshold",
@@ -53,13 +57,11 @@ class TransformSettings(PatchSettings):
                 f"A transform needs at least an atom for each of its {self.patch_size**2} pixels."
             )
 
-    @property
-    def atom_count(self) -> int:
-        return self.atoms or self.patch_size**2 * 5 // 4
-
 
 class TransformProblem:
-    """‖AX − Y‖² + λ₁²‖Y‖₀ + λ₂‖A‖² + λ₃‖AAᵀ − I‖² − λ₄ log det AᵀA, for patches X in units of σ.
+    """The objective that a transform A minimises, for patches X in units of σ and their codes Y.
+
+    ‖AX − Y‖² + λ₁²‖Y‖₀ + λ₂‖A‖² + λ₃‖AAᵀ − I‖² − λ₄ log det AᵀA
 
     The first two terms are divided by the mean eigenvalue of XXᵀ, so λ₂ to λ₄ suit any data.
     """
@@ -70,9 +72,7 @@ class TransformProblem:
         self.energy = np.trace(moments) / len(moments)
         self.spectrum, self.modes = np.linalg.eigh(moments / self.energy)
 
-    def advance(
-        self, transform: np.ndarray, settings: TransformSettings
-    ) -> tuple[np.ndarray, dict[str, float]]:
+    def advance(self, transform: np.ndarray, settings: TransformSettings) -> Round:
         """Thresholds, and then updates the transform. The terms are those between the two."""
         responses = self.patches @ transform.T.astype(np.float32)
         codes = responses * (kept := np.abs(responses) > settings.lam1)
@@ -96,9 +96,8 @@ class TransformProblem:
         for _ in range(2):
             left, _, right = np.linalg.svd(cross * lengths, full_matrices=False)
             frame = left @ right
-            lengths = positive_roots(
-                2 * lam3, gains - 2 * lam3, np.sum(frame * cross, axis=0), lam4
-            )
+            pulls = np.sum(frame * cross, axis=0)
+            lengths = positive_roots(2 * lam3, gains - 2 * lam3, pulls, lam4)
         return frame * lengths @ self.modes.T, terms
 
 
@@ -106,26 +105,21 @@ def conditioning(singular_values: np.ndarray, settings: TransformSettings) -> fl
     """The terms in λ₂, λ₃ and λ₄, less a constant that leaves their least value just above 0."""
 
     def term(squares: np.ndarray) -> np.ndarray:
-        return (
-            settings.lam2 * squares
-            + settings.lam3 * (squares - 1) ** 2
-            - settings.lam4 * np.log(squares + 1e-30)
-        )
+        size, slack = settings.lam2 * squares, settings.lam3 * (squares - 1) ** 2
+        return size + slack - settings.lam4 * np.log(squares + 1e-30)
 
-    return float(
-        np.sum(term(singular_values**2) - term(np.geomspace(1e-3, 1e3, 2000)).min() + 1e-3)
-    )
+    least = term(np.geomspace(1e-3, 1e3, 2000)).min()
+    return float(np.sum(term(singular_values**2) - least + 1e-3))
 
 
 def positive_roots(
     quartic: float, quadratic: np.ndarray, linear: np.ndarray, constant: float
 ) -> np.ndarray:
-    """Of quartic·s⁴ + quadratic·s² − linear·s − constant, by Newton's method from above."""
+    """Solves quartic·s⁴ + quadratic·s² − linear·s − constant = 0, by Newton's method from above."""
     s = 1 + np.sqrt((np.abs(quadratic) + np.abs(linear) + constant) / quartic)
     for _ in range(200):
-        step = (quartic * s**4 + quadratic * s**2 - linear * s - constant) / (
-            4 * quartic * s**3 + 2 * quadratic * s - linear
-        )
+        value = quartic * s**4 + quadratic * s**2 - linear * s - constant
+        step = value / (4 * quartic * s**3 + 2 * quadratic * s - linear)
         s -= step
         if np.all(step < 1e-9 * s):
             break
@@ -133,7 +127,7 @@ def positive_roots(
 
 
 def first_transform(size: int, count: int) -> np.ndarray:
-    """Cosines, overcomplete as far as the count asks, made into a tight frame."""
+    """The transform that learning starts from: `count` cosines, made into a tight frame."""
     if count == size**2:
         return np.kron(cosine_matrix(size), cosine_matrix(size))
     side = int(np.ceil(count**0.5))
