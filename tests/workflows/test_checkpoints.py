@@ -1,7 +1,6 @@
 """A training run can be stopped, killed and taken up again."""
 
 import signal
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -81,13 +80,11 @@ def test_a_finished_run_whose_name_was_taken_meanwhile_is_not_lost(train):
     assert np.array_equal(ss.load_model(CHECKPOINT).atoms, models[-1])
 
 
-def test_in_python_an_interrupt_carries_the_model_so_far(monkeypatch, grey):
+def test_in_python_an_interrupt_carries_the_model_so_far(grey):
     settings = {"patch_size": 3, "patches": 200}
     expected = ss.train("goal", grey, iterations=3, **settings).atoms
-    bar = nullcontext(lambda snapshot: snapshot.iteration == 3 and interrupt())
-    monkeypatch.setattr("sparsestudio.api.progress_bar", lambda *_: bar)
     with pytest.raises(KeyboardInterrupt) as raised:
-        ss.train("goal", grey, **settings)
+        ss.train("goal", grey, watch=lambda run: run.iteration == 3 and interrupt(), **settings)
     assert np.array_equal(raised.value.model.atoms, expected)
 
 
