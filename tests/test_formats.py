@@ -90,8 +90,7 @@ def test_floats_from_0_to_1_keep_their_brightness_and_say_that_overshoot_is_clip
 
 def test_laying_over_white_does_not_rescale():
     dark = np.dstack([DEEP // 16, np.full((24, 32), 65535, np.uint16)])
-    with pytest.warns(UserWarning, match="transparency"):
-        ss.write(dark, "out.ppm")
+    ss.write(dark, "out.ppm")
     assert np.array_equal(pixels_of("out.ppm"), DEEP // 16)
 
 
@@ -280,9 +279,10 @@ def test_pages_that_repeat_their_tags_keep_their_own_pixels_and_names(options, r
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp"])
 def test_a_screenshot_is_saved_without_a_word(suffix):
     info = PngInfo()
-    info.add(b"sBIT", b"\x08" * 3)
+    info.add(b"sBIT", b"\x08" * 4)
     info.add(b"bKGD", b"\0\xff" * 3)
     info.add(b"tIME", b"\x07\xea\1\1\1\1\1")
     info.add_text("Software", "gnome-screenshot")
     info.add_text("Creation Time", "Thu 1 Jan 2026")
-    assert losses(ss.read(save(SMALL, "in.png", pnginfo=info, dpi=(96, 96))), "a" + suffix) == []
+    opaque = np.dstack([SMALL, np.full(SMALL.shape[:2], 255, np.uint8)])
+    assert losses(ss.read(save(opaque, "in.png", pnginfo=info, dpi=(96, 96))), "a" + suffix) == []

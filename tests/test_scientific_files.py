@@ -250,8 +250,8 @@ def test_no_file_of_an_ome_set_is_saved_over(capsys):
     ome_set("set", [GREY, GREY + 1])
     tifffile.imwrite("1.ome.tif", GREY)
     before = {path: path.read_bytes() for path in Path("set").iterdir()}
-    for inputs in ("set", "set/1.ome.tif", "1.ome.tif"):
-        assert run(f"denoise {inputs} -o set --overwrite --model tv") != 0
+    for files in ("set -o set", "1.ome.tif -o set", "set/0.ome.tif -o set/1.ome.tif"):
+        assert run(f"denoise {files} --overwrite --model tv") != 0
         assert "is part of a set" in capsys.readouterr().err
     with pytest.raises(ss.InputError, match="part of a set"):
         ss.write(GREY, "set/1.ome.tif", overwrite=True)

@@ -12,6 +12,7 @@ from typing import Literal
 from ..engine.core.errors import InputError, explain
 from ..engine.core.runs import Run
 from ..files.atomic import check_apart, check_target, replacing
+from ..files.pictures.formats.tiff.sets import check_not_in_set
 from ..files.pictures.writing import format_for
 from .cluster import on_cluster
 from .journal import Journal, digest
@@ -45,6 +46,7 @@ def check_job(job: FileJob, steps: Sequence[Step], overwrite: bool) -> None:
     """Refuses a target that cannot be written, or that the steps were read from."""
     format_for(job.target.name)
     check_apart(job.target, (file for step in steps for file in step.files))
+    check_not_in_set(job.target)
     check_target(job.target, overwrite)
 
 

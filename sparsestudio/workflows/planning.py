@@ -8,7 +8,7 @@ from pathlib import Path
 from ..engine.core.errors import InputError
 from ..files.atomic import folded, identity
 from ..files.finding import find_pictures
-from ..files.pictures.formats.tiff.sets import check_not_in_set, rest_of_set
+from ..files.pictures.formats.tiff.sets import rest_of_set
 from ..files.pictures.writing import writable_name
 from .journal import Journal
 from .steps import Step
@@ -55,5 +55,4 @@ def plan(
         wanted = folder / (name.with_suffix(suffix) if suffix else writable_name(name))
         is_in_place = identity(wanted) == sources[source] and readers[sources[source]] == 1
         jobs.append(FileJob(source, wanted if is_in_place else free_target(source, wanted)))
-        check_not_in_set(jobs[-1].target)
     return [job for job in jobs if sources[job.source] not in taken]

@@ -25,7 +25,8 @@ def pixel_losses(image: Image, format: Format) -> list[str]:
     if image.no_data is not None and not format.no_data:
         outcome = "become 0" if _is_scaled(own, dtype) else "will look like data"
         found.append(f"{format.name} has no no-data value: pixels of {image.no_data:g} {outcome}.")
-    if image.planes[0].alpha is not None and not format.alpha:
+    alphas = (plane.alpha for plane in image.planes if plane.alpha is not None)
+    if not format.alpha and any((alpha != opaque(alpha)).any() for alpha in alphas):
         found.append(f"{format.name} has no transparency: the picture is laid over white.")
     return found
 

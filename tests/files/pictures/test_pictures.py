@@ -154,7 +154,7 @@ def test_pages_of_different_sizes_are_all_restored_and_never_dropped(capsys):
 
 
 def test_jpeg_states_its_losses_and_is_a_valid_picture():
-    deep = np.dstack([SMALL.astype(np.uint16) * 257, np.full((24, 32), 65535, np.uint16)])
+    deep = np.dstack([SMALL.astype(np.uint16) * 257, np.full((24, 32), 65534, np.uint16)])
     with pytest.warns(UserWarning) as said:
         ss.write(deep, "out.jpg")
     assert "8 bits" in str(said[0].message) and "transparency" in str(said[1].message)
