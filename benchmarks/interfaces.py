@@ -35,7 +35,8 @@ EXPORT = """
 import sys, time
 from pathlib import Path
 from PySide6.QtCore import QTimer
-from sparsestudio.files.pictures.reading import read_mask, read_picture
+from sparsestudio.files.attachments import read_attachment
+from sparsestudio.files.pictures.reading import read_picture
 from sparsestudio.ui import dialogs, launch
 
 source, task, target, extra = map(Path, sys.argv[1:])
@@ -50,7 +51,7 @@ def export():
         window.session.current.mask.replace(read_attachment("mask", extra))
     if task.name == "depth":
         window.session.current.set_guide(read_picture(extra))
-    window.restore.panel.select(task.name)
+    window.session.choices.select(task.name)
     window.restore.refresh()
     window.export()
 

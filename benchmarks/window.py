@@ -15,7 +15,7 @@ from PySide6.QtTest import QTest
 from sparsestudio.engine.core.image import Image
 from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.ui import dialogs, jobs, launch
-from sparsestudio.ui.document import Document
+from sparsestudio.workflows.document import Document
 from sparsestudio.workflows.history import History
 
 os.environ["SPARSESTUDIO_HOME"] = HOME = tempfile.mkdtemp()
@@ -79,7 +79,7 @@ def previews():
             for strength in np.linspace(0.8, 1.3, 7):
                 stalls.append(rest(0.7)[1])
                 started = time.perf_counter()
-                restore.panel.noise.controls["strength"].choose(float(strength))
+                restore.panel.controls["strength"].choose(float(strength))
                 pieces.clear()
                 until(lambda: any(piece.final for piece in pieces))
                 until(

@@ -33,7 +33,7 @@ for sample in samples()[4::-1]:
     window.session.open_sample(sample)
     wait(0.5)
     if sample.task == "depth":
-        tools = window.restore.depth_tools
+        tools = window.restore.panel.tools
         tools.line = QPointF(40, 300), QPointF(700, 230)
         tools.profile.click()
         tools.relief.click()

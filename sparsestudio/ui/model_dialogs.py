@@ -52,9 +52,12 @@ def _store(
             session.tell(f"Saved the atoms as the rows of {path.name}.")
             return
         then()
-        session.saved_model = name
+        session.saved_model, suits = name, session.choices.adopt(name, model)
         session.models_changed.emit()
         session.model_chosen.emit(name)
-        session.tell(f"Saved {path.stem}. It is now the model in Restore.")
+        remark = (
+            "It is now the model in Restore" if suits else "It does not suit the task in Restore"
+        )
+        session.tell(f"Saved {path.stem}. {remark}.")
 
     session.in_background("Saving", lambda: save_model(model, path), stored)

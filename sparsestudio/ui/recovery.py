@@ -12,9 +12,9 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from ..files.places import user_folder
 from ..workflows import unfinished
+from ..workflows.document import Document
 from ..workflows.unfinished import Chain, Keeper, Replayed, Training
 from . import jobs
-from .document import Document
 from .session import Session
 
 MILLISECONDS = 5000

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QSplitter
 
 from ..engine.core.runs import Run, S
 from ..files import samples
+from ..workflows.choices import Choices
+from ..workflows.document import Document, read_documents
 from . import dialogs, jobs
-from .document import Document, read_documents
 
-SETTINGS_VERSION = 1
 RECENT = 10
 
 
@@ -33,13 +33,11 @@ class Session(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.documents: list[Document] = []
-        self.current: Document | None = None
+        self.choices = Choices()
         self.saved_model = ""
         self.settings = dialogs.stored_settings()
         self.settings.allKeys()  # reads the file, which sets the status
         self.had_damaged_settings = self.settings.status() == QSettings.Status.FormatError
-        if not self.settings.contains("version"):
-            self.settings.setValue("version", SETTINGS_VERSION)
 
     @staticmethod
     def of(widget: QObject) -> "Session":
@@ -47,6 +45,11 @@ class Session(QObject):
         while not isinstance(session := getattr(widget, "session", None), Session):
             widget = cast(QObject, widget.parent())
         return session
+
+    @property
+    def current(self) -> Document | None:
+        """The document on show."""
+        return self.choices.document
 
     def fail(self, message: str) -> None:
         self.told.emit(message, True)
@@ -145,7 +148,7 @@ class Session(QObject):
 
     def show(self, document: Document | None) -> None:
         if document is not self.current:
-            self.current = document
+            self.choices.open(document)
             self.current_changed.emit()
 
     def close(self, document: Document) -> None:

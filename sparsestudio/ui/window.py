@@ -24,11 +24,11 @@ from ..engine.core.errors import explain
 from ..files import samples
 from ..files.places import RESOURCES
 from ..lessons.frames import Opening
+from ..workflows.document import Document
 from ..workflows.history import History
 from ..workflows.unfinished import Training
 from . import dialogs, jobs, theme
 from .clipboard import local_files, picture_of
-from .document import Document
 from .recovery import Recovery
 from .restore.workspace import RestoreWorkspace
 from .session import Session
@@ -81,7 +81,7 @@ class Window(QMainWindow):
         session.documents_changed.connect(self._follow_document)
         session.workspace_wanted.connect(self.tabs.choose)
         session.opening_wanted.connect(self.present)
-        self.tabs.choose("restore")
+        self._follow_document()
         self.stack.setFocus()
         self._place()
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
@@ -144,8 +144,8 @@ class Window(QMainWindow):
         add(file, "&Export…", self.export, [QKeySequence("Ctrl+S"), QKeySequence("Ctrl+E")])
         add_for_picture(file, "&Close", restore.close_document, "Ctrl+W")
         file.addSeparator()
-        add(file, "&Batch…", output.open_batch, "Ctrl+B")
-        add_for_picture(file, "&Save recipe…", output.save_recipe)
+        add(file, "&Batch…", restore.reuse.open_batch, "Ctrl+B")
+        add_for_picture(file, "&Save recipe…", restore.reuse.save_recipe)
         add_for_picture(file, "&Apply recipe…", output.choose_recipe)
         file.addSeparator()
         add(file, "&Quit", self.close, "Ctrl+Q")
@@ -162,8 +162,8 @@ class Window(QMainWindow):
             lambda: self.receive(QApplication.clipboard().mimeData()),
             Keys.Paste,
         )
-        add_for_picture(edit, "Copy steps as a &command", output.copy_command)
-        add_for_picture(edit, "Copy steps as P&ython", output.copy_python)
+        add_for_picture(edit, "Copy steps as a &command", restore.reuse.copy_command)
+        add_for_picture(edit, "Copy steps as P&ython", restore.reuse.copy_python)
 
         for number, (name, (title, _, _)) in enumerate(WORKSPACES.items(), 1):
             add(view, title, partial(self.tabs.choose, name), f"Alt+{number}")

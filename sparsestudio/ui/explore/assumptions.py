@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QFrame
 from ...engine.models.model import SparseModel
 from ...files import matrices
 from .. import jobs
-from ..session import Session
 from ..widgets.basics import STRETCH, button, combo, fill, label, styled
 from ..widgets.sliders import Form
 
@@ -17,7 +16,7 @@ class Assumptions(QFrame):
     changed = Signal()
     keep_wanted = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.path: Path | None = None
         self.form = Form(matrices.Reading)
@@ -41,7 +40,6 @@ class Assumptions(QFrame):
             gap=16,
         )
         self.form.changed.connect(self.changed)
-        self.form.refused.connect(session.fail)
         self.variable.activated.connect(self.changed)
         self.hide()
 
@@ -64,8 +62,7 @@ class Assumptions(QFrame):
         self.variable.show()
 
     def reading(self) -> matrices.Reading:
-        values = {name: control.value for name, control in self.form.controls.items()}
-        return matrices.Reading(**values, variable=self.variable.currentData())
+        return matrices.Reading(**self.form.values(), variable=self.variable.currentData())
 
     def show_assumed(self, model: SparseModel) -> None:
         if self.path and (assumed := model.record.get("assumed")):

@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QFrame
 from ...engine.core.image import Plane
 from ...engine.evaluation import exploring
 from ...engine.models import diagnostics
+from ...workflows.display import Display
 from .. import jobs
 from ..session import Session
 from ..widgets.basics import Segments, button, expanding, label, row
 from ..widgets.canvas import Canvas
 from ..widgets.figures import board, card
 from ..widgets.gram import GramMatrix, signed_image
-from ..widgets.layers import Display, Layer
+from ..widgets.layers import Layer
 from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
 from ..widgets.sliders import short
@@ -58,7 +59,6 @@ class Inspector(QFrame):
                 ),
             }
         )
-        self.views.set_current("response")
         self.all_on = button("Switch all on", lambda: self.switch(set()))
         self.hint = label(
             "Click to choose; right-click or Space switches an atom off.", "instruction", wrap=True
@@ -133,7 +133,7 @@ class Inspector(QFrame):
         self.coherences.mark(subject.welch_bound, "Welch bound")
         self.figures["welch"].setText(f"bound {subject.welch_bound:.2f}")
         condition = diagnostics.spread(subject.singular_values)
-        self.figures["condition"].setText(f"condition {short(float(f'{condition:.3g}'))}")
+        self.figures["condition"].setText(f"condition {short(condition, 3)}")
         self.select(int(np.flatnonzero(subject.order == stored)[0]) if is_resorted else 0)
         self.switch(self.off if is_resorted else set())
         self.choose_patch(QPointF(*subject.picture.shape[::-1]) * 0.38)

@@ -21,7 +21,7 @@ from ...engine.tasks.task import Trial
 from ...files import samples
 from ...files.pairs import find_groups, read_group
 from ...files.pictures.ranges import natural_range
-from ..widgets.layers import Display
+from ...workflows.display import Display
 
 SIZE = (224, 288)
 COSUPPORT = 0.04  # a response under this share of the patch's length counts as zero

@@ -49,7 +49,6 @@ class Sweep(QFrame):
             columns=(1,),
         )
         fill(self, side, plot, across=True, gap=0)
-        self.form.refused.connect(session.fail)
         self.map.hovered.connect(
             lambda index: self.pointed.setText(
                 _described(self.points[index]) if index >= 0 else HINT

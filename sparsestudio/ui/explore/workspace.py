@@ -35,7 +35,7 @@ class ExploreWorkspace(Workspace):
         self.subject: Subject | None = None
         self.pages = Segments(PAGES)
         self.picker = ModelPicker(session, "Model")
-        self.assumptions = Assumptions(session)
+        self.assumptions = Assumptions()
         self.inspector = Inspector(session)
         self.comparison = Comparison(session)
         self.sweep = Sweep(session)
@@ -80,7 +80,7 @@ class ExploreWorkspace(Workspace):
         self.assumptions.keep_wanted.connect(
             lambda: self.subject and keep_in_library(self, session, self.subject.model)
         )
-        self.pages.choose("inspect")
+        self._show_page()
 
     def showEvent(self, event: object) -> None:
         self.load()
@@ -101,8 +101,7 @@ class ExploreWorkspace(Workspace):
 
     @property
     def image(self) -> Image | None:
-        document = self.session.current
-        return document.image.planes[document.plane].as_image() if document else None
+        return self.session.current.plane_image if self.session.current else None
 
     def load(self) -> None:
         self.assumptions.follow(self.picker.name)

@@ -7,13 +7,14 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
-from ...engine.core.image import EVERYTHING, Plane
+from ...engine.core.image import Plane
 from ...lessons import frames
+from ...workflows.display import Display
 from ..theme import SERIES
 from ..widgets.basics import expanding, fill, refill, styled
+from ..widgets.drawing import drawn
 from ..widgets.figures import board, card
 from ..widgets.gram import GramMatrix
-from ..widgets.layers import Display
 from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
 from ..widgets.sliders import short
@@ -29,9 +30,8 @@ class PictureView(QWidget):
 
     def show_picture(self, picture: frames.PicturePanel) -> None:
         self.picture = picture
-        self.image = Display(*picture.levels, picture.colour_map).image(
-            Plane(np.atleast_3d(picture.pixels)), EVERYTHING
-        )
+        display = Display(*picture.levels, picture.colour_map)
+        self.image = drawn(Plane(np.atleast_3d(picture.pixels)), display)
         self.update()
 
     def numbers(self) -> np.ndarray:

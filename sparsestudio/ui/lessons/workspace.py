@@ -150,7 +150,6 @@ class LessonsWorkspace(Workspace):
         self.form.set_values(step.start.values())
         refill(self.controls, self.form)
         self.form.changed.connect(lambda: self.job.send(self.settings) if self.job else None)
-        self.form.refused.connect(self.session.fail)
 
         def run() -> Run[Frame]:
             with serial_blas():
@@ -163,7 +162,7 @@ class LessonsWorkspace(Workspace):
         self.panels.show_frame(frame)
         self.figures.setText(
             "\n".join(
-                f"{name}: {short(float(f'{value:.4g}')) if value < 1e3 else f'{value:.0f}'}"
+                f"{name}: {short(value) if value < 1e3 else f'{value:.0f}'}"
                 for name, value in frame.figures.items()
             )
         )

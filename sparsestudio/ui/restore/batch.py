@@ -114,7 +114,8 @@ class BatchDialog(QDialog):
                 box.setChecked(not note)
                 box.toggled.connect(self._show_state)
                 self.offered.append((step, box))
-            refill(self.chain, *(box for _, box in self.offered))
+            remarks = [label(remark, "muted") for step in steps for remark in step.remarks()]
+            refill(self.chain, *(box for _, box in self.offered), *remarks)
         self._show_state()
         self.show()
         self.raise_()

@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from ...engine.core.image import Image, Plane
 from ...files.pictures.ranges import automatic_range, natural_range, sample_values
+from ...workflows.display import Display
 from ..session import Session
 from ..theme import colours
 from ..widgets.basics import button, combo, fill, row, styled
-from ..widgets.layers import COLOUR_MAPS, Display
-from ..widgets.sliders import short
+from ..widgets.drawing import COLOUR_MAPS, drawn
+from ..widgets.sliders import level
 
 BINS = 64
 
@@ -56,9 +57,7 @@ class Histogram(QWidget):
                     [QPointF(0, base), *(QPointF(*top) for top in tops), QPointF(width, base)]
                 )
             )
-            painter.drawImage(
-                QRectF(0, base + 3, width, 9), display.image(ramp, (slice(None), slice(None)))
-            )
+            painter.drawImage(QRectF(0, base + 3, width, 9), drawn(ramp, display))
             for x in (left, right):
                 painter.fillRect(QRectF(x - 1, 0, 2, base), QColor(colours().accent))
 
@@ -110,7 +109,7 @@ class Contrast(QFrame):
     def _plane_image(self) -> Image:
         document = self.session.current
         assert document
-        return document.image.planes[document.plane].as_image()
+        return document.plane_image
 
     def refresh(self) -> None:
         if not ((document := self.session.current) and self.isVisible()):
@@ -122,7 +121,7 @@ class Contrast(QFrame):
         self.histogram.display = display
         self.histogram.update()
         for entry, value in zip(self.ends, (display.low, display.high), strict=True):
-            entry.setText(str(round(value)) if 1e3 <= abs(value) < 1e7 else short(value))
+            entry.setText(level(value))
         self.colour_map.setCurrentIndex(self.colour_map.findData(display.colour_map))
         self.colour_map.setVisible(plane.colours.shape[2] == 1)
 

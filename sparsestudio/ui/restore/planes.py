@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
-from ..document import Document
+from ...workflows.document import Document
 from ..widgets.basics import fill, label, refill, row
 from ..widgets.sliders import Slider
 

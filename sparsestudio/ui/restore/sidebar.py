@@ -8,11 +8,12 @@ from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from ...engine.core.image import thinned
-from ..document import Document
+from ...workflows.document import Document
+from ...workflows.mask import MaskEditor
 from ..session import Session
 from ..theme import colours
 from ..widgets.basics import STRETCH, Fold, fill, label, row, tool, with_keys
-from ..widgets.layers import cropped_icon
+from ..widgets.drawing import cropped_icon, drawn
 from .contrast import Contrast
 
 THUMBNAIL = 40
@@ -79,12 +80,11 @@ class Sidebar(QFrame):
     def _thumbnail(self, document: Document) -> QIcon:
         if document not in self.thumbnails:
             plane, side = document.image.planes[0], 2 * THUMBNAIL
-            self.thumbnails[document] = cropped_icon(
-                document.display.image(plane, thinned(plane.shape)), side, side
-            )
+            small = drawn(plane, document.display, thinned(plane.shape))
+            self.thumbnails[document] = cropped_icon(small, side, side)
         return self.thumbnails[document]
 
-    def show_steps(self, document: Document, can_undo: bool, can_redo: bool) -> None:
+    def show_steps(self, document: Document, editor: MaskEditor | None) -> None:
         history = document.history
         self.steps.blockSignals(True)
         self.steps.clear()
@@ -96,5 +96,7 @@ class Sidebar(QFrame):
                 item.setForeground(QColor(colours().faint))
         self.steps.setCurrentRow(history.position)
         self.steps.blockSignals(False)
-        self.undo.setEnabled(can_undo)
-        self.redo.setEnabled(can_redo)
+        self.undo.setEnabled(bool(history.position or (editor and editor.done)))
+        self.redo.setEnabled(
+            history.position < len(history.steps) or bool(editor and editor.undone)
+        )

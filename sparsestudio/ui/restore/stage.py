@@ -1,6 +1,6 @@
 """The canvas with its view controls, the plane sliders, and the chart under it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPointF
@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from ...engine.core.image import Plane, size_of
 from ...engine.restoring.scheduling import Piece
+from ...engine.restoring.tiles import Tile
 from ...files.pictures.ranges import natural_range
+from ...workflows.display import Display
 from ..session import Session
 from ..widgets.basics import (
     STRETCH,
@@ -24,7 +26,7 @@ from ..widgets.basics import (
 )
 from ..widgets.canvas import Canvas
 from ..widgets.figures import card
-from ..widgets.layers import Display, Layer, difference_layer
+from ..widgets.layers import Layer, difference_layer
 from ..widgets.viewport import Scene
 from .planes import PlaneSliders
 
@@ -40,6 +42,7 @@ class Stage(QFrame):
         self.session = session
         self.canvas, self.planes = Canvas(), PlaneSliders()
         self.shown: tuple[Plane | None, Plane | None, Display | None] = (None, None, None)
+        self._had_truth = False
         self.modes = Segments(
             {
                 "wipe": ("Wipe", "square-half", "Drag the divider between before and after"),
@@ -47,7 +50,6 @@ class Stage(QFrame):
                 "removed": ("Removed", "circle-half", "What the restoration took away, amplified"),
             }
         )
-        self.modes.set_current("wipe")
         self.modes.chosen.connect(self.canvas.set_mode)
         self.facts, self.zoom = label(role="muted"), label(role="muted")
         self.facts.setMinimumWidth(1)
@@ -76,39 +78,31 @@ class Stage(QFrame):
         before: Plane,
         after: Plane | None,
         display: Display,
-        truth: Plane | None = None,
-        refit: bool = False,
-        **extras: Any,
+        truth: Plane | None,
+        titles: dict[str, str],
+        ready: set[Tile] | None,
     ) -> None:
-        """`extras` go to the scene. Layers that were on show already are kept, with their caches."""
+        """Puts two planes on the canvas. Layers that were on show are kept, with their caches."""
         old, (old_before, old_after, old_display) = self.canvas.scene, self.shown
-        is_same = display == old_display
+        kept = (
+            {old_before: old.before, old_after: old.after} if old and display == old_display else {}
+        )
         is_guide = display.is_depth and after is not None and before.colours.shape[2] == 3
         own = Display(*natural_range(before.as_image())) if is_guide else display
-        scene = Scene(
-            old.before if old and is_same and before is old_before else Layer.of(before, own),
-            **extras,
-        )
+        scene = Scene(kept.get(before) or Layer.of(before, own), ready=ready)
         if after:
-            scene.after = (
-                old.after if old and is_same and after is old_after else Layer.of(after, display)
-            )
-            scene.removed = (
-                None
-                if is_guide and not truth
-                else difference_layer(truth or before, after, display, REMOVED_GAIN)
-            )
+            scene.after = kept.get(after) or Layer.of(after, display)
+            if truth or not is_guide:
+                scene.removed = difference_layer(truth or before, after, display, REMOVED_GAIN)
         difference = "Error" if truth else "Removed"
         self.modes.buttons["removed"].setText(difference)
-        scene.titles = {"removed": f"{difference}, ×{REMOVED_GAIN}", **scene.titles}
+        scene.titles = {"removed": f"{difference}, ×{REMOVED_GAIN}", **titles}
         scene.has_alpha = before.alpha is not None
-        scene.legend = (
-            display
-            if display.colour_map != "grey" and (after or before).colours.shape[2] == 1
-            else None
-        )
+        if display.colour_map != "grey" and (after or before).colours.shape[2] == 1:
+            scene.legend = display
         self.shown = before, after, display
-        self.canvas.set_scene(scene, refit)
+        self.canvas.set_scene(scene, refit=bool(truth) != self._had_truth)
+        self._had_truth = bool(truth)
         self.modes.setEnabled(after is not None)
         sizes = dict.fromkeys(size_of(plane.shape) for plane in (before, after or before))
         samples = (after or before).samples

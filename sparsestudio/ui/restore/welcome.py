@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 from ...files.samples import FOLDER, Sample, samples
 from ..session import Session
 from ..widgets.basics import STRETCH, button, column, fill, label, row, styled
-from ..widgets.layers import cropped_icon
+from ..widgets.drawing import cropped_icon
 
 TILE = QSize(150, 108)
 
@@ -43,13 +43,8 @@ class Welcome(QFrame):
 
     def _tile(self, sample: Sample) -> QToolButton:
         tile = styled(QToolButton(), "sample")
-        tile.setIcon(
-            cropped_icon(
-                QImage(str(FOLDER / (sample.guide or sample.file))),
-                2 * TILE.width(),
-                2 * TILE.height(),
-            )
-        )
+        picture = QImage(str(FOLDER / (sample.guide or sample.file)))
+        tile.setIcon(cropped_icon(picture, 2 * TILE.width(), 2 * TILE.height()))
         tile.setIconSize(TILE)
         tile.setText(sample.title)
         tile.setToolTip(sample.credit)

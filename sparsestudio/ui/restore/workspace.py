@@ -3,29 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
 
+import numpy as np
 from PySide6.QtCore import QPointF
-from PySide6.QtGui import QTransform
 from PySide6.QtWidgets import QStackedLayout
 
 from ...engine.evaluation.scores import scores
 from ...engine.restoring.scheduling import Piece
 from ...files.samples import samples
 from ...lessons.frames import Opening
+from ...workflows.previewing import Prepared, View, mean_curves
 from .. import dialogs, jobs
 from ..model_dialogs import keep_in_library
 from ..session import Session
 from ..widgets.basics import splitter
-from ..widgets.layers import mask_layer
 from ..workspace import Workspace
-from .depth import DepthTools
 from .output import Output
 from .panel import TaskPanel
-from .preview import Preview, View
+from .preview import Preview
+from .reuse import Reuse
 from .sidebar import Sidebar
 from .stage import Stage
-from .tools import MaskTools
 from .welcome import Welcome
 
 
@@ -34,36 +32,36 @@ class RestoreWorkspace(Workspace):
         super().__init__(session)
         self.preview = Preview(self)
         self.sidebar, self.stage, self.panel = Sidebar(session), Stage(session), TaskPanel(session)
-        self.output = Output(self)
+        self.output = Output(self, session, self.preview)
+        self.reuse, self.choices = Reuse(self, session), session.choices
         self.welcome = Welcome(session, lambda: session.open(dialogs.choose_files(self, "Open")))
         self.bench = splitter(self.sidebar, self.stage, self.panel, sizes=(200, 800, 330))
         self.pages = QStackedLayout(self)
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.bench)
         session.remember("restore/panes", self.bench)
-        self.mask_tools = cast(MaskTools, self.panel.tools["inpaint"])
-        self.depth_tools = cast(DepthTools, self.panel.tools["depth"])
-        self._was_experiment = False
         self._subject: object = None
 
         canvas = self.stage.canvas
         for signal, slot in (
             (session.current_changed, self._show_document),
             (self.panel.changed, self.refresh),
-            (self.panel.applied, self.output.apply),
-            (self.panel.batch_wanted, self.output.open_batch),
+            (session.model_chosen, self.refresh),
+            (self.panel.look_changed, self._show_scene),
+            (self.panel.apply.clicked, self.output.apply),
+            (self.panel.batch.clicked, self.reuse.open_batch),
+            (self.panel.keep.clicked, self._keep_adapted),
+            (self.output.busy_changed, self._lock),
+            (self.output.position_wanted, self.go_to),
             (self.sidebar.close_wanted, self.close_document),
             (self.sidebar.undo_wanted, self.undo),
             (self.sidebar.redo_wanted, self.redo),
             (self.sidebar.step_chosen, self.go_to),
             (self.sidebar.contrast.changed, self._show_scene),
             (self.stage.planes.moved, self.refresh),
-            (self.mask_tools.brush_changed, self._show_brush),
             (canvas.view_changed, self._look),
             (canvas.stroked, self._paint),
-            (canvas.stroke_ended, lambda: self.refresh() if self.is_painting else None),
-            (self.depth_tools.look_changed, self._show_scene),
-            (self.panel.keep_wanted, self._keep_adapted),
+            (canvas.stroke_ended, self._end_stroke),
             (self.preview.prepared, self._show_prepared),
             (self.preview.arrived, self._show_pieces),
             (self.preview.advanced, self.output.show_progress),
@@ -90,7 +88,9 @@ class RestoreWorkspace(Workspace):
 
     def unsaved(self) -> list[str]:
         names = [document.name for document in self.session.documents if document.is_unsaved]
-        return names + ["a batch that is under way"] * self.output.is_batching
+        return names + ["a batch that is under way"] * bool(
+            self.reuse.batch and self.reuse.batch.stop
+        )
 
     def close_document(self) -> None:
         document = self.session.current
@@ -100,10 +100,6 @@ class RestoreWorkspace(Workspace):
         ):
             self.session.close(document)
 
-    @property
-    def is_painting(self) -> bool:
-        return self.panel.task == "inpaint" and not self.panel.experiment.is_open
-
     def undo(self) -> None:
         self._travel(-1)
 
@@ -112,11 +108,12 @@ class RestoreWorkspace(Workspace):
 
     def _travel(self, direction: int) -> None:
         """Through the mask's strokes while there are any, and then through the steps."""
-        if not (document := self.session.current) or self.output.is_busy:
+        if not (document := self.session.current) or self.output.doing:
             return
-        if self.is_painting and (document.mask.done if direction < 0 else document.mask.undone):
+        editor = self.panel.tools.editor()
+        if editor and (editor.done if direction < 0 else editor.undone):
             self.preview.stop()
-            (document.mask.undo if direction < 0 else document.mask.redo)()
+            (editor.undo if direction < 0 else editor.redo)()
             self.refresh()
         elif 0 <= document.history.position + direction <= len(document.history.steps):
             self.go_to(document.history.position + direction)
@@ -125,7 +122,7 @@ class RestoreWorkspace(Workspace):
         document = self.session.current
         assert document
         document.history.go_to(position)
-        self.panel.select("")
+        self.choices.select("")
         self.refresh()
 
     def _show_document(self) -> None:
@@ -136,42 +133,32 @@ class RestoreWorkspace(Workspace):
         if document and not self.sidebar.images.hasFocus():
             self.stage.canvas.setFocus()
         if document:
-            sample, document.sample = document.sample, None
-            if sample:
-                self.panel.select(sample.task, sample.settings)
-            else:
-                task = "depth" if document.guide else self.panel.last_task
-                task = "" if document.history.position else task
-                self.panel.select("inpaint" if document.mask.is_unsaved else task)
             self.stage.planes.show_document(document)
             self.refresh()
 
     def refresh(self) -> None:
-        """Asks for the preview that the controls describe."""
+        """Shows the choices, and asks for their preview."""
         if not (document := self.session.current):
             return
         self.output.cancel()
-        request = self.panel.request(document)
-        subject = (document.image, document.plane, self.panel.task)
+        self.choices.has_failed = False
+        self.panel.show_choices()
+        request = self.choices.request()
+        subject = (document.image, document.plane, self.choices.task)
         if not request or subject != self._subject:
             self.preview.clear()
         self._subject = subject
-        if self.is_painting or not self.preview.shown:
-            self._show_scene()
+        self._show_tools() if self.preview.shown else self._show_scene()
         if request:
             self._look()
             self.preview.request(request)
         else:
             self.stage.show_curves({})
-        history, mask = document.history, document.mask
-        self.sidebar.show_steps(
-            document,
-            can_undo=bool(history.position or (self.is_painting and mask.done)),
-            can_redo=bool(
-                history.position < len(history.steps) or (self.is_painting and mask.undone)
-            ),
-        )
-        self._show_brush()
+        self.sidebar.show_steps(document, self.panel.tools.editor())
+
+    def _lock(self, is_locked: bool) -> None:
+        for part in (self.panel, self.sidebar, self.stage.planes):
+            part.setEnabled(not is_locked)
 
     def showEvent(self, event: object) -> None:
         self._look()
@@ -181,97 +168,74 @@ class RestoreWorkspace(Workspace):
     def _look(self) -> None:
         """Out of sight, the preview leaves the cores to the other workspaces."""
         if (document := self.session.current) and (scene := self.stage.canvas.scene):
-            to_shares = QTransform.fromScale(1 / scene.before.shape[1], 1 / scene.before.shape[0])
+            height, width = scene.before.shape
             areas = self.stage.canvas.looked_at() if self.isVisible() else []
-            self.preview.look(View(document.plane, [*map(to_shares.mapRect, areas)]))
+            shares = [np.array(area.getCoords()) / (width, height, width, height) for area in areas]
+            self.preview.look(View(document.plane, shares))
 
     def _show_scene(self) -> None:
-        document = self.session.current
-        assert document
-        history, prepared, index = document.history, self.preview.shown, document.plane
-        before, after, trial = document.image.planes[index], None, prepared and prepared.trial
-        extras: dict[str, Any] = (
-            {"mask": mask_layer(self.mask_tools.mask)} if self.is_painting else {}
-        )
-        if prepared and self.preview.result:
-            index = 0 if trial else index
-            before = prepared.restoration.image.planes[index]
-            after = self.preview.result.planes[index]
-            extras["ready"] = {tile for tile in self.preview.ready if tile.plane == index}
-            extras["titles"] = {"before": "Degraded", "after": "Restored"} if trial else {}
-            if self.panel.task == "depth" and self.depth_tools.before:
-                before, extras["overlay"] = self.depth_tools.before, self.depth_tools.overlay()
-                extras["titles"]["before"] = self.depth_tools.comparison.currentText()
-        elif history.position and not self.panel.task:
-            before, after = history.states[0].pages[document.page].planes[index], before
-            extras["titles"] = {"before": "Original"}
-        refit, self._was_experiment = bool(trial) != self._was_experiment, bool(trial)
-        truth = trial.clean.planes[0] if trial else None
-        self.stage.show_planes(before, after, document.display, truth, refit, **extras)
+        if not (document := self.session.current):
+            return
+        history, prepared, result = document.history, self.preview.shown, self.preview.result
+        before, after, truth = document.image.planes[document.plane], None, None
+        titles, ready = {}, None
+        if prepared and result:
+            index = prepared.plane
+            before, after = prepared.restoration.image.planes[index], result.planes[index]
+            ready = {tile for tile in self.preview.ready if tile.plane == index}
+            if prepared.trial:
+                truth = prepared.trial.clean.planes[0]
+                titles = {"before": "Degraded", "after": "Restored"}
+            if comparison := self.panel.tools.comparison:
+                titles["before"], before = comparison
+        elif history.position and not self.choices.task:
+            before, after = history.states[0].pages[document.page].planes[document.plane], before
+            titles = {"before": "Original"}
+        self.stage.show_planes(before, after, document.display, truth, titles, ready)
         self.sidebar.contrast.refresh()
-        self._show_brush()
+        self._show_tools()
+
+    def _show_tools(self) -> None:
+        canvas, tools = self.stage.canvas, self.panel.tools
+        if canvas.scene:
+            tools.adorn(canvas.scene)
+        canvas.brush = tools.brush()
         self._show_profile()
 
-    @property
-    def is_profiling(self) -> bool:
-        return self.panel.task == "depth" and self.depth_tools.profile.isChecked()
-
-    def _show_brush(self) -> None:
-        self.stage.canvas.brush = (
-            self.mask_tools.radius if self.is_painting else 0.01 * self.is_profiling
-        )
-
     def _show_profile(self) -> None:
-        (before, after, _), scene, tools = (
-            self.stage.shown,
-            self.stage.canvas.scene,
-            self.depth_tools,
-        )
-        if scene:
-            scene.line = tools.line if self.is_profiling else None
-            self.stage.canvas.update()
-        self.stage.show_profile(tools.profiles(before, after) if self.is_profiling else {})
+        self.stage.show_profile(self.panel.tools.profiles(self.stage.shown[1]))
+        self.stage.canvas.update()
 
     def _keep_adapted(self) -> None:
-        if prepared := self.preview.shown:
-            index = 0 if prepared.trial else prepared.request.plane
-            if model := prepared.restoration.adaptations[index].model:
-                keep_in_library(self, self.session, model)
+        prepared = self.preview.shown
+        if prepared and (model := prepared.restoration.adaptations[prepared.plane].model):
+            keep_in_library(self, self.session, model)
 
     def _paint(self, start: QPointF, end: QPointF, begins: bool) -> None:
-        scene = self.stage.canvas.scene
-        if self.is_profiling:
-            self.depth_tools.draw_line(start, end, begins)
+        if (scene := self.stage.canvas.scene) and not self.output.doing:
+            self.panel.tools.stroke(scene, start, end, begins)
             self._show_profile()
-        elif scene and scene.mask and not self.output.is_busy:
-            scene.mask.invalidate(self.mask_tools.paint(start, end, begins))
-            self.stage.canvas.update()
 
-    def _show_prepared(self) -> None:
-        prepared = self.preview.current
-        assert prepared
-        self.panel.show_found(prepared)
-        if prepared.step.task.name == "depth":
-            self.depth_tools.compare(prepared)
+    def _end_stroke(self) -> None:
+        if self.panel.tools.editor() and not self.output.doing:
+            self.refresh()
+
+    def _show_prepared(self, prepared: Prepared) -> None:
+        self.panel.show_prepared(prepared)
         self._show_scene()
-        if not (
-            prepared.trial
-            or (
-                prepared.request.with_cost and prepared.step.model.defaults(prepared.step.task.kind)
-            )
-        ):
+        step = prepared.step
+        has_cost = prepared.request.with_cost and step.model.defaults(step.task.kind)
+        if not (prepared.trial or has_cost):
             self.stage.show_curves({})
 
     def _show_pieces(self, pieces: list[Piece]) -> None:
         prepared, result = self.preview.current, self.preview.result
         assert prepared and result
-        self.stage.show_pieces(
-            [p for p in pieces if prepared.trial or p.tile.plane == prepared.request.plane]
-        )
+        self.stage.show_pieces([piece for piece in pieces if piece.tile.plane == prepared.plane])
         self._show_profile()
         if not any(piece.curves for piece in pieces):
             return
-        self.stage.show_curves(self.preview.curves())
+        self.stage.show_curves(mean_curves(self.preview.done, prepared.trial))
         if (trial := prepared.trial) and self.preview.is_complete:
             pixels = result.pixels.copy()
 
@@ -283,6 +247,7 @@ class RestoreWorkspace(Workspace):
 
     def _fail(self, message: str) -> None:
         self.output.cancel()
-        self.panel.apply.setEnabled(False)
+        self.choices.has_failed = True
+        self.panel.show_choices()
         self._show_scene()
         self.session.fail(message)

@@ -19,12 +19,12 @@ from ...files import samples
 from ...files.finding import find_pictures
 from ...files.pairs import Source, find_groups, read_group
 from ...files.pictures.ranges import natural_range
+from ...workflows.display import Display
 from .. import jobs
-from ..session import Session
 from ..widgets.basics import Segments, label, row
 from ..widgets.canvas import Canvas
 from ..widgets.figures import card
-from ..widgets.layers import Display, Layer, mask_layer
+from ..widgets.layers import Layer, mask_layer
 from ..widgets.sliders import Form, Slider
 from ..widgets.viewport import Scene
 
@@ -96,7 +96,7 @@ def _test(question: tuple[Learned, TrainingSet, float | None, int | None]) -> Te
 class CropView(QObject):
     noise_found = Signal(bool)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.learned: Learned | None = None
         self.subject = TrainingSet([], False)
@@ -109,7 +109,6 @@ class CropView(QObject):
         self.views = Segments(
             {"crop": ("Result", "", ""), "patches": ("Patches", "", "The patches that were chosen")}
         )
-        self.views.set_current("crop")
         self.card = card(
             "Test crop", row(self.views, self.score), self.canvas, self.form, self.pair_row
         )
@@ -117,7 +116,6 @@ class CropView(QObject):
         self.pair_row.hide()
         for signal in (self.form.changed, self.views.chosen, self.pair.valueChanged):
             signal.connect(lambda *_: self.learned and self.show_snapshot(self.learned))
-        self.form.refused.connect(session.fail)
         self.job = jobs.follower(
             _test, self._show, lambda _: self.score.setText("no test for these images"), rest=3
         )

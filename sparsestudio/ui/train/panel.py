@@ -9,6 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QMenu
 
 from ...engine.models.methods import METHODS, Method
+from ...files import library
 from ...files.pictures.picture import Picture
 from .. import dialogs
 from ..session import Session
@@ -80,7 +81,7 @@ class TrainPanel(QFrame):
         menu.addAction("The samples", self.use_samples)
         menu.aboutToShow.connect(lambda: opened.setEnabled(bool(session.documents)))
         self.methods = combo("Method", {name: method.title for name, method in METHODS.items()})
-        self.start = ModelPicker(session, "Start", {"random": "From scratch"})
+        self.start = ModelPicker(session, "Start", self._suits, {"random": "From scratch"})
         self.forms = {name: MethodForms(method) for name, method in METHODS.items()}
         self.setup = column(
             self.source_button, row(label("Method"), self.methods, gap=8), self.start
@@ -91,8 +92,6 @@ class TrainPanel(QFrame):
         for forms in self.forms.values():
             forms.live.changed.connect(self.tuned)
             forms.fixed.changed.connect(self.setup_changed)
-            forms.live.refused.connect(session.fail)
-            forms.fixed.refused.connect(session.fail)
         self.methods.activated.connect(self._show_method)
         self.start.changed.connect(self.start_changed)
         self._show_method()
@@ -105,6 +104,9 @@ class TrainPanel(QFrame):
     @property
     def form(self) -> MethodForms:
         return self.forms[self.method.name]
+
+    def _suits(self, start: library.Entry) -> bool:
+        return start.family in (self.method.family, None)
 
     def show_noise(self, is_noisy: bool) -> None:
         self.advice.setVisible(is_noisy and not self.method.learns_from_noise)
@@ -140,5 +142,4 @@ class TrainPanel(QFrame):
         method = self.method
         for name, forms in self.forms.items():
             forms.setVisible(name == method.name)
-        self.start.offer(lambda included: included.family == method.family.family)
         self.start.choose(method.usual_start or "random")

@@ -44,11 +44,7 @@ class TrainWorkspace(Workspace):
         self.iterations: list[int] = []
         self.curves: dict[str, list[float]] = defaultdict(list)
 
-        self.panel, self.views, self.crop = (
-            TrainPanel(session),
-            ModelViews(session),
-            CropView(session),
-        )
+        self.panel, self.views, self.crop = (TrainPanel(session), ModelViews(session), CropView())
         self.progress, self.state = Progress(), label(role="figure")
         self.play = button("Start", self.toggle, "play-fill", primary=True)
         self.step = tool("skip-forward", "One step", lambda: self._allow(1))

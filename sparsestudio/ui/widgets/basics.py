@@ -40,13 +40,13 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 def button(
-    text: str, action: Callable[[], object], symbol: str = "", primary: bool = False
+    text: str, action: Callable[[], object] | None, symbol: str = "", primary: bool = False
 ) -> QPushButton:
     widget = styled(QPushButton(text), "primary" if primary else "")
     if symbol:
         widget.setIcon(icon(symbol, "white") if primary else icon(symbol))
     widget.setAutoDefault(False)
-    widget.clicked.connect(lambda: action())
+    widget.clicked.connect(lambda: action and action())
     return widget
 
 
@@ -77,11 +77,8 @@ def fill(
         if child is STRETCH:
             layout.addStretch(1)
         else:
-            grows = (
-                child.sizePolicy().horizontalPolicy()
-                if across
-                else child.sizePolicy().verticalPolicy()
-            )
+            policy = child.sizePolicy()
+            grows = policy.horizontalPolicy() if across else policy.verticalPolicy()
             layout.addWidget(child, int(grows == QSizePolicy.Policy.Expanding))
     return parent
 
@@ -107,6 +104,11 @@ def refill(frame: QWidget, *children: QWidget, shares: Sequence[int] = ()) -> No
             widget.deleteLater()
     for child, share in zip(children, shares or [0] * len(children), strict=True):
         layout.addWidget(child, share)
+
+
+def append(frame: QWidget, child: QWidget) -> None:
+    """Adds a widget to the end of a row or a column."""
+    cast(QBoxLayout, frame.layout()).addWidget(child)
 
 
 def with_keys(text: str, keys: str) -> str:
@@ -152,14 +154,19 @@ def scrolling(content: QWidget) -> QScrollArea:
 
 
 class Segments(QFrame):
-    """Buttons of which at most one is down. `options` maps a key to (text, icon, tooltip)."""
+    """A row of buttons of which at most one is down: at first, the first.
+
+    `options` maps a key to (text, icon, tooltip).
+    """
 
     chosen = Signal(str)
 
     def __init__(self, options: Mapping[str, tuple[str, str, str]], look: str = "text") -> None:
         super().__init__()
-        self.buttons, self.current = dict[str, QToolButton](), ""
-        style = Qt.ToolButtonStyle
+        self.buttons: dict[str, QToolButton] = {}
+        side, style = 16, Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+        if look == "tiles":
+            side, style = 22, Qt.ToolButtonStyle.ToolButtonTextUnderIcon
         for key, (text, symbol, tip) in options.items():
             self.buttons[key] = each = styled(QToolButton(), look)
             each.setText(text)
@@ -169,20 +176,12 @@ class Segments(QFrame):
             each.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             if symbol:
                 each.setIcon(icon(symbol))
-                each.setIconSize(QSize(22, 22) if look == "tiles" else QSize(16, 16))
-                each.setToolButtonStyle(
-                    style.ToolButtonTextUnderIcon
-                    if look == "tiles"
-                    else style.ToolButtonTextBesideIcon
-                )
+                each.setIconSize(QSize(side, side))
+                each.setToolButtonStyle(style)
             each.clicked.connect(lambda _=False, key=key: self.choose(key))
-        fill(
-            styled(self, "" if look == "tabs" else "segments"),
-            *self.buttons.values(),
-            across=True,
-            margin=2,
-            gap=2,
-        )
+        styled(self, "" if look == "tabs" else "segments")
+        fill(self, *self.buttons.values(), across=True, margin=2, gap=2)
+        self.set_current(next(iter(options)))
 
     def set_current(self, key: str) -> None:
         self.current = key
@@ -203,19 +202,21 @@ class Fold(QWidget):
 
     def __init__(self, title: str, *children: QWidget) -> None:
         super().__init__()
-        self.is_open: bool = True
         self.header = styled(QToolButton(), "fold")
         self.header.setText(title)
         self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.header.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.header.clicked.connect(lambda: self.set_open(not self.is_open))
+        self.header.clicked.connect(self._toggle)
         self.body = column(*children)
         fill(self, self.header, self.body, gap=4)
         self.set_open(False)
 
+    def _toggle(self) -> None:
+        self.set_open(not self.is_open)
+        self.toggled.emit(self.is_open)
+
     def set_open(self, is_open: bool) -> None:
-        if is_open != self.is_open:
-            self.is_open = is_open
-            self.header.setIcon(icon("caret-down" if is_open else "caret-right"))
-            self.body.setVisible(is_open)
-            self.toggled.emit(is_open)
+        """Opens or closes it, without a signal."""
+        self.is_open = is_open
+        self.header.setIcon(icon("caret-down" if is_open else "caret-right"))
+        self.body.setVisible(is_open)

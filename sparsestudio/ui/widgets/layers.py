@@ -4,113 +4,18 @@ import math
 import time
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
 from itertools import product
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPainter, QPixmap
+from PySide6.QtGui import QImage, QPainter
 
-from ...engine.core.image import Plane, Window, enlarged, opaque
-from ...engine.tasks.task import Trial
+from ...engine.core.image import Plane, Window, enlarged
+from ...workflows.display import Display
+from .drawing import drawn, to_qimage
 
 SIDE = 256  # of a cached square, in its own pixels
 CACHED = 400
-COLOUR_MAPS = ("grey", "viridis", "inferno", "magma", "cividis", "turbo")
-
-
-@cache
-def colour_table(name: str) -> np.ndarray:
-    import pyqtgraph
-
-    return pyqtgraph.colormap.get(name).getLookupTable(nPts=256, alpha=False)
-
-
-@cache
-def _to_srgb(icc: bytes | None) -> QColorTransform | None:
-    space = QColorSpace.fromIccProfile(icc or b"") if icc else None
-    if space is None or not space.isValid() or space.colorModel() != QColorSpace.ColorModel.Rgb:
-        return None
-    return space.transformationToColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
-
-
-@cache
-def _greys_in_srgb(icc: bytes | None) -> np.ndarray | None:
-    """What each of the 256 greys looks like under a profile."""
-    space = QColorSpace.fromIccProfile(icc) if icc else QColorSpace()
-    if space.colorModel() != QColorSpace.ColorModel.Gray:
-        return None
-    ramp = QImage(bytes(range(256)), 256, 1, QImage.Format.Format_Grayscale8).copy()
-    ramp.setColorSpace(space)
-    ramp.convertToColorSpace(QColorSpace.NamedColorSpace.SRgb, QImage.Format.Format_RGBX8888)
-    return np.frombuffer(ramp.constBits(), np.uint8)[::4].copy()
-
-
-def to_qimage(pixels: np.ndarray) -> QImage:
-    """From uint8 (height, width, 1, 3 or 4), in the format that Qt paints fastest."""
-    pixels, formats = np.ascontiguousarray(pixels), QImage.Format
-    height, width, samples = pixels.shape
-    kinds = {1: formats.Format_Grayscale8, 3: formats.Format_RGB888, 4: formats.Format_RGBA8888}
-    image = QImage(pixels.data, width, height, width * samples, kinds[samples])
-    return image.convertToFormat(
-        formats.Format_ARGB32_Premultiplied if samples == 4 else formats.Format_RGB32
-    )
-
-
-@dataclass(frozen=True)
-class Display:
-    """How values become colours on screen. It never touches what is saved."""
-
-    low: float
-    high: float
-    colour_map: str = "grey"
-    icc: bytes | None = None
-    is_depth: bool = False  # 0 and NaN are holes
-    relief: bool = False
-
-    @classmethod
-    def of_trial(cls, trial: Trial) -> "Display":
-        is_depth = trial.bad is not None
-        return cls(*trial.levels, "viridis" if is_depth else "grey", is_depth=is_depth)
-
-    def bytes_of(self, values: np.ndarray) -> np.ndarray:
-        if values.dtype == np.uint8 and (self.low, self.high) == (0, 255):
-            return values
-        with np.errstate(over="ignore", invalid="ignore"):
-            scaled = (values - np.float64(self.low)) * (255 / (self.high - self.low)) + 0.5
-        return np.fmin(np.fmax(scaled, 0), 255).astype(np.uint8)  # NaN becomes 0
-
-    def image(self, plane: Plane, window: Window) -> QImage:
-        colours = plane.colours[window]
-        if plane.no_data is not None:
-            colours = np.where(plane.is_no_data(window)[..., None], np.nan, colours)
-        pixels = self.bytes_of(colours)
-        is_grey = pixels.shape[2] == 1
-        if is_grey and self.colour_map != "grey":
-            pixels = colour_table(self.colour_map)[pixels[..., 0]]
-        elif is_grey and (greys := _greys_in_srgb(self.icc)) is not None:
-            pixels = greys[pixels]
-        if is_grey and self.is_depth:
-            pixels = self._surface(pixels, colours[..., 0], plane.shape[1] / (window[1].step or 1))
-        if plane.alpha is not None:
-            alpha = Display(0, opaque(plane.alpha)).bytes_of(plane.alpha[window])
-            pixels = np.dstack([np.broadcast_to(pixels, (*alpha.shape, 3)), alpha])
-        image = to_qimage(pixels)
-        if not is_grey and (transform := _to_srgb(self.icc)):
-            image.applyColorTransform(transform)
-        return image
-
-    def _surface(self, pixels: np.ndarray, depth: np.ndarray, width: float) -> np.ndarray:
-        """Holes are black. Relief is lit from the top left."""
-        is_hole = ~np.isfinite(depth) | (depth == 0)
-        if self.relief and min(depth.shape) > 1:
-            heights = np.where(is_hole, np.nan, depth) * (0.6 * width / (self.high - self.low))
-            down, across = np.nan_to_num(np.gradient(heights))
-            light = (1 - 0.8 * (down + across)) / np.sqrt(1 + down**2 + across**2)
-            shade = 0.35 + 0.5 * light.clip(-0.3, 1.3)
-            pixels = ((0.6 * pixels + 100) * shade[..., None]).astype(np.uint8)
-        return pixels * ~is_hole[..., None]
 
 
 def _starts(first: float, last: float, reach: int) -> range:
@@ -133,7 +38,7 @@ class Layer:
 
     @classmethod
     def of(cls, plane: Plane, display: Display) -> "Layer":
-        return cls(plane.shape, lambda window: display.image(plane, window), plane.samples)
+        return cls(plane.shape, lambda window: drawn(plane, display, window), plane.samples)
 
     def invalidate(self, window: Window | None = None) -> None:
         rows, columns = window or (slice(0, self.shape[0]), slice(0, self.shape[1]))
@@ -221,26 +126,3 @@ def mask_layer(mask: np.ndarray, colour: tuple[int, int, int] = (255, 70, 90)) -
     return Layer(
         mask.shape, lambda window: to_qimage(tint.take(mask[window].view(np.uint8), axis=0))
     )
-
-
-def cropped_icon(image: QImage, width: int, height: int) -> QIcon:
-    """The middle of the picture, or its upper part where heads are, with rounded corners."""
-    scaled = image.scaled(
-        width,
-        height,
-        Qt.AspectRatioMode.KeepAspectRatioByExpanding,
-        Qt.TransformationMode.SmoothTransformation,
-    )
-    middle = scaled.copy(
-        (scaled.width() - width) // 2, (scaled.height() - height) // 8, width, height
-    )
-    rounded = QPixmap(width, height)
-    rounded.fill(Qt.GlobalColor.transparent)
-    with QPainter(rounded) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(middle)
-        painter.drawRoundedRect(rounded.rect(), 10, 10)
-    icon = QIcon(rounded)
-    icon.addPixmap(rounded, QIcon.Mode.Selected)  # or Qt would tint it
-    return icon

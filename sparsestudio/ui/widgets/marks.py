@@ -4,9 +4,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPixmap, QPolygonF
 
-from ...engine.core.image import EVERYTHING, Plane
-from .layers import Display
-from .sliders import short
+from ...engine.core.image import Plane
+from ...workflows.display import Display
+from .drawing import drawn
+from .sliders import level
 
 
 def wipe_handle(painter: QPainter, x: int, height: int) -> None:
@@ -45,19 +46,13 @@ def legend(painter: QPainter, display: Display, box: QRectF) -> None:
     """The colour map, in the data's own units."""
     ramp = Plane(np.linspace(display.low, display.high, 200).reshape(1, -1, 1))
     painter.fillRect(box, QColor(20, 22, 27, 190))
-    painter.drawImage(
-        box.adjusted(10, 8, -10, -25),
-        Display(display.low, display.high, display.colour_map).image(ramp, EVERYTHING),
-    )
+    plain = Display(display.low, display.high, display.colour_map)
+    painter.drawImage(box.adjusted(10, 8, -10, -25), drawn(ramp, plain))
     painter.setPen(QColor("white"))
     align = Qt.AlignmentFlag
     for share, side in ((0, align.AlignLeft), (0.5, align.AlignHCenter), (1, align.AlignRight)):
         value = display.low + share * (display.high - display.low)
-        painter.drawText(
-            box.adjusted(10, 20, -10, 0),
-            side,
-            str(round(value)) if 1e3 <= value < 1e6 else short(value),
-        )
+        painter.drawText(box.adjusted(10, 20, -10, 0), side, level(value))
 
 
 def chequers() -> QBrush:
@@ -70,12 +65,8 @@ def chequers() -> QBrush:
 
 
 def caption(painter: QPainter, text: str, pane: QRectF, right: bool = False) -> None:
-    box = QRectF(
-        0,
-        pane.top() + 10,
-        painter.fontMetrics().horizontalAdvance(text) + 18,
-        painter.fontMetrics().height() + 6,
-    )
+    font = painter.fontMetrics()
+    box = QRectF(0, pane.top() + 10, font.horizontalAdvance(text) + 18, font.height() + 6)
     box.moveLeft(pane.right() - box.width() - 10 if right else pane.left() + 10)
     if box.width() + 16 < pane.width():
         painter.save()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from ..theme import SERIES
 from .basics import expanding
-from .layers import to_qimage
+from .drawing import to_qimage
 
 
 def mosaic(atoms: np.ndarray, columns: int, gap: int = 1) -> QImage:

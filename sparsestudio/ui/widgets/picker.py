@@ -21,12 +21,15 @@ class ModelPicker(QFrame):
     changed = Signal()
 
     def __init__(
-        self, session: Session, title: str, first: Mapping[str, str] | None = None
+        self,
+        session: Session,
+        title: str,
+        suits: Callable[[library.Entry], bool] = lambda entry: True,
+        first: Mapping[str, str] | None = None,
     ) -> None:
         """`first` holds choices that are not models, and are listed before them."""
         super().__init__()
-        self.session, self.first, self.name = session, dict(first or {}), ""
-        self.suits: Callable[[library.Entry], bool] = lambda entry: True
+        self.session, self.suits, self.first, self.name = session, suits, dict(first or {}), ""
         self.files: list[str] = []
         self.icons: dict[str, QIcon] = {}
         self.box = combo(title)
@@ -41,15 +44,15 @@ class ModelPicker(QFrame):
     def title(self) -> str:
         return self.box.currentText()
 
-    def offer(self, suits: Callable[[library.Entry], bool]) -> None:
-        self.suits = suits
-        self._list()
-
-    def choose(self, name: str) -> None:
+    def show_model(self, name: str) -> None:
+        """Lists the models that suit, with this one chosen, without a signal."""
         if name not in (*self.first, *library.names(), *self.files):
             self.files.append(name)
         self.name = name
         self._list()
+
+    def choose(self, name: str) -> None:
+        self.show_model(name)
         self.changed.emit()
 
     def _list(self) -> None:
@@ -57,15 +60,13 @@ class ModelPicker(QFrame):
         titles = self.first | {name: each.title for name, each in listed.items()}
         titles |= {name: Path(name).name for name in self.files}
         self.name = self.name if self.name in titles else next(iter(titles))
+        tips = {name: each.summary for name, each in listed.items()}
         self.box.clear()
         for name, title in (titles | {BROWSE: "From a file…"}).items():
             self.box.addItem(self.icons.get(name, QIcon()), title, name)
-            if name in listed:
-                self.box.setItemData(
-                    self.box.count() - 1, listed[name].summary, Qt.ItemDataRole.ToolTipRole
-                )
+            self.box.setItemData(self.box.count() - 1, tips.get(name), Qt.ItemDataRole.ToolTipRole)
         self.box.setCurrentIndex(self.box.findData(self.name))
-        self.box.setToolTip(listed[self.name].summary if self.name in listed else "")
+        self.box.setToolTip(tips.get(self.name, ""))
 
     def _activated(self) -> None:
         name = self.box.currentData()

@@ -13,7 +13,7 @@ import pyqtgraph as pg  # isort: skip  # after PySide6, so that it takes that bi
 
 from ..theme import SERIES, colours
 from .basics import STRETCH, expanding, fill, label, refill, row
-from .layers import colour_table
+from .drawing import colour_table
 from .sliders import short
 
 MAX_POINTS = 400
@@ -35,7 +35,7 @@ class Axis(pg.AxisItem):
         return [(None, values[(low <= values) & (values <= high)])]
 
     def logTickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        return [short(float(f"{10**value:.3g}")) for value in values]
+        return [short(10**value, 3) for value in values]
 
 
 class Chart(QFrame):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -11,17 +12,24 @@ from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
 from ...engine.core.errors import InputError
 from ...engine.core.settings import Settings, Spec
+from ..session import Session
 from .basics import STRETCH, combo, fill, label, row, styled, tool
 
 POSITIONS = 600
 
 
-def short(value: float) -> str:
-    """0.25, 12.4, 500, 3e4, 2e-4."""
+def short(value: float, figures: int = 4) -> str:
+    """A number in few characters: 0.25, 12.4, 500, 3e4, 2e-4."""
+    value = float(f"{value:.{figures}g}")
     if value == 0 or 1e-3 <= abs(value) < 1e4:
         return f"{value:.4g}"
     digits, exponent = f"{value:.2e}".split("e")
     return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
+
+
+def level(value: float) -> str:
+    """A pixel's value in few characters, with 16-bit levels written out."""
+    return str(round(value)) if 1e3 <= abs(value) < 1e7 else short(value)
 
 
 class Slider(QSlider):
@@ -41,7 +49,6 @@ class NumberControl(QWidget):
     """A slider, a typed value and a reset. While the value is None, `fallback` is shown."""
 
     changed = Signal()
-    refused = Signal(str)
 
     def __init__(self, spec: Spec, default: float | None) -> None:
         super().__init__()
@@ -119,7 +126,7 @@ class NumberControl(QWidget):
         except ValueError as error:
             self._show()
             hint = f"{self.spec.label} must be a number such as 0.25 or 3e4, not {text!r}."
-            self.refused.emit(str(error) if isinstance(error, InputError) else hint)
+            Session.of(self).fail(str(error) if isinstance(error, InputError) else hint)
 
     def _show(self, move_slider: bool = True) -> None:
         value = self.fallback if self.value is None else self.value
@@ -169,7 +176,7 @@ class Form(QWidget):
     """Controls for some or all of the fields of a `Settings` class."""
 
     changed = Signal()
-    refused = Signal(str)
+    edited = Signal(str, object)  # which setting, and its new value
 
     def __init__(self, settings: type[Settings], names: Iterable[str] | None = None) -> None:
         super().__init__()
@@ -178,22 +185,22 @@ class Form(QWidget):
             spec = settings.specs()[name]
             kind = ChoiceControl if spec.choices else NumberControl
             self.controls[name] = control = kind(spec, settings.default(name))
-            control.changed.connect(self.changed)
-            if isinstance(control, NumberControl):
-                control.refused.connect(self.refused)
+            control.changed.connect(partial(self._tell, name))
         fill(self, *self.controls.values(), gap=8)
 
+    def _tell(self, name: str) -> None:
+        self.edited.emit(name, self.controls[name].value)
+        self.changed.emit()
+
     def values(self) -> dict[str, Any]:
-        """Of the controls that are on show."""
-        return {
-            name: control.value
-            for name, control in self.controls.items()
-            if control.isVisibleTo(self)
-        }
+        """Of all its controls, by name."""
+        return {name: control.value for name, control in self.controls.items()}
 
     def set_values(self, values: Mapping[str, Any]) -> None:
-        for name in self.controls.keys() & values.keys():
-            self.controls[name].set_value(values[name])
+        """Shows those of the values that it has controls for, without a signal."""
+        for name, control in self.controls.items():
+            if values.get(name, control.value) != control.value:  # a drag must not be disturbed
+                control.set_value(values[name])
 
     def show_only(self, names: Iterable[str]) -> None:
         shown = set(names) & self.controls.keys()

@@ -7,8 +7,9 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QResizeEv
 from PySide6.QtWidgets import QWidget
 
 from ...engine.restoring.tiles import Tile
+from ...workflows.display import Display
 from .basics import expanding
-from .layers import Display, Layer
+from .layers import Layer
 
 MAX_ZOOM = 64
 LOUPE, LOUPE_BELOW = 232, 0.5  # its side, and the zoom below which it shows

@@ -10,8 +10,14 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QInput
 
 from sparsestudio.ui import dialogs
 from sparsestudio.ui.window import Window
+from sparsestudio.workflows.previewing import tiles_in
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+def full(_):
+    """Stands in for a call that finds the disk full."""
+    raise OSError(28, "No space left on device")
 
 
 class Driver:
@@ -32,6 +38,7 @@ class Driver:
         self.window = window = Window()
         qtbot.addWidget(window)  # one that is left over slows every later change of theme
         self.session = window.session
+        self.choices = window.session.choices
         self.restore = window.restore
         self.panel = window.restore.panel
         self.session.told.connect(
@@ -46,12 +53,14 @@ class Driver:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
 
     def settle(self):
+        self.until(lambda: not self.window.statusBar().work and self.is_preview_at_rest())
+
+    def is_preview_at_rest(self):
+        """Whether all that is in view is up to date."""
         preview = self.restore.preview
-        self.until(
-            lambda: (
-                not self.window.statusBar().work and (preview.is_at_rest or not preview.is_active)
-            )
-        )
+        if preview._waiting or not preview.current:
+            return not preview.is_active
+        return set(tiles_in(preview.view, preview.current.restoration)) <= preview.done.keys()
 
     def click(self, text, answer=None, within=None):
         self.answer = answer or self.answer
@@ -62,6 +71,11 @@ class Driver:
         ]
         assert button.isEnabled()
         QTest.mouseClick(button, LEFT)
+
+    def enter(self, name):
+        """Clicks a workspace's tab, and returns the workspace."""
+        self.click(name.capitalize())
+        return self.window.workspace(name)
 
     def press(self, keys, answer=None):
         self.answer = answer or self.answer

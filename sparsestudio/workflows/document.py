@@ -8,7 +8,6 @@ import numpy as np
 
 from ..engine.core.errors import InputError, explain
 from ..engine.core.image import Image, value_range
-from ..engine.tasks.depth.task import Depth
 from ..files import samples
 from ..files.attachments import read_attachment
 from ..files.finding import find_pictures
@@ -16,17 +15,23 @@ from ..files.pairs import DEPTH
 from ..files.pictures.picture import Picture
 from ..files.pictures.ranges import natural_range, sample_values
 from ..files.pictures.reading import read_picture
-from ..workflows.history import History
-from ..workflows.mask import MaskEditor
-from ..workflows.steps import Step
-from ..workflows.unfinished import Chain, Origin
-from .widgets.layers import Display
+from .display import Display
+from .history import History
+from .mask import MaskEditor
+from .steps import Step
+from .unfinished import Chain, Origin
 
 MAX_OPENED = 40
 
 
+def _takes(step: Step, role: str) -> bool:
+    return bool(step.task.attachment and step.task.attachment.name == role)
+
+
 @dataclass(eq=False)
 class Document:
+    """An open picture: its steps, the plane on show, and the mask and guide that belong to it."""
+
     history: History
     display: Display
     origin: Origin | None = None
@@ -39,7 +44,7 @@ class Document:
 
     @classmethod
     def of(cls, history: History, origin: Origin | None = None) -> "Document":
-        """A volume opens on its middle slice, as the outer ones are often empty."""
+        """Opens a history. A volume shows its middle slice, as the outer ones are often empty."""
         image, icc = history.current.image, history.current.metadata.icc
         slices = image.stack_through(0)
         display = Display(*natural_range(image), icc=icc)
@@ -49,8 +54,8 @@ class Document:
     def recovered(cls, chain: Chain) -> "Document":
         document = cls.of(chain.history, chain.origin)
         for step in chain.steps:
-            if isinstance(step.task, Depth):
-                document.set_guide(Picture("Its guide", [step.task.guide]))
+            if _takes(step, "guide"):
+                document.set_guide(Picture("Its guide", [Image(step.task.array, "YXS")]))
         if chain.mask is not None:
             document.mask.replace(chain.mask)
             document.mask.is_unsaved = True
@@ -61,7 +66,7 @@ class Document:
         return self.origin.path if self.origin else None
 
     def set_guide(self, guide: Picture) -> None:
-        """This makes it a depth map, which is shown in colours over the range of its distances."""
+        """Makes this a depth map, which is shown in colours over the range of its distances."""
         self.guide, values = guide, sample_values(self.image)
         if not self.display.is_depth and self.image.planes[0].channels == 1:
             self.display = Display(*value_range(values[values != 0]), "viridis", is_depth=True)
@@ -75,9 +80,32 @@ class Document:
         return self.history.current.pages[self.page]
 
     @property
+    def plane_image(self) -> Image:
+        """The plane on show, as an image of its own."""
+        return self.image.planes[self.plane].as_image()
+
+    @property
     def is_unsaved(self) -> bool:
         applied = self.history.applied
         return applied != list(self.exported[: len(applied)]) or self.mask.is_unsaved
+
+    def attachment(self, role: str) -> np.ndarray | Image | None:
+        """Its mask or its guide, for the task that takes one; None while there is none."""
+        if role == "mask":
+            self.mask.fit(self.image.shape)
+            return self.mask.pixels if self.mask.pixels.any() else None
+        return self.guide.image if role == "guide" and self.guide else None
+
+    def push(self, step: Step, result: Picture) -> None:
+        """Adds a step to the history. A step that takes the mask uses it up."""
+        self.history.push(step, result)
+        if _takes(step, "mask"):
+            self.mask.reset(self.image.shape)
+
+    def mark_exported(self, applied: Sequence[Step], pending: Sequence[Step]) -> None:
+        """Notes that a file holds these steps: those of the history, and any in the preview."""
+        self.exported = [*applied, *pending]
+        self.mask.is_unsaved &= not any(_takes(step, "mask") for step in pending)
 
 
 def read_documents(

@@ -1,0 +1,62 @@
+"""Using the steps elsewhere: as a recipe, a command, Python or a batch."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication, QWidget
+
+from ...engine.core.errors import InputError
+from ...files.pictures.writing import writable_name
+from ...workflows.document import Document
+from ...workflows.recipes import write_recipe
+from ...workflows.snippets import as_command, as_python
+from ...workflows.steps import Step
+from .. import dialogs
+from ..session import Session
+from .batch import BatchDialog
+
+
+class Reuse:
+    """Hands on the document's steps, with the one in the preview."""
+
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        self.parent, self.session = parent, session
+        self.batch: BatchDialog | None = None
+
+    def _with_chain(self, use: Callable[[list[Step], Document], object]) -> None:
+        try:
+            if not (steps := self.session.choices.chain()) or not self.session.current:
+                raise InputError("There are no steps yet: choose a task first.")
+            use(steps, self.session.current)
+        except InputError as error:
+            self.session.fail(str(error))
+
+    def save_recipe(self) -> None:
+        def save(steps: list[Step], document: Document) -> None:
+            name = f"{Path(document.name).stem}.toml"
+            if path := dialogs.choose_target(self.parent, "Save the recipe", name, dialogs.RECIPES):
+                self.session.save(path, lambda: write_recipe(steps, path, True))
+
+        self._with_chain(save)
+
+    def copy_command(self) -> None:
+        self._copy(as_command, "a command")
+
+    def copy_python(self) -> None:
+        self._copy(as_python, "Python")
+
+    def _copy(self, write: Callable[[Sequence[Step], str, str], str], form: str) -> None:
+        def copy(steps: list[Step], document: Document) -> None:
+            source = document.path or Path(document.name)
+            target = writable_name(Path(f"{source.stem}-restored{source.suffix}"))
+            QApplication.clipboard().setText(write(steps, str(source), str(target)))
+            self.session.tell(f"Copied the steps as {form}.")
+
+        self._with_chain(copy)
+
+    def open_batch(self) -> None:
+        self.batch = self.batch or BatchDialog(self.parent, self.session)
+        try:
+            self.batch.offer(self.session.choices.chain(), is_recipe=False)
+        except InputError as error:
+            self.session.fail(str(error))

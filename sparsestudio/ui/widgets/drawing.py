@@ -1,0 +1,89 @@
+"""Turning arrays into Qt's images and icons."""
+
+from functools import cache
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPainter, QPixmap
+
+from ...engine.core.image import EVERYTHING, Plane, Window, opaque
+from ...workflows.display import Display
+
+COLOUR_MAPS = ("grey", "viridis", "inferno", "magma", "cividis", "turbo")
+
+
+@cache
+def colour_table(name: str) -> np.ndarray:
+    import pyqtgraph
+
+    return pyqtgraph.colormap.get(name).getLookupTable(nPts=256, alpha=False)
+
+
+@cache
+def _to_srgb(icc: bytes | None) -> QColorTransform | None:
+    space = QColorSpace.fromIccProfile(icc or b"") if icc else None
+    if space is None or not space.isValid() or space.colorModel() != QColorSpace.ColorModel.Rgb:
+        return None
+    return space.transformationToColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
+
+
+@cache
+def _greys_in_srgb(icc: bytes | None) -> np.ndarray | None:
+    """What each of the 256 greys looks like under a profile."""
+    space = QColorSpace.fromIccProfile(icc) if icc else QColorSpace()
+    if space.colorModel() != QColorSpace.ColorModel.Gray:
+        return None
+    ramp = QImage(bytes(range(256)), 256, 1, QImage.Format.Format_Grayscale8).copy()
+    ramp.setColorSpace(space)
+    ramp.convertToColorSpace(QColorSpace.NamedColorSpace.SRgb, QImage.Format.Format_RGBX8888)
+    return np.frombuffer(ramp.constBits(), np.uint8)[::4].copy()
+
+
+def to_qimage(pixels: np.ndarray) -> QImage:
+    """From uint8 (height, width, 1, 3 or 4), in the format that Qt paints fastest."""
+    pixels, formats = np.ascontiguousarray(pixels), QImage.Format
+    height, width, samples = pixels.shape
+    kinds = {1: formats.Format_Grayscale8, 3: formats.Format_RGB888, 4: formats.Format_RGBA8888}
+    image = QImage(pixels.data, width, height, width * samples, kinds[samples])
+    return image.convertToFormat(
+        formats.Format_ARGB32_Premultiplied if samples == 4 else formats.Format_RGB32
+    )
+
+
+def drawn(plane: Plane, display: Display, window: Window = EVERYTHING) -> QImage:
+    """A window of a plane, in the colours that the screen shows."""
+    colours = plane.colours[window]
+    if plane.no_data is not None:
+        colours = np.where(plane.is_no_data(window)[..., None], np.nan, colours)
+    pixels = display.bytes_of(colours)
+    is_grey = pixels.shape[2] == 1
+    if is_grey and display.colour_map != "grey":
+        pixels = colour_table(display.colour_map)[pixels[..., 0]]
+    elif is_grey and (greys := _greys_in_srgb(display.icc)) is not None:
+        pixels = greys[pixels]
+    if is_grey and display.is_depth:
+        pixels = display.surface(pixels, colours[..., 0], plane.shape[1] / (window[1].step or 1))
+    if plane.alpha is not None:
+        alpha = Display(0, opaque(plane.alpha)).bytes_of(plane.alpha[window])
+        pixels = np.dstack([np.broadcast_to(pixels, (*alpha.shape, 3)), alpha])
+    image = to_qimage(pixels)
+    if not is_grey and (transform := _to_srgb(display.icc)):
+        image.applyColorTransform(transform)
+    return image
+
+
+def cropped_icon(image: QImage, width: int, height: int) -> QIcon:
+    """The middle of the picture, or its upper part where heads are, with rounded corners."""
+    covering = Qt.AspectRatioMode.KeepAspectRatioByExpanding
+    scaled = image.scaled(width, height, covering, Qt.TransformationMode.SmoothTransformation)
+    left, top = (scaled.width() - width) // 2, (scaled.height() - height) // 8
+    rounded = QPixmap(width, height)
+    rounded.fill(Qt.GlobalColor.transparent)
+    with QPainter(rounded) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(scaled.copy(left, top, width, height))
+        painter.drawRoundedRect(rounded.rect(), 10, 10)
+    icon = QIcon(rounded)
+    icon.addPixmap(rounded, QIcon.Mode.Selected)  # or Qt would tint it
+    return icon

@@ -1,0 +1,42 @@
+"""How a picture's values are shown: their range, colour map and relief."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine.tasks.task import Trial
+
+
+@dataclass(frozen=True)
+class Display:
+    """How values become colours on screen. It never touches what is saved."""
+
+    low: float
+    high: float
+    colour_map: str = "grey"
+    icc: bytes | None = None
+    is_depth: bool = False  # 0 and NaN are holes
+    relief: bool = False
+
+    @classmethod
+    def of_trial(cls, trial: Trial) -> "Display":
+        is_depth = trial.bad is not None
+        return cls(*trial.levels, "viridis" if is_depth else "grey", is_depth=is_depth)
+
+    def bytes_of(self, values: np.ndarray) -> np.ndarray:
+        if values.dtype == np.uint8 and (self.low, self.high) == (0, 255):
+            return values
+        with np.errstate(over="ignore", invalid="ignore"):
+            scaled = (values - np.float64(self.low)) * (255 / (self.high - self.low)) + 0.5
+        return np.fmin(np.fmax(scaled, 0), 255).astype(np.uint8)  # NaN becomes 0
+
+    def surface(self, pixels: np.ndarray, depth: np.ndarray, width: float) -> np.ndarray:
+        """A depth map's colours, with its holes black and its relief lit from the top left."""
+        is_hole = ~np.isfinite(depth) | (depth == 0)
+        if self.relief and min(depth.shape) > 1:
+            heights = np.where(is_hole, np.nan, depth) * (0.6 * width / (self.high - self.low))
+            down, across = np.nan_to_num(np.gradient(heights))
+            light = (1 - 0.8 * (down + across)) / np.sqrt(1 + down**2 + across**2)
+            shade = 0.35 + 0.5 * light.clip(-0.3, 1.3)
+            pixels = ((0.6 * pixels + 100) * shade[..., None]).astype(np.uint8)
+        return pixels * ~is_hole[..., None]
