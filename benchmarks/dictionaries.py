@@ -2,7 +2,6 @@
 
 import time
 import warnings
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,12 +15,14 @@ from sparsestudio.engine.core.patches import sample_patches
 from sparsestudio.engine.core.runs import finish
 from sparsestudio.engine.core.threads import serial_blas
 from sparsestudio.engine.evaluation.scores import psnr
-from sparsestudio.engine.models import diagnostics, transform
+from sparsestudio.engine.models import diagnostics
 from sparsestudio.engine.models.dictionaries.coding import Coder
 from sparsestudio.engine.models.dictionaries.kronecker import analyse, overcomplete_dct
 from sparsestudio.engine.models.dictionaries.ksvd import ksvd_round
 from sparsestudio.engine.models.dictionaries.model import Dictionary
 from sparsestudio.engine.models.dictionaries.online import OnlineSettings, learn_from_patches
+from sparsestudio.engine.models.transform.model import learn_transform
+from sparsestudio.engine.models.transform.objective import TransformSettings
 from sparsestudio.workflows.training import read_images
 
 
@@ -53,8 +54,8 @@ def tables():
 def learned_transform():
     for name in ("peppers", "cameraman", "barbara"):
         image = Image(noisy(read(f"standard/{name}.png"), 20))
-        settings = replace(transform.TransformSettings(), patches=int(0.08 * image.pixels.size))
-        course = transform.learn_transform([image], settings)
+        settings = TransformSettings(patches=int(0.08 * image.pixels.size))
+        course = learn_transform([image], settings)
         snapshots = [next(course) for _ in range(settings.iterations + 1)]
         atoms = snapshots[-1].model.atoms
         rises = np.diff([each.curves["cost"] for each in snapshots[1:]])
