@@ -8,6 +8,7 @@ from helpers import SAMPLES
 
 from sparsestudio.engine.core.runs import finish
 from sparsestudio.engine.core.threads import serial_blas
+from sparsestudio.engine.evaluation import planted
 from sparsestudio.lessons import texts
 
 LESSONS = texts.lessons()[0][:9]
@@ -70,9 +71,14 @@ def test_why_kappa_and_mu():
     assert raised_mean > mean and raised_spread < spread
 
 
-def test_finding_a_hidden_operator():
-    (goal, _, aol), (_, _, aol_on_a_frame) = figures(5, 1), figures(5, 1, truth="tight frame")
+def test_finding_a_hidden_operator(monkeypatch):
+    monkeypatch.setattr(planted, "LEARNERS", ("GOAL", "AOL"))  # the two that the text speaks of
+    (goal, aol), (_, aol_on_a_frame) = figures(5, 1), figures(5, 1, truth="tight frame")
     assert goal >= 95 and aol < 50 and aol_on_a_frame > 80
+
+
+def test_how_much_cosparsity_each_learner_needs(monkeypatch):
+    monkeypatch.setattr(planted, "LEARNERS", ("GOAL", "Analysis K-SVD"))
     step = LESSONS[4].steps[1]
     found = finish(step.demo.run(step.start)).panels[0].curves
     assert found["GOAL"][1] >= 90 and found["Analysis K-SVD"][1] < 10 < found["Analysis K-SVD"][-1]
