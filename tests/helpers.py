@@ -11,6 +11,8 @@ from skimage import data
 
 import sparsestudio as ss
 from sparsestudio.cli import main
+from sparsestudio.engine.tasks import register
+from sparsestudio.files import library
 
 SAMPLES = Path(__file__).parent / "samples"
 _ASTRONAUT = data.astronaut()
@@ -89,6 +91,16 @@ def step_scene(factor=4, lobes=0):
     guide = np.where(is_near[..., None], [200, 80, 60], [70, 110, 160]).astype(np.uint8)
     truth = np.where(is_near, 1000, 3000).astype(np.uint16)
     return guide, truth[factor // 2 :: factor, factor // 2 :: factor].copy(), truth
+
+
+def offered(models):
+    """The pairs of a registered task and one of these included models that is offered for it."""
+    return [
+        (name, model)
+        for name, task in register.TASKS.items()
+        for model in models
+        if library.included()[model].suits(task.kind)
+    ]
 
 
 def pixels_of(path):

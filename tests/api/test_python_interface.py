@@ -83,7 +83,9 @@ def test_the_settings_that_a_model_declares_all_act(model):
     usual = ss.denoise(stack, 20, model, axes="ZYX")
     changes = {"lam": 0.3, "p": 0.7, "nu": 1, "coder": "fista", "slices": 1}
     assert changes.keys() == Tuning.specs().keys()
-    for name in library.load(model).defaults("denoise"):
+    declared = library.load(model).defaults("denoise")
+    assert "lam" in declared
+    for name in declared:
         assert not np.allclose(
             ss.denoise(stack, 20, model, axes="ZYX", **{name: changes[name]}), usual
         )

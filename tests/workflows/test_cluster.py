@@ -25,7 +25,6 @@ LOCAL = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127
 
 
 def test_a_cluster_survives_a_killed_worker():
-    distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
     sources = many(24, 96)
     with distributed.LocalCluster(n_workers=2, **LOCAL) as cluster:
         victim, left_at_kill = psutil.Process(cluster.workers[0].pid), []

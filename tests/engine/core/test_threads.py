@@ -39,9 +39,10 @@ def test_blas_is_given_back_by_whichever_thread_ends_last(blas_threads):
     with serial_blas():
         (other := threading.Thread(target=outlast)).start()
         entered.wait()
+    meanwhile = blas_threads()
     released.set()
     other.join()
-    assert blas_threads() == before
+    assert meanwhile != before and blas_threads() == before
 
 
 @pytest.mark.parametrize("model", ["tv", "transform"])

@@ -1,4 +1,5 @@
 import copy
+import gc
 import io
 import subprocess
 import sys
@@ -12,10 +13,15 @@ from helpers import noisy, photo, psnr
 from scipy.ndimage import gaussian_filter
 
 import sparsestudio as ss
+from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.models.cascade.inference import TrainedNetwork
 from sparsestudio.engine.models.cascade.model import Cascade
 from sparsestudio.engine.models.cascade.structure import LAYOUTS, Layout
 from sparsestudio.engine.models.cascade.training import learning
+from sparsestudio.engine.restoration import Restoration
+from sparsestudio.engine.tasks.deblur import Deblur
+from sparsestudio.engine.tasks.denoise import Denoise
+from sparsestudio.engine.tasks.upscale import Upscale
 from sparsestudio.files import library
 
 
@@ -181,11 +187,18 @@ def test_included_weights_stay_under_15_megabytes():
     assert sum(library.locate(name).stat().st_size for name in library.INCLUDED) < 15e6
 
 
-@pytest.mark.parametrize("name", ["cascade", "sedil"])
-def test_a_model_that_is_dropped_is_freed_at_once(name):
+@pytest.mark.parametrize("name", ["cascade", "goal", "sedil", "transform"])
+@pytest.mark.parametrize(
+    "task", [Denoise(sigma=9), Upscale(), Deblur(disc=1)], ids=lambda t: t.name
+)
+def test_a_model_that_is_dropped_is_freed_at_once(name, task, request):
     """A run makes one at each step; waiting for the garbage collector took gigabytes."""
-    model = library.load(name).with_record()
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    model, shot = library.load(name).with_record(), noisy(photo(24, 24), 9)
     assert len(model.atoms)
+    # On this thread: one of the pool may still be letting go when the result is there.
+    assert not np.array_equal(Restoration(Image(shot), task, model).result(here=True).pixels, shot)
     held = [weakref.ref(each) for each in (model, *getattr(model, "networks", {}).values())]
     del model
     assert not any(each() for each in held)

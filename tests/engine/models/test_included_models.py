@@ -1,24 +1,69 @@
+from itertools import product
+
 import numpy as np
 import PIL.Image
 import pytest
-from helpers import noisy, psnr, scattered
+from helpers import averaged, noisy, offered, psnr, scattered, step_scene
+from scipy.ndimage import gaussian_filter
 
 import sparsestudio as ss
 from sparsestudio.files import library
 
-PICTURE_MODELS = [name for name, each in library.included().items() if each.suits("denoise")]
 
-
-@pytest.mark.parametrize("model", PICTURE_MODELS)
-def test_every_model_does_every_task(model, grey):
+def denoises(model, grey):
     assert psnr(grey, ss.denoise(noisy(grey, 25), 25, model)) > (27 if model == "tv" else 28)
+
+
+def inpaints(model, grey):
     mask = scattered(grey.shape, 0.6)
     filled = ss.inpaint(grey * ~mask, mask, model)
     assert np.array_equal(filled[~mask], grey[~mask])
     assert psnr(grey, filled) > 28
-    small = np.asarray(PIL.Image.fromarray(grey.astype("f4")).resize((56, 48), PIL.Image.BICUBIC))
-    bicubic = PIL.Image.fromarray(small).resize((112, 96), PIL.Image.BICUBIC)
-    assert psnr(grey, ss.upscale(small, 2, model)) > psnr(grey, bicubic) + 0.3
+
+
+def upscales(model, grey):
+    small = bicubic(grey, (56, 48))
+    assert psnr(grey, ss.upscale(small, 2, model)) > psnr(grey, bicubic(small, (112, 96))) + 0.3
+
+
+def deblurs(model, grey):
+    blurred = noisy(gaussian_filter(grey.astype(float), 1.5), 2)
+    assert psnr(grey, ss.deblur(blurred, gaussian=1.5, model=model)) > psnr(grey, blurred) + 3
+
+
+def upsamples_depth(model, grey):
+    guide, _, truth = step_scene()
+    coarse = averaged(truth, 4)
+    error = np.mean(abs(ss.upsample_depth(coarse, guide, model) - truth))
+    assert error < 0.4 * np.mean(abs(bicubic(coarse, truth.shape) - truth))
+
+
+def bicubic(pixels, size):
+    return np.asarray(PIL.Image.fromarray(pixels.astype("f4")).resize(size, PIL.Image.BICUBIC))
+
+
+CHECKS = {
+    "denoise": denoises,
+    "inpaint": inpaints,
+    "upscale": upscales,
+    "deblur": deblurs,
+    "depth": upsamples_depth,
+}
+
+
+@pytest.mark.parametrize(("task", "model"), offered(library.included()))
+def test_every_model_does_every_task_that_it_is_offered_for(task, model, grey):
+    CHECKS[task](model, grey)
+
+
+def test_which_models_are_not_offered_for_a_task():
+    everything = set(product(CHECKS, library.included()))
+    unguided = ("sedil", "sedil-separable", "ksvd", "odct", "transform", "faces")
+    assert everything - set(offered(library.included())) == {
+        *product(["denoise", "upscale", "deblur"], ["jid", "faces"]),
+        ("inpaint", "jid"),
+        *product(["depth"], unguided),
+    }
 
 
 def test_the_cascade_beats_goal_in_grey_and_in_colour(grey, colour):

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
-from helpers import noisy, psnr
+from helpers import FAMILIES, averaged, noisy, offered, photo, psnr, scattered
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
+from skimage import data
 
 import sparsestudio as ss
+from sparsestudio.engine import restoration
+from sparsestudio.engine.measuring.depth import nearest_known
 from sparsestudio.engine.models.cascade.model import Cascade
 from sparsestudio.engine.restoring.tiles import grid
 
@@ -17,10 +21,54 @@ def test_tiles_cover_each_pixel_once(height, width):
     assert (counts == 1).all()
 
 
-def test_tiles_leave_no_seam(monkeypatch):
+def test_tiles_leave_no_seam_in_a_smooth_sky(monkeypatch):
     ramp = np.add.outer(np.linspace(20, 120, 400), np.linspace(0, 100, 400))
     tiled = ss.denoise(noisy(ramp, 20), 20)
     monkeypatch.setattr(Cascade, "tiling", lambda *_: (512, 88))
     whole = ss.denoise(noisy(ramp, 20), 20)
     assert psnr(ramp, tiled) == pytest.approx(psnr(ramp, whole), abs=0.02)
     assert np.abs(tiled - whole).max() < 1
+
+
+SIDE, SEAM = 128, 64
+CLEAN = photo(SIDE, SIDE)[..., 1].astype(float)
+
+
+def inpainted(model):
+    mask = scattered(CLEAN.shape, 0.5)
+    mask[SEAM - 8 : SEAM + 8, SEAM - 8 : SEAM + 8] = True  # a hole where four tiles meet
+    return ss.inpaint(CLEAN * ~mask, mask, model)
+
+
+def deblurred(model):
+    return ss.deblur(noisy(gaussian_filter(CLEAN, 1.2), 2), gaussian=1.2, sigma=2, model=model)
+
+
+def upsampled_depth(model):
+    guide, _, disparity = (part[120:, 330:][:SIDE, :SIDE] for part in data.stereo_motorcycle())
+    depth = disparity[nearest_known(np.isfinite(disparity))]
+    grey_levels = 20 + 235 * (depth - depth.min()) / np.ptp(depth)
+    return ss.upsample_depth(averaged(grey_levels, 4), guide, model)
+
+
+RESULTS = {
+    "denoise": lambda model: ss.denoise(noisy(CLEAN, 20), 20, model),
+    "inpaint": inpainted,
+    "upscale": lambda model: ss.upscale(averaged(CLEAN, 2), 2, model),
+    "deblur": deblurred,
+    "depth": upsampled_depth,
+}
+
+
+@pytest.mark.parametrize(("task", "model"), offered([*FAMILIES, "goal-separable", "jid"]))
+def test_four_tiles_meet_without_a_step_that_one_tile_would_not_have(task, model, monkeypatch):
+    def in_tiles_of(side):
+        tiles = grid(CLEAN.shape, 1, side)
+        monkeypatch.setattr(restoration, "grid", lambda *_: used.append(len(tiles)) or tiles)
+        return RESULTS[task](model)
+
+    used = []
+    difference = in_tiles_of(SEAM) - in_tiles_of(SIDE)
+    steps = [each[SEAM] - each[SEAM - 1] for each in (difference, difference.T)]
+    assert used == [4, 1]
+    assert np.abs(steps).mean() < 0.5  # grey levels; with no margins it is 2.7 or more
