@@ -127,3 +127,20 @@ def test_the_transforms_quartic(rng):
 def test_training_refuses_with_the_cause(images, settings, cause):
     with pytest.raises(ss.InputError, match=cause):
         ss.train("goal", images, **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("goal", "cascade"),
+        ("goal-separable", "goal"),
+        ("goal-separable", "goal-separable"),  # its factors are for larger patches
+        ("sedil-separable", "sedil"),
+        ("sedil-separable", "odct"),
+        ("transform", "goal"),
+        ("jid", "goal"),
+    ],
+)
+def test_a_start_that_does_not_fit_the_method_is_refused(name, start):
+    with pytest.raises(ss.InputError, match="can only continue from"):
+        ss.train(name, images_for(name), start=start, **SMALL)
