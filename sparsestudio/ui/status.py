@@ -17,13 +17,8 @@ class Banner(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.text = label(wrap=True)
-        fill(
-            styled(self, "error"),
-            self.text,
-            tool("x", "Dismiss", self.hide),
-            across=True,
-            margin=(14, 4),
-        )
+        dismiss = tool("x", "Dismiss", self.hide)
+        fill(styled(self, "error"), self.text, dismiss, across=True, margin=(14, 4))
         session.told.connect(self._say)
         session.current_changed.connect(self.hide)
         self.hide()
@@ -41,14 +36,8 @@ class Offer(QFrame):
         self.text = label(wrap=True)
         self.answers: tuple[Callable[[], object], ...] = ()
         self.accept = button("", lambda: self._answer(0), primary=True)
-        fill(
-            styled(self, "bar"),
-            self.text,
-            self.accept,
-            button("Discard", lambda: self._answer(1)),
-            across=True,
-            margin=(14, 6),
-        )
+        discard = button("Discard", lambda: self._answer(1))
+        fill(styled(self, "bar"), self.text, self.accept, discard, across=True, margin=(14, 6))
         session.offered.connect(self._offer)
         self.hide()
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from traceback import print_exception
 from typing import Any
@@ -20,6 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QStackedWidget, QWidget
 
+from .. import __version__
 from ..engine.core.errors import explain
 from ..files import samples
 from ..files.places import RESOURCES
@@ -126,9 +126,13 @@ class Window(QMainWindow):
     def _add_menus(self) -> None:
         restore, output, canvas = self.restore, self.restore.output, self.restore.stage.canvas
 
-        def add(menu: QMenu, text: str, act: Callable[[], object], keys: Any = "") -> QAction:
+        def add(
+            menu: QMenu, text: str, act: Callable[[], object], keys: str | Keys = ""
+        ) -> QAction:
             action = menu.addAction(text, lambda: act())
-            action.setShortcuts(keys if isinstance(keys, Keys | list) else [QKeySequence(keys)])
+            action.setShortcuts(
+                keys if isinstance(keys, Keys) else QKeySequence.listFromString(keys)
+            )
             return action
 
         def add_for_picture(*arguments: Any) -> None:
@@ -141,7 +145,7 @@ class Window(QMainWindow):
         included = file.addMenu("Open sa&mple")
         for sample in samples.samples():
             add(included, sample.title, partial(self.session.open_sample, sample))
-        add(file, "&Export…", self.export, [QKeySequence("Ctrl+S"), QKeySequence("Ctrl+E")])
+        add(file, "&Export…", self.export, "Ctrl+S; Ctrl+E")
         add_for_picture(file, "&Close", restore.close_document, "Ctrl+W")
         file.addSeparator()
         add(file, "&Batch…", restore.reuse.open_batch, "Ctrl+B")
@@ -151,29 +155,17 @@ class Window(QMainWindow):
         add(file, "&Quit", self.close, "Ctrl+Q")
 
         add_for_picture(edit, "&Undo", restore.undo, Keys.Undo)
-        add_for_picture(
-            edit, "&Redo", restore.redo, [QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")]
-        )
+        add_for_picture(edit, "&Redo", restore.redo, "Ctrl+Shift+Z; Ctrl+Y")
         add_for_picture(edit, "&Apply", output.apply, "Ctrl+Return")
         edit.addSeparator()
-        add(
-            edit,
-            "&Paste picture",
-            lambda: self.receive(QApplication.clipboard().mimeData()),
-            Keys.Paste,
-        )
+        add(edit, "&Paste picture", self._paste, Keys.Paste)
         add_for_picture(edit, "Copy steps as a &command", restore.reuse.copy_command)
         add_for_picture(edit, "Copy steps as P&ython", restore.reuse.copy_python)
 
         for number, (name, (title, _, _)) in enumerate(WORKSPACES.items(), 1):
             add(view, title, partial(self.tabs.choose, name), f"Alt+{number}")
         view.addSeparator()
-        add_for_picture(
-            view,
-            "Zoom &in",
-            lambda: canvas.zoom_by(2**0.5),
-            [QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")],
-        )
+        add_for_picture(view, "Zoom &in", lambda: canvas.zoom_by(2**0.5), "Ctrl++; Ctrl+=")
         add_for_picture(view, "Zoom &out", lambda: canvas.zoom_by(2**-0.5), Keys.ZoomOut)
         add_for_picture(view, "&Fit", canvas.fit, "Ctrl+0")
         add_for_picture(view, "&Actual pixels", canvas.show_actual_pixels, "Ctrl+1")
@@ -201,9 +193,7 @@ class Window(QMainWindow):
 
     def _show_about(self) -> None:
         credits = "\n".join(sample.credit for sample in samples.samples())
-        text = (
-            f"SparseStudio {version('sparsestudio')}\nImage restoration with learned sparse models."
-        )
+        text = f"SparseStudio {__version__}\nImage restoration with learned sparse models."
         QMessageBox.about(self, "About SparseStudio", f"{text}\n\nSamples:\n{credits}")
 
     def _list_recent(self) -> None:
@@ -237,6 +227,9 @@ class Window(QMainWindow):
             self.session.add([Document.of(History(picture))])
         else:
             self.session.fail("There is no picture or file to take.")
+
+    def _paste(self) -> None:
+        self.receive(QApplication.clipboard().mimeData())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasImage():

@@ -24,21 +24,10 @@ class Assumptions(QFrame):
         self.dropped = label(role="muted")
         self.variable.setMinimumContentsLength(10)
         self.form.controls["height"].setFixedWidth(190)
-        parts = [
-            label("Assumed", "heading"),
-            self.variable,
-            *self.form.controls.values(),
-            self.dropped,
-        ]
-        fill(
-            styled(self, "bar"),
-            *parts,
-            STRETCH,
-            button("Keep in the library…", self.keep_wanted.emit),
-            across=True,
-            margin=(12, 6),
-            gap=16,
-        )
+        parts = label("Assumed", "heading"), self.variable, *self.form.controls.values()
+        keep = button("Keep in the library…", self.keep_wanted.emit)
+        styled(self, "bar")
+        fill(self, *parts, self.dropped, STRETCH, keep, across=True, margin=(12, 6), gap=16)
         self.form.changed.connect(self.changed)
         self.variable.activated.connect(self.changed)
         self.hide()

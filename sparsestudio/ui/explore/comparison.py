@@ -15,7 +15,7 @@ from .. import jobs
 from ..session import Session
 from ..widgets.basics import label
 from ..widgets.canvas import Canvas
-from ..widgets.figures import board, card
+from ..widgets.cards import board, card
 from ..widgets.layers import Layer
 from ..widgets.mosaics import AtomGrid
 from ..widgets.picker import ModelPicker
@@ -82,20 +82,9 @@ class Comparison(QFrame):
         self.likeness = label(role="muted")
         self.canvas.set_mode("side")
         self.canvas.border = 4
-        board(
-            self,
-            (card(self.titles[0], self.scores[0], self.grids[0]), 0, 0, 1, 1),
-            (card(self.titles[1], self.scores[1], self.grids[1]), 0, 1, 1, 1),
-            (
-                card("The same degraded picture, restored by each", self.likeness, self.canvas),
-                1,
-                0,
-                1,
-                2,
-            ),
-            rows=(1, 1),
-            columns=(1, 1),
-        )
+        models = [*map(card, self.titles, self.scores, self.grids)]
+        results = card("The same degraded picture, restored by each", self.likeness, self.canvas)
+        board(self, [models, [results, results]], rows=(1, 1), columns=(1, 1))
         self.job = jobs.follower(compare, self._show, session.fail)
         self.picker.changed.connect(self._ask)
         self.picker.box.activated.connect(lambda: setattr(self, "is_chosen", True))
@@ -126,22 +115,16 @@ class Comparison(QFrame):
 
     def _show(self, found: Compared) -> None:
         self.found = found
+        largest = tuple(np.max([each.shape[:3] for each in found.atoms], axis=0).tolist())
         for grid, figure, atoms, score in zip(
             self.grids, self.scores, found.atoms, found.scores, strict=True
         ):
-            grid.laid_out_for = tuple(
-                np.max([each.shape[:3] for each in found.atoms], axis=0).tolist()
-            )
+            grid.laid_out_for = largest
             grid.show_atoms(atoms)
             figure.setText(score)
         first, second = (Layer.of(each.result.planes[0], each.display) for each in found.outcomes)
-        self.canvas.set_scene(
-            Scene(
-                first,
-                second,
-                titles={"before": self.titles[0].text(), "after": self.titles[1].text()},
-            )
-        )
+        titles = {"before": self.titles[0].text(), "after": self.titles[1].text()}
+        self.canvas.set_scene(Scene(first, second, titles=titles))
         self._light(-1)
 
     def _light(self, index: int) -> None:

@@ -12,7 +12,7 @@ from .. import jobs
 from ..session import Session
 from ..widgets.basics import Segments, button, expanding, label, row
 from ..widgets.canvas import Canvas
-from ..widgets.figures import board, card
+from ..widgets.cards import board, card
 from ..widgets.gram import GramMatrix, signed_image
 from ..widgets.layers import Layer
 from ..widgets.mosaics import AtomGrid
@@ -21,10 +21,19 @@ from ..widgets.sliders import short
 from ..widgets.viewport import Scene
 from .subject import Scored, Subject
 
+VIEWS = {
+    "response": ("Response", "", "The chosen atom's response at every pixel"),
+    "restored": ("Restored", "", "A degraded copy, restored with the atoms that are on"),
+}
+Responses = tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, float]]
 
-def _respond(
-    question: tuple[Subject, int],
-) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, float]]:
+
+def _restore(question: tuple[Subject, frozenset[int]]) -> tuple[frozenset[int], Scored]:
+    subject, off = question
+    return off, subject.restored_without(off)
+
+
+def _respond(question: tuple[Subject, int]) -> Responses:
     subject, index = question
     responses = exploring.response(subject.grey[index], subject.picture)
     return responses / max(3 * responses.std(), 1e-9), exploring.against_gaussian(responses)
@@ -49,16 +58,7 @@ class Inspector(QFrame):
             for name in ("atom", "kurtosis", "gram", "condition", "welch", "code", "score")
         }
         self.cosines = label(role="muted")
-        self.views = Segments(
-            {
-                "response": ("Response", "", "The chosen atom's response at every pixel"),
-                "restored": (
-                    "Restored",
-                    "",
-                    "A degraded copy, restored with the atoms that are on",
-                ),
-            }
-        )
+        self.views = Segments(VIEWS)
         self.all_on = button("Switch all on", lambda: self.switch(set()))
         self.hint = label(
             "Click to choose; right-click or Space switches an atom off.", "instruction", wrap=True
@@ -73,36 +73,21 @@ class Inspector(QFrame):
             each.setMinimumSize(40, 40)
         self.canvas.border = 0
         self.grid.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        board(
-            self,
-            (card("Atoms", None, self.grid, row(self.hint, self.all_on)), 0, 0, 2, 1),
-            (
-                card(
-                    "Atom",
-                    figures["atom"],
-                    expanding(row(self.enlarged, self.spectrum, self.partners)),
-                    self.cosines,
-                ),
-                0,
-                1,
-                1,
-                1,
-            ),
-            (card("Responses", figures["kurtosis"], self.histogram), 1, 1, 1, 1),
-            (card("Picture", row(self.views, figures["score"]), self.canvas), 0, 2, 2, 2),
-            (card("Gram matrix", figures["gram"], self.gram), 2, 0, 1, 1),
-            (card("Singular values", figures["condition"], self.values), 2, 1, 1, 1),
-            (card("Coherences", figures["welch"], self.coherences), 2, 2, 1, 1),
-            (card("Patch", figures["code"], self.code), 2, 3, 1, 1),
-            rows=(4, 5, 5),
-            columns=(6, 5, 4, 4),
-        )
+        close_ups = expanding(row(self.enlarged, self.spectrum, self.partners))
+        atoms = card("Atoms", None, self.grid, row(self.hint, self.all_on))
+        atom = card("Atom", figures["atom"], close_ups, self.cosines)
+        responses = card("Responses", figures["kurtosis"], self.histogram)
+        picture = card("Picture", row(self.views, figures["score"]), self.canvas)
+        charts = [
+            card("Gram matrix", figures["gram"], self.gram),
+            card("Singular values", figures["condition"], self.values),
+            card("Coherences", figures["welch"], self.coherences),
+            card("Patch", figures["code"], self.code),
+        ]
+        cards = [[atoms, atom, picture, picture], [atoms, responses, picture, picture], charts]
+        board(self, cards, rows=(4, 5, 5), columns=(6, 5, 4, 4))
         self.responder = jobs.follower(_respond, self._show_responses, session.fail)
-        self.restorer = jobs.follower(
-            lambda asked: (asked[1], asked[0].restored_without(asked[1])),
-            self._show_outcome,
-            session.fail,
-        )
+        self.restorer = jobs.follower(_restore, self._show_outcome, session.fail)
         self.coder = jobs.follower(
             lambda asked: asked[0].coefficients(*asked[1]), self._show_code, session.fail
         )
@@ -150,10 +135,8 @@ class Inspector(QFrame):
                 f"{subject.order[index] + 1} · {subject.frequencies[index]:.2f} cycles/px · "
                 f"{subject.orientations[index]:.0f}°"
             )
-            self.cosines.setText(
-                "Partners' cosines: "
-                + ", ".join(f"{subject.cosines[index, other]:.2f}" for other in partners)
-            )
+            cosines = ", ".join(f"{subject.cosines[index, other]:.2f}" for other in partners)
+            self.cosines.setText(f"Partners' cosines: {cosines}")
             self.responder.send((subject, index))
             self._light_pair(None)
 
@@ -180,11 +163,8 @@ class Inspector(QFrame):
 
     def choose_patch(self, place: QPointF) -> None:
         if subject := self.subject:
-            rows, columns = subject.picture.shape
-            self.place = (
-                min(max(int(place.y()), 0), rows - 1),
-                min(max(int(place.x()), 0), columns - 1),
-            )
+            last = np.subtract(subject.picture.shape, 1)
+            self.place = tuple(np.clip([int(place.y()), int(place.x())], 0, last).tolist())
             self.coder.send((subject, self.place))
             self._show_picture()
 
@@ -193,9 +173,7 @@ class Inspector(QFrame):
         self.code.show_stems(coefficients, is_zero)
         self.figures["code"].setText(f"{is_zero.sum()} of {len(is_zero)} zero")
 
-    def _show_responses(
-        self, answer: tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, float]]
-    ) -> None:
+    def _show_responses(self, answer: Responses) -> None:
         self.responses, (places, density, gaussian, kurtosis) = answer
         self.histogram.show_curves({"this atom": density, "Gaussian": gaussian}, places)
         self.figures["kurtosis"].setText(f"excess kurtosis {kurtosis:.1f}")
@@ -205,10 +183,8 @@ class Inspector(QFrame):
         off, self.outcome = answer
         if not off:
             self.whole_psnr = self.outcome.psnr
-        self.figures["score"].setText(
-            f"{self.outcome.psnr:.2f} dB"
-            + f" ({self.outcome.psnr - self.whole_psnr:+.2f})" * bool(off)
-        )
+        change = f" ({self.outcome.psnr - self.whole_psnr:+.2f})" if off else ""
+        self.figures["score"].setText(f"{self.outcome.psnr:.2f} dB{change}")
         self._show_picture()
 
     def _show_picture(self) -> None:

@@ -13,7 +13,7 @@ from ...files.places import user_folder
 from ...workflows.sweeps import COLUMNS, Point, SweepSettings, Swept, sweep
 from ..session import Session
 from ..widgets.basics import STRETCH, button, column, combo, fill, label, scrolling
-from ..widgets.figures import board, card
+from ..widgets.cards import board, card
 from ..widgets.plots import PointMap
 from ..widgets.sliders import Form, short
 
@@ -42,18 +42,10 @@ class Sweep(QFrame):
             column(self.toggle, margin=12),
         )
         side.setFixedWidth(290)
-        plot = board(
-            QFrame(),
-            (card("Conditioning against coherence", self.best, self.map, self.pointed), 0, 0, 1, 1),
-            rows=(1,),
-            columns=(1,),
-        )
+        chart = card("Conditioning against coherence", self.best, self.map, self.pointed)
+        plot = board(QFrame(), [[chart]], rows=(1,), columns=(1,))
         fill(self, side, plot, across=True, gap=0)
-        self.map.hovered.connect(
-            lambda index: self.pointed.setText(
-                _described(self.points[index]) if index >= 0 else HINT
-            )
-        )
+        self.map.hovered.connect(self._describe)
         self.map.chosen.connect(lambda index: self.opened.emit(str(self.points[index].path)))
 
     def start_or_stop(self) -> None:
@@ -69,6 +61,9 @@ class Sweep(QFrame):
         )
         self.toggle.setText("Stop")
         self.form.setEnabled(False)
+
+    def _describe(self, index: int) -> None:
+        self.pointed.setText(_described(self.points[index]) if index >= 0 else HINT)
 
     def _end(self) -> None:
         self.stop = None

@@ -43,38 +43,26 @@ class ExploreWorkspace(Workspace):
         self.view, self.view_name = Slider(), label()
         self.view.setAccessibleName("Stage or part")
         self.view_row = row(self.view, self.view_name)
-        for part, width in (
-            (self.picker, 270),
-            (self.comparison.picker, 270),
-            (self.order, 160),
-            (self.view_row, 250),
-        ):
+        widths = {
+            self.picker: 270,
+            self.comparison.picker: 270,
+            self.order: 160,
+            self.view_row: 250,
+        }
+        for part, width in widths.items():
             part.setFixedWidth(width)
         self.stack = expanding(QStackedWidget())
         for page in (self.inspector, self.comparison, self.sweep):
             self.stack.addWidget(page)
-        bar = row(
-            self.pages,
-            self.picker,
-            self.comparison.picker,
-            self.order,
-            self.view_row,
-            STRETCH,
-            margin=(10, 6),
-            gap=16,
-            role="bar",
-        )
+        bar = row(self.pages, *widths, STRETCH, margin=(10, 6), gap=16, role="bar")
         fill(self, bar, self.assumptions, self.stack, gap=0)
         self.loader = jobs.follower(_load, self._show, session.fail)
         self.picker.choose(session.saved_model or "goal")
         session.model_chosen.connect(self.picker.choose)
-        for signal in (
-            self.picker.changed,
-            self.order.activated,
-            self.view.valueChanged,
-            self.assumptions.changed,
-        ):
-            signal.connect(lambda *_: self.load())
+        self.picker.changed.connect(self.load)
+        self.order.activated.connect(self.load)
+        self.view.valueChanged.connect(self.load)
+        self.assumptions.changed.connect(self.load)
         self.pages.chosen.connect(self._show_page)
         self.sweep.opened.connect(lambda path: self.present(Opening("explore", path)))
         self.assumptions.keep_wanted.connect(

@@ -12,8 +12,8 @@ from ...lessons import frames
 from ...workflows.display import Display
 from ..theme import SERIES
 from ..widgets.basics import expanding, fill, refill, styled
+from ..widgets.cards import board, card
 from ..widgets.drawing import drawn
-from ..widgets.figures import board, card
 from ..widgets.gram import GramMatrix
 from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
@@ -50,11 +50,8 @@ class PictureView(QWidget):
         place = (event.position() - frame.topLeft()) / zoom
         if 0 <= place.x() < self.image.width() and 0 <= place.y() < self.image.height():
             values = np.atleast_1d(self.picture.pixels[int(place.y()), int(place.x())])[:3]
-            QToolTip.showText(
-                event.globalPosition().toPoint(),
-                ", ".join(short(float(each)) for each in values),
-                self,
-            )
+            text = ", ".join(short(float(each)) for each in values)
+            QToolTip.showText(event.globalPosition().toPoint(), text, self)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         frame, zoom = self._frame()
@@ -99,20 +96,11 @@ class Panels(QFrame):
             Chart(*p.axes, p.log) if isinstance(p, frames.Curves) else kinds[type(p)]()
             for p in frame.panels
         ]
-        count = len(self.views)
-        is_one_row = count == 3 and all(
-            isinstance(panel, frames.PicturePanel) for panel in frame.panels
-        )
-        across, rows = (
-            (3, [1]) if is_one_row else (2, [3, 2] if count == 3 else [1] * ((count + 1) // 2))
-        )
         cards = [
-            (
-                card(title, None, view),
-                *divmod(index, across),
-                1,
-                1 + (index == count - 1) * (count % across),
-            )
-            for index, (title, view) in enumerate(zip(self.titles, self.views, strict=True))
+            card(title, None, view) for title, view in zip(self.titles, self.views, strict=True)
         ]
-        refill(self, board(QFrame(), *cards, rows=rows, columns=[1] * across))
+        lines = [[cards[first], cards[first : first + 2][-1]] for first in range(0, len(cards), 2)]
+        rows = [3, 2] if len(cards) == 3 else [1] * len(lines)
+        if [type(view) for view in self.views] == [PictureView] * 3:
+            lines, rows = [cards], [1]
+        refill(self, board(QFrame(), lines, rows, [1] * len(lines[0])))

@@ -54,17 +54,8 @@ class LessonsWorkspace(Workspace):
         self.opener = button("Open in the workspace", self._open, "arrow-square-out")
         self.panels = Panels()
         notice = column(label("Notice", "heading"), self.notice, margin=10, gap=2, role="aside")
-        page = column(
-            self.counter,
-            self.question,
-            self.text,
-            self.controls,
-            self.figures,
-            notice,
-            STRETCH,
-            margin=(16, 0),
-            gap=10,
-        )
+        parts = self.counter, self.question, self.text, self.controls, self.figures, notice
+        page = column(*parts, STRETCH, margin=(16, 0), gap=10)
         self.side = column(
             column(self.menu, margin=(16, 12)),
             scrolling(page),
@@ -160,12 +151,8 @@ class LessonsWorkspace(Workspace):
     def _show(self, arrived: list[Frame]) -> None:
         self.frame = frame = arrived[-1]
         self.panels.show_frame(frame)
-        self.figures.setText(
-            "\n".join(
-                f"{name}: {short(value) if value < 1e3 else f'{value:.0f}'}"
-                for name, value in frame.figures.items()
-            )
-        )
+        figures = {name: short(n) if n < 1e3 else f"{n:.0f}" for name, n in frame.figures.items()}
+        self.figures.setText("\n".join(f"{name}: {text}" for name, text in figures.items()))
         self.session.busy.emit(self, "Computing", frame.progress, None)
 
     def toggle_presenting(self) -> None:

@@ -56,7 +56,7 @@ class BatchDialog(QDialog):
         self.setAcceptDrops(True)
 
         self.chain = column(label("None yet: restore a picture, or load a recipe"), gap=4)
-        self.sources = label(wrap=True)
+        self.sources = label("Drop files or a folder here", wrap=True)
         self.summary = label(wrap=True)
         self.folder = QLineEdit(placeholderText="A folder for the results")
         self.cluster = QLineEdit(
@@ -64,21 +64,15 @@ class BatchDialog(QDialog):
         )
         self.format = combo("Format", FORMATS)
         self.overwrite = QCheckBox("Replace files that exist")
-        self.choices = QFrame()
-        form = QFormLayout(self.choices)
+        self.fields = QFrame()
+        form = QFormLayout(self.fields)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow(
             "Steps", row(self.chain, STRETCH, button("Load a recipe…", self._choose_recipe))
         )
-        form.addRow(
-            "Pictures",
-            row(
-                self.sources,
-                STRETCH,
-                button("Files…", self._choose_files),
-                button("Folder…", self._choose_inputs_folder),
-            ),
-        )
+        files = button("Files…", self._choose_files)
+        folder = button("Folder…", self._choose_inputs_folder)
+        form.addRow("Pictures", row(self.sources, STRETCH, files, folder))
         form.addRow("Save into", row(self.folder, button("Choose…", self._choose_output)))
         form.addRow("Format", row(self.format, self.overwrite, gap=12))
         form.addRow(Fold("On a cluster", self.cluster))
@@ -92,7 +86,7 @@ class BatchDialog(QDialog):
         self.stop_button = button("Stop", lambda: self.stop and self.stop())
         self.start_button = button("Start", self.start, primary=True)
         buttons = row(self.summary, STRETCH, self.report, self.stop_button, self.start_button)
-        fill(self, self.choices, self.table, self.bar, buttons, margin=14, gap=10)
+        fill(self, self.fields, self.table, self.bar, buttons, margin=14, gap=10)
         self.folder.textChanged.connect(self._show_state)
 
     @property
@@ -105,11 +99,8 @@ class BatchDialog(QDialog):
             self.offered = []
             for step in steps:
                 given = None if is_recipe else step.task.attachment
-                note = (
-                    f", with this picture's {given.name}"
-                    if given and not given.suits_other_images
-                    else ""
-                )
+                is_tied = given and not given.suits_other_images
+                note = f", with this picture's {given.name}" if given and is_tied else ""
                 box = QCheckBox(step.title().replace("&", "&&") + note)
                 box.setChecked(not note)
                 box.toggled.connect(self._show_state)
@@ -129,6 +120,7 @@ class BatchDialog(QDialog):
     def set_inputs(self, paths: Sequence[Path]) -> None:
         if paths:
             self.inputs = list(paths)
+            self.sources.setText(f"{len(paths)} files and folders" if paths[1:] else paths[0].name)
             if not self.folder.text():
                 self.folder.setText(
                     str((paths[0] if paths[0].is_dir() else paths[0].parent) / "restored")
@@ -136,17 +128,9 @@ class BatchDialog(QDialog):
             self._show_state()
 
     def _show_state(self) -> None:
-        count = len(self.inputs)
-        self.sources.setText(
-            f"{count} files and folders"
-            if count > 1
-            else self.inputs[0].name
-            if count
-            else "Drop files or a folder here"
-        )
-        self.choices.setEnabled(not self.stop)
+        self.fields.setEnabled(not self.stop)
         self.start_button.setEnabled(
-            bool(self.steps and count and self.folder.text().strip()) and not self.stop
+            bool(self.steps and self.inputs and self.folder.text().strip()) and not self.stop
         )
         self.stop_button.setEnabled(bool(self.stop))
         self.report.setEnabled(bool(self.rows) and not self.stop)

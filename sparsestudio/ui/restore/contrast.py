@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from ...engine.core.image import Image, Plane
@@ -52,11 +52,7 @@ class Histogram(QWidget):
             painter.fillRect(QRectF(left, 0, right - left, base), QColor(colours().chosen))
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colours().muted))
-            painter.drawPolygon(
-                QPolygonF(
-                    [QPointF(0, base), *(QPointF(*top) for top in tops), QPointF(width, base)]
-                )
-            )
+            painter.drawPolygon([QPointF(*each) for each in ((0, base), *tops, (width, base))])
             painter.drawImage(QRectF(0, base + 3, width, 9), drawn(ramp, display))
             for x in (left, right):
                 painter.fillRect(QRectF(x - 1, 0, 2, base), QColor(colours().accent))
@@ -96,14 +92,8 @@ class Contrast(QFrame):
         )
         self.automatic.setToolTip("Stretch the contrast of this plane")
         self.reset = button("Reset", lambda: self.set_range(*natural_range(self._plane_image())))
-        fill(
-            self,
-            self.histogram,
-            row(*self.ends),
-            row(self.automatic, self.reset),
-            self.colour_map,
-            gap=6,
-        )
+        buttons = row(self.automatic, self.reset)
+        fill(self, self.histogram, row(*self.ends), buttons, self.colour_map, gap=6)
         self.histogram.dragged.connect(self.set_range)
 
     def _plane_image(self) -> Image:

@@ -46,20 +46,10 @@ class Sidebar(QFrame):
         )
         self.contrast = Contrast(session)
         self.display = Fold("Display", self.contrast)
-        fill(
-            self,
-            row(
-                label("Images", "heading"),
-                STRETCH,
-                tool("x", with_keys("Close this image", "Ctrl+W"), self.close_wanted.emit),
-            ),
-            self.images,
-            row(label("Steps", "heading"), STRETCH, self.undo, self.redo, gap=0),
-            self.steps,
-            self.display,
-            margin=(10, 8),
-            gap=4,
-        )
+        close = tool("x", with_keys("Close this image", "Ctrl+W"), self.close_wanted.emit)
+        images = row(label("Images", "heading"), STRETCH, close), self.images
+        steps = row(label("Steps", "heading"), STRETCH, self.undo, self.redo, gap=0), self.steps
+        fill(self, *images, *steps, self.display, margin=(10, 8), gap=4)
         self.setMinimumWidth(170)
         self.images.currentRowChanged.connect(lambda index: session.show(session.documents[index]))
         self.steps.currentRowChanged.connect(self.step_chosen)

@@ -25,7 +25,7 @@ from ..widgets.basics import (
     with_keys,
 )
 from ..widgets.canvas import Canvas
-from ..widgets.figures import card
+from ..widgets.cards import card
 from ..widgets.layers import Layer, difference_layer
 from ..widgets.viewport import Scene
 from .planes import PlaneSliders

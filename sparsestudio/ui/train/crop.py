@@ -23,7 +23,7 @@ from ...workflows.display import Display
 from .. import jobs
 from ..widgets.basics import Segments, label, row
 from ..widgets.canvas import Canvas
-from ..widgets.figures import card
+from ..widgets.cards import card
 from ..widgets.layers import Layer, mask_layer
 from ..widgets.sliders import Form, Slider
 from ..widgets.viewport import Scene
@@ -85,10 +85,8 @@ def _test(question: tuple[Learned, TrainingSet, float | None, int | None]) -> Te
     display = Display.of_trial(crop)
     before, after = (Layer.of(image.planes[0], display) for image in (crop.damaged, result))
     score = f"{psnr(crop.clean.pixels, result.pixels, crop.levels):.2f} dB"
-    lam, plane = (
-        learned.model.defaults(crop.task.kind).get("lam"),
-        _images(subject, 0)[0][-1].planes[0],
-    )
+    lam = learned.model.defaults(crop.task.kind).get("lam")
+    plane = _images(subject, 0)[0][-1].planes[0]
     is_noisy = not subject.is_paired and plane.measured(measure_noise).sigma > NOISY
     return Tested(subject, Scene(before, after), score, lam, is_noisy=is_noisy)
 

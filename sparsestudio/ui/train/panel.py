@@ -28,12 +28,8 @@ class MethodForms(QFrame):
     def __init__(self, method: Method) -> None:
         super().__init__()
         specs = method.settings.specs()
-        self.live = Form(
-            method.settings,
-            sorted(
-                (name for name in specs if specs[name].live), key=lambda name: name == "iterations"
-            ),
-        )
+        live = [name for name in specs if specs[name].live]
+        self.live = Form(method.settings, sorted(live, key=lambda name: name == "iterations"))
         self.fixed = Form(method.settings, [name for name in specs if not specs[name].live])
         self.locked = label("Reset to change these.", "muted")
         self.size_fold = Fold("Size and seed", self.locked, self.fixed)
@@ -64,7 +60,7 @@ class TrainPanel(QFrame):
         super().__init__()
         self.session = session
         self.sources: list[Path | Picture] = []
-        self.source_button = button("", lambda: None, "image")
+        self.source_button = button("", None, "image")
         self.source_button.setMinimumWidth(1)
         self.source_button.setMenu(menu := QMenu(self))
         menu.addAction("Files…", lambda: self.set_sources(dialogs.choose_files(self, "Train on")))

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFrame, QLabel, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from ...engine.models import diagnostics
 from ...engine.models.model import SparseModel
 from .. import jobs
 from ..session import Session
 from ..widgets.basics import column, expanding, label, refill, row
-from ..widgets.figures import card
+from ..widgets.cards import card
 from ..widgets.gram import GramMatrix
 from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
@@ -57,9 +57,11 @@ class ModelViews(QObject):
         self.stage_row = row(label("Stage"), self.stage, self.stage_name)
         self.grid_row, self.matrix_row = expanding(row(gap=14)), expanding(row())
         self.spectrum = Chart("Index", "Value")
-        self.atoms_card = card("Atoms", self.size, self.grid_row, self.stage_row)
-        self.gram_card = card("Gram matrix", self.coherence, self.matrix_row)
-        self.spectrum_card = card("Singular values", self.condition, self.spectrum)
+        self.cards = (
+            card("Atoms", self.size, self.grid_row, self.stage_row),
+            card("Gram matrix", self.coherence, self.matrix_row),
+            card("Singular values", self.condition, self.spectrum),
+        )
         self.stage_row.hide()
         self.stage.valueChanged.connect(lambda: self.model and self.show_model(self.model))
         self.job = jobs.follower(_inspect, self._show, session.fail)
@@ -73,11 +75,8 @@ class ModelViews(QObject):
         if list(parts) != list(self.grids):
             self.grids = {name: AtomGrid() for name in parts}
             self.matrices = {name: GramMatrix() for name in parts}
-            _refill(
-                self.grid_row,
-                self.grids,
-                [3 if min(part.atoms.shape[1:3]) > 1 else 1 for part in parts.values()],
-            )
+            shares = [3 if min(part.atoms.shape[1:3]) > 1 else 1 for part in parts.values()]
+            _refill(self.grid_row, self.grids, shares)
             _refill(self.matrix_row, self.matrices, [1] * len(parts))
         for name, part in parts.items():
             self.grids[name].show_atoms(part.atoms)
@@ -87,20 +86,14 @@ class ModelViews(QObject):
         )
         count, height, width = next(iter(parts.values())).atoms.shape[:3]
         self.size.setText(f"{count} of {width}×{height}")
-        _write(self.coherence, "coherence", [f"{part.coherence:.2f}" for part in parts.values()])
-        numbers = [part.condition_number for part in parts.values()]
-        _write(
-            self.condition,
-            "condition",
-            [f"{n:.2f}" if n < 100 else short(round(n)) for n in numbers],
-        )
+        coherences = (f"{part.coherence:.2f}" for part in parts.values())
+        self.coherence.setText("coherence " + " · ".join(coherences))
+        numbers = (part.condition_number for part in parts.values())
+        conditions = (f"{n:.2f}" if n < 100 else short(round(n)) for n in numbers)
+        self.condition.setText("condition " + " · ".join(conditions))
         self.stage_row.setVisible(stages > 1)
         self.stage.setMaximum(stages - 1)
         self.stage_name.setText(f"{self.stage.value() + 1} / {stages}")
-
-
-def _write(figure: QLabel, name: str, values: list[str]) -> None:
-    figure.setText(f"{name} {' · '.join(values)}")
 
 
 def _refill(frame: QFrame, widgets: Mapping[str, QWidget], shares: list[int]) -> None:

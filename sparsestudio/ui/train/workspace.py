@@ -21,7 +21,7 @@ from ..model_dialogs import keep_as_file, keep_in_library
 from ..session import Session
 from ..theme import icon
 from ..widgets.basics import button, column, fill, label, row, scrolling, splitter, tool
-from ..widgets.figures import board, card
+from ..widgets.cards import board, card
 from ..widgets.plots import Progress
 from ..widgets.sliders import Slider
 from ..workspace import Workspace
@@ -64,22 +64,10 @@ class TrainWorkspace(Workspace):
         self.scrubber.setValue(1000)
         self.scrubber.valueChanged.connect(self._draw)
         film = tool("film-strip", "Export the run as an animation…", self.export_animation)
-        plots = board(
-            QFrame(),
-            (self.views.atoms_card, 0, 0, 2, 1),
-            (
-                card("Cost", self.state, self.progress, row(label("History"), self.scrubber, film)),
-                2,
-                0,
-                1,
-                1,
-            ),
-            (self.views.gram_card, 0, 1, 1, 1),
-            (self.views.spectrum_card, 1, 1, 1, 1),
-            (self.crop.card, 2, 1, 1, 1),
-            rows=(11, 9, 13),
-            columns=(2, 1),
-        )
+        cost = card("Cost", self.state, self.progress, row(label("History"), self.scrubber, film))
+        atoms, gram, spectrum = self.views.cards
+        cards = [[atoms, gram], [atoms, spectrum], [cost, self.crop.card]]
+        plots = board(QFrame(), cards, rows=(11, 9, 13), columns=(2, 1))
         fill(self, panes := splitter(side, plots, sizes=(300, 1000)))
         session.remember("train/panes", panes)
 
@@ -235,11 +223,8 @@ class TrainWorkspace(Workspace):
     def shown(self) -> Learned | None:
         """The latest snapshot, or the one that the history has been dragged back to."""
         share = self.scrubber.value() / self.scrubber.maximum()
-        return (
-            self.history.kept[int(share * len(self.history.kept))]
-            if share < 1 and self.latest
-            else self.latest
-        )
+        kept = self.history.kept
+        return kept[int(share * len(kept))] if share < 1 and self.latest else self.latest
 
     def _draw(self) -> None:
         if shown := self.shown:

@@ -48,12 +48,8 @@ class Canvas(Viewport):
         for name, pane, frame in zip(names, panes, frames * 2, strict=False):
             self._paint_view(painter, scene, name, pane, frame)
             if scene.after and self.border:
-                marks.caption(
-                    painter,
-                    scene.titles.get(name, name.capitalize()),
-                    pane,
-                    right=name == "after" and wipe is not None,
-                )
+                title = scene.titles.get(name, name.capitalize())
+                marks.caption(painter, title, pane, right=name == "after" and wipe is not None)
         if wipe is not None:
             marks.wipe_handle(painter, wipe, self.height())
         self._paint_marks(painter, scene)

@@ -9,33 +9,16 @@ import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from ...files.atomic import write_bytes
 from ...files.spreadsheets import csv_bytes
 from .. import dialogs
 from ..session import Session
 from ..theme import colours
-from .basics import STRETCH, column, expanding, label, row, styled, tool
 
 KINDS = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf);;Numbers (*.csv)"
 PNG_SCALE = 3
-
-
-def card(title: str | QLabel, figure: QWidget | None, *children: QWidget) -> QFrame:
-    """A titled plot, with its key figure and a button that exports it."""
-    exporter = styled(
-        tool(
-            "export", "Export as PNG, SVG, PDF or numbers…", lambda: export(frame, heading.text())
-        ),
-        "small",
-    )
-    heading = title if isinstance(title, QLabel) else label(title, "heading")
-    heading.setMinimumWidth(20)
-    top = row(heading, STRETCH, *[figure] * (figure is not None), exporter)
-    frame = expanding(column(top, *children, margin=(10, 8), gap=4, role="card"))
-    frame.setMinimumWidth(150)  # or a changing figure would push the other cards about
-    return frame
 
 
 def export(widget: QWidget, title: str) -> None:
@@ -123,22 +106,3 @@ def _numbers(widget: QWidget) -> bytes:
 
 
 ENCODERS = {".png": _png, ".svg": _svg, ".pdf": _pdf, ".csv": _numbers}
-
-
-def board(
-    parent: QFrame,
-    *cards: tuple[QWidget, int, int, int, int],
-    rows: Sequence[int],
-    columns: Sequence[int],
-) -> QFrame:
-    """Cards on a grid, each with its row, column and spans; `rows` and `columns` are shares."""
-    grid = QGridLayout(expanding(styled(parent, "stage")))
-    grid.setContentsMargins(10, 10, 10, 10)
-    grid.setSpacing(10)
-    for each in cards:
-        grid.addWidget(*each)
-    for index, share in enumerate(rows):
-        grid.setRowStretch(index, share)
-    for index, share in enumerate(columns):
-        grid.setColumnStretch(index, share)
-    return parent

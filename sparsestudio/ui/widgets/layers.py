@@ -63,12 +63,8 @@ class Layer:
         lefts = _starts(part.left() / across, part.right() / across, reach)
         for top, left in product(tops, lefts):
             height, width = min(reach, self.shape[0] - top), min(reach, self.shape[1] - left)
-            target = QRectF(
-                frame.left() + left * across,
-                frame.top() + top * down,
-                width * across,
-                height * down,
-            )
+            target = QRectF(left * across, top * down, width * across, height * down)
+            target.translate(frame.topLeft())
             key = (step, top, left)
             is_due = key in self.stale or key not in self.squares
             if is_due and time.perf_counter() > deadline:

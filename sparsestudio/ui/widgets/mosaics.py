@@ -56,14 +56,8 @@ class AtomGrid(QWidget):
 
     def _index_at(self, point: QPointF) -> int:
         cells = self.cells() if len(self.atoms) else []
-        return next(
-            (
-                index
-                for index, cell in enumerate(cells)
-                if cell.adjusted(-2, -2, 2, 2).contains(point)
-            ),
-            -1,
-        )
+        hits = (cell.adjusted(-2, -2, 2, 2).contains(point) for cell in cells)
+        return next((index for index, is_hit in enumerate(hits) if is_hit), -1)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.hovered.emit(self._index_at(event.position()))
@@ -119,15 +113,9 @@ class AtomGrid(QWidget):
         across, down = width * pixel + gap, height * pixel + gap
         left = (self.width() - columns * across + gap) // 2
         top = (self.height() - rows * down + gap) // 2
-        return [
-            QRectF(
-                left + index % columns * across,
-                top + index // columns * down,
-                width * pixel,
-                height * pixel,
-            )
-            for index in range(len(self.atoms))
-        ]
+        first = QRectF(left, top, width * pixel, height * pixel)
+        places = (divmod(index, columns) for index in range(len(self.atoms)))
+        return [first.translated(column * across, row * down) for row, column in places]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if len(self.atoms):

@@ -114,11 +114,8 @@ class Chart(QFrame):
         """`x` counts from 1 unless it is given. `floor` is a value that the range must reach."""
         if list(curves) != list(self.curves):
             self._start_curves(list(curves))
-        places = (
-            np.arange(1, max(map(len, curves.values()), default=0) + 1)
-            if x is None
-            else np.asarray(x)
-        )
+        longest = max(map(len, curves.values()), default=0)
+        places = np.arange(1, longest + 1) if x is None else np.asarray(x)
         self.table = {self.titles["bottom"]: places, **curves}
         shown = [np.array([] if floor is None else [floor])]
         for name, curve in curves.items():
@@ -128,14 +125,8 @@ class Chart(QFrame):
             shown.append(values[np.isfinite(values)])
         if (values := np.concatenate(shown)).size and len(places):
             low = max(values.min(), values.max() - 5) if self.log else values.min()
-            self._hold(
-                float(min(places.min(), 0)),
-                float(places.max()),
-                float(low),
-                float(values.max()),
-                grows,
-                floor,
-            )
+            start, end = float(min(places.min(), 0)), float(places.max())
+            self._hold(start, end, float(low), float(values.max()), grows, floor)
 
     def _placed(self, values: np.ndarray) -> np.ndarray:
         return np.log10(np.where(values > 0, values, np.nan)) if self.log else values
@@ -201,12 +192,8 @@ class Chart(QFrame):
     def mark(self, x: float, name: str) -> None:
         """A drag of one slider leaves one mark."""
         last = self.marks[-1] if self.marks else None
-        if (
-            last
-            and last.label.format == name
-            and self.limits
-            and x - last.value() < 0.06 * self.limits[0]
-        ):
+        is_near = last and self.limits and x - last.value() < 0.06 * self.limits[0]
+        if last and is_near and last.label.format == name:
             return
         pen = pg.mkPen(colours().faint, style=Qt.PenStyle.DashLine)
         options = {"position": 0.93, "color": colours().muted, "anchors": [(0, 0.5)] * 2}

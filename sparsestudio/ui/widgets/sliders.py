@@ -69,12 +69,8 @@ class NumberControl(QWidget):
         for part in (self.slider, self.entry):
             part.setAccessibleName(title)
         self.setToolTip(spec.help)
-        fill(
-            self,
-            row(label(title), STRETCH, self.note, self.entry, self.reset, gap=4),
-            self.slider,
-            gap=2,
-        )
+        top = row(label(title), STRETCH, self.note, self.entry, self.reset, gap=4)
+        fill(self, top, self.slider, gap=2)
         self.slider.valueChanged.connect(self._slid)
         self.entry.editingFinished.connect(self._typed)
         self._show()
@@ -137,11 +133,9 @@ class NumberControl(QWidget):
         if move_slider:
             low, high = self.spec.span
             value = min(max(value, low), high)
-            share = (
-                math.log(value / low) / math.log(high / low)
-                if self.spec.log
-                else (value - low) / (high - low)
-            )
+            if self.spec.log:
+                value, low, high = map(math.log, (value, low, high))
+            share = (value - low) / (high - low)
             self.slider.blockSignals(True)
             self.slider.setValue(round(share * self._positions()))
             self.slider.blockSignals(False)
