@@ -1,27 +1,15 @@
-"""The main window: workspaces, menus, and what is dropped, pasted or left unsaved."""
+"""The main window: workspaces, and what is dropped, pasted or left unsaved."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from traceback import print_exception
 from typing import Any
 
 from PySide6.QtCore import QMimeData, QSize, Qt, QTimer
-from PySide6.QtGui import (
-    QAction,
-    QActionGroup,
-    QCloseEvent,
-    QDragEnterEvent,
-    QDropEvent,
-    QIcon,
-    QImage,
-    QKeySequence,
-)
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QImage
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
-from .. import __version__
 from ..engine.core.errors import explain
-from ..files import samples
 from ..files.places import RESOURCES
 from ..lessons.frames import Opening
 from ..workflows.document import Document
@@ -29,6 +17,7 @@ from ..workflows.history import History
 from ..workflows.unfinished import Training
 from . import dialogs, jobs, theme
 from .clipboard import local_files, picture_of
+from .menus import MenuBar
 from .recovery import Recovery
 from .restore.workspace import RestoreWorkspace
 from .session import Session
@@ -38,7 +27,6 @@ from .widgets.basics import STRETCH, Segments, button, column, expanding, row
 from .workspace import Workspace
 
 USUAL_SIZE = QSize(1340, 860)
-Keys = QKeySequence.StandardKey
 WORKSPACES = {
     "restore": ("Restore", "", "Denoise, inpaint, upscale or deblur a picture"),
     "train": ("Train", "", "Learn a model, and watch it answer the sliders"),
@@ -75,8 +63,12 @@ class Window(QMainWindow):
         self.banner = Banner(session)
         self.setCentralWidget(column(bar, Offer(session), self.banner, self.stack, gap=0))
         self.setStatusBar(StatusBar(session))
-        self.picture_actions: list[QAction | QWidget] = []
-        self._add_menus()
+        self.menus = MenuBar(session, self.restore, self.tabs)
+        self.setMenuBar(self.menus)
+        self.menus.open_wanted.connect(self.choose_pictures)
+        self.menus.export_wanted.connect(self.export)
+        self.menus.paste_wanted.connect(self._paste)
+        self.menus.theme_chosen.connect(self.set_theme)
         session.current_changed.connect(self._follow_document)
         session.documents_changed.connect(self._follow_document)
         session.workspace_wanted.connect(self.tabs.choose)
@@ -123,60 +115,6 @@ class Window(QMainWindow):
         print_exception(error)
         self.session.fail(explain(error))
 
-    def _add_menus(self) -> None:
-        restore, output, canvas = self.restore, self.restore.output, self.restore.stage.canvas
-
-        def add(
-            menu: QMenu, text: str, act: Callable[[], object], keys: str | Keys = ""
-        ) -> QAction:
-            action = menu.addAction(text, lambda: act())
-            action.setShortcuts(
-                keys if isinstance(keys, Keys) else QKeySequence.listFromString(keys)
-            )
-            return action
-
-        def add_for_picture(*arguments: Any) -> None:
-            self.picture_actions.append(add(*arguments))
-
-        file, edit, view, about = map(self.menuBar().addMenu, ("&File", "&Edit", "&View", "&Help"))
-        add(file, "&Open…", self.choose_pictures, Keys.Open)
-        self.recent = file.addMenu("Open &recent")
-        self.recent.aboutToShow.connect(self._list_recent)
-        included = file.addMenu("Open sa&mple")
-        for sample in samples.samples():
-            add(included, sample.title, partial(self.session.open_sample, sample))
-        add(file, "&Export…", self.export, "Ctrl+S; Ctrl+E")
-        add_for_picture(file, "&Close", restore.close_document, "Ctrl+W")
-        file.addSeparator()
-        add(file, "&Batch…", restore.reuse.open_batch, "Ctrl+B")
-        add_for_picture(file, "&Save recipe…", restore.reuse.save_recipe)
-        add_for_picture(file, "&Apply recipe…", output.choose_recipe)
-        file.addSeparator()
-        add(file, "&Quit", self.close, "Ctrl+Q")
-
-        add_for_picture(edit, "&Undo", restore.undo, Keys.Undo)
-        add_for_picture(edit, "&Redo", restore.redo, "Ctrl+Shift+Z; Ctrl+Y")
-        add_for_picture(edit, "&Apply", output.apply, "Ctrl+Return")
-        edit.addSeparator()
-        add(edit, "&Paste picture", self._paste, Keys.Paste)
-        add_for_picture(edit, "Copy steps as a &command", restore.reuse.copy_command)
-        add_for_picture(edit, "Copy steps as P&ython", restore.reuse.copy_python)
-
-        for number, (name, (title, _, _)) in enumerate(WORKSPACES.items(), 1):
-            add(view, title, partial(self.tabs.choose, name), f"Alt+{number}")
-        view.addSeparator()
-        add_for_picture(view, "Zoom &in", lambda: canvas.zoom_by(2**0.5), "Ctrl++; Ctrl+=")
-        add_for_picture(view, "Zoom &out", lambda: canvas.zoom_by(2**-0.5), Keys.ZoomOut)
-        add_for_picture(view, "&Fit", canvas.fit, "Ctrl+0")
-        add_for_picture(view, "&Actual pixels", canvas.show_actual_pixels, "Ctrl+1")
-        view.addSeparator()
-        themes, group = view.addMenu("&Theme"), QActionGroup(self)
-        for name in ("system", *theme.THEMES):
-            action = group.addAction(add(themes, name.capitalize(), partial(self.set_theme, name)))
-            action.setCheckable(True)
-            action.setChecked(name == self.session.settings.value("theme", "system"))
-        add(about, "&About SparseStudio", self._show_about)
-
     def set_theme(self, name: str) -> None:
         self.session.settings.setValue("theme", name)
         self._apply_theme()
@@ -191,25 +129,13 @@ class Window(QMainWindow):
             if self.size() != USUAL_SIZE:
                 self.setWindowState(Qt.WindowState.WindowMaximized)
 
-    def _show_about(self) -> None:
-        credits = "\n".join(sample.credit for sample in samples.samples())
-        text = f"SparseStudio {__version__}\nImage restoration with learned sparse models."
-        QMessageBox.about(self, "About SparseStudio", f"{text}\n\nSamples:\n{credits}")
-
-    def _list_recent(self) -> None:
-        self.recent.clear()
-        for path in self.session.recent():
-            self.recent.addAction(path.name.replace("&", "&&"), partial(self.session.open, [path]))
-        if self.recent.isEmpty():
-            self.recent.addAction("Nothing yet").setEnabled(False)
-
     def _follow_document(self) -> None:
         document = self.session.current
         # Qt takes [*] in a title for its own marker, unless it is doubled.
         name = f"{document.name.replace('[*]', '[*][*]')} – " if document else ""
         self.setWindowTitle(f"{name}SparseStudio")
         self.export_button.setEnabled(document is not None or self.tabs.current != "restore")
-        for action in self.picture_actions:
+        for action in self.menus.picture_actions:
             action.setEnabled(document is not None and self.tabs.current == "restore")
 
     def open(self, paths: Sequence[Path]) -> None:
