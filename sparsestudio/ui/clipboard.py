@@ -12,6 +12,7 @@ from ..files.pictures.picture import Picture
 
 
 def local_files(data: QMimeData) -> list[Path]:
+    """The files on this computer that were dropped or pasted."""
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 

@@ -18,6 +18,7 @@ RECIPES = "Recipes (*.toml);;All files (*)"
 
 
 def confirm(parent: QWidget, question: str, action: str) -> bool:
+    """Asks a question, and says whether the user chose the action rather than Cancel."""
     box = QMessageBox(QMessageBox.Icon.Question, "SparseStudio", question, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     accept = box.addButton(action, QMessageBox.ButtonRole.AcceptRole)
@@ -28,7 +29,7 @@ def confirm(parent: QWidget, question: str, action: str) -> bool:
 
 
 def stored_settings() -> QSettings:
-    """All instances share their values."""
+    """The user's settings file. All that this returns share their values."""
     return QSettings(str(user_folder() / "settings.ini"), QSettings.Format.IniFormat)
 
 
@@ -37,6 +38,7 @@ def _folder() -> str:
 
 
 def choose_files(parent: QWidget, title: str, kinds: str = PICTURES) -> list[Path]:
+    """Asks for files to open; none if the user cancels."""
     paths = [*map(Path, QFileDialog.getOpenFileNames(parent, title, _folder(), kinds)[0])]
     if paths:
         stored_settings().setValue("folder", str(paths[0].parent))
@@ -44,12 +46,13 @@ def choose_files(parent: QWidget, title: str, kinds: str = PICTURES) -> list[Pat
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
+    """Asks for a folder; None if the user cancels."""
     name = QFileDialog.getExistingDirectory(parent, title, _folder())
     return Path(name) if name else None
 
 
 def choose_target(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
-    """A path that the user is content to overwrite, if it exists."""
+    """Asks where to save: a path that the user is content to overwrite, if it exists."""
     suffix = Path(name).suffix
     first = next((kind for kind in kinds.split(";;") if f"*{suffix.lower()}" in kind), "")
     chosen, kind = QFileDialog.getSaveFileName(

@@ -33,8 +33,9 @@ _post = cache(_Post)
 
 
 class Job(Generic[S]):
-    """Snapshots arrive in batches, at most one batch in `interval` seconds, and never after `stop`.
+    """Drives a run on a thread of its own, and hands its snapshots to the window's thread.
 
+    Snapshots arrive in batches, at most one batch in `interval` seconds, and never after `stop`.
     A `resident` run rests when its progress reaches 1, and goes on when it is sent something.
     """
 
@@ -63,27 +64,30 @@ class Job(Generic[S]):
 
     @property
     def is_paused(self) -> bool:
+        """Whether it waits for leave to take more steps."""
         return self._allowed < FOREVER
 
     def allow(self, steps: float) -> None:
-        """0 pauses, 1 takes a single step, and FOREVER resumes."""
+        """Lets the run take so many steps: 0 pauses, 1 takes a single step, and FOREVER resumes."""
         with self._changed:
             self._allowed, self._resting = steps, False
             self._changed.notify()
 
     def send(self, message: Any) -> None:
-        """The run gets the newest message before its next step."""
+        """Sends the run a message. It gets only the newest, before its next step."""
         with self._changed:
             self._message, self._resting = message, False
             self._changed.notify()
 
     def stop(self) -> None:
+        """Ends the run after its present step, without waiting for that."""
         with self._changed:
             self._stopped = True
             self._changed.notify()
 
     @classmethod
     def stop_all(cls, wait: bool = False) -> None:
+        """Stops every job; with `wait`, returns only when their threads have ended."""
         jobs = list(cls.living)
         for job in jobs:
             job.stop()
@@ -137,6 +141,8 @@ class Job(Generic[S]):
 
 @dataclass(frozen=True)
 class Answer(Generic[T]):
+    """The snapshot of a job that computes a single value."""
+
     value: T
     progress: float = 1.0
 
@@ -147,7 +153,10 @@ def follower(
     on_error: Callable[[str], object],
     rest: float = 0.0,
 ) -> Job[Answer[Any]]:
-    """Answers the newest thing that it is sent. It rests `rest` times as long as it has worked."""
+    """A job that calls a function on the newest thing that it is sent.
+
+    After each answer it rests `rest` times as long as it has worked.
+    """
 
     def run() -> Run[Answer[Any]]:
         question = yield Answer(None)
@@ -174,7 +183,7 @@ def follower(
 def call(
     function: Callable[[], T], on_result: Callable[[T], object], on_error: Callable[[str], object]
 ) -> Job[Answer[T]]:
-    """A job of one step."""
+    """Calls a function in the background, and passes on its result or its error."""
 
     def run() -> Run[Answer[T]]:
         yield Answer(function())

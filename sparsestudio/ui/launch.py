@@ -39,7 +39,7 @@ X11_LIBRARIES = {
 
 
 def check_system() -> None:
-    """Qt itself would abort the process, without naming what is missing."""
+    """Names a missing library or display, over which Qt itself would abort the process."""
     if sys.platform != "linux":
         return
     platform = os.environ.get("QT_QPA_PLATFORM") or (
@@ -64,6 +64,7 @@ def _loads(library: str) -> bool:
 
 
 def prepare() -> tuple["QApplication", "Window"]:
+    """Makes the application and its window, without showing it."""
     check_system()
     gc.disable()  # a collection on an engine thread could destroy widgets; see `_collect`
     from PySide6.QtCore import QTimer
@@ -82,6 +83,7 @@ def prepare() -> tuple["QApplication", "Window"]:
 
 
 def launch(paths: Sequence[Path]) -> int:
+    """Shows the window with these files, and returns the exit status when it closes."""
     application, window = prepare()
     sys.excepthook = window.report_fault
     signal.signal(signal.SIGINT, lambda *_: window.close())

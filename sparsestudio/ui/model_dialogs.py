@@ -16,6 +16,7 @@ from .session import Session
 def keep_in_library(
     parent: QWidget, session: Session, model: SparseModel, then: Callable[[], object] = lambda: None
 ) -> None:
+    """Asks for a name, and saves the model in the user's library."""
     taken, method = library.names(), model.record.get("method", "model")
     usual = next(
         name for n in range(1, len(taken) + 2) if (name := f"my {method} {n}") not in taken
@@ -39,6 +40,7 @@ def keep_in_library(
 def keep_as_file(
     parent: QWidget, session: Session, model: SparseModel, then: Callable[[], object] = lambda: None
 ) -> None:
+    """Asks for a path, and saves the model or its matrix there."""
     name = f"{model.record.get('method', 'model')}.npz"
     if path := dialogs.choose_target(parent, "Save the model", name, dialogs.MODEL_EXPORTS):
         _store(session, model, path, str(path), then)

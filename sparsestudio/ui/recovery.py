@@ -45,7 +45,10 @@ def _remove(folder: Path, lock: QLockFile) -> None:
 
 
 class Recovery(QObject):
-    """A window locks its own folder, and each that it offers, so no other window touches them."""
+    """Keeps this window's unsaved work on disk, and offers what other windows left behind.
+
+    A window locks its own folder, and each that it offers, so no other window touches them.
+    """
 
     def __init__(
         self,
@@ -67,6 +70,7 @@ class Recovery(QObject):
         self.timer.start()
 
     def keep(self) -> None:
+        """Writes the unsaved work in the background, if it has changed."""
         documents = [each for each in self.session.documents if each.is_unsaved]
         marks = [(id(each), each.history.applied, each.mask.revision) for each in documents]
         state = marks, training = marks, self.training()
@@ -94,7 +98,7 @@ class Recovery(QObject):
         self.session.fail(f"Unfinished work cannot be kept against a crash: {message}")
 
     def close(self) -> None:
-        """After the jobs have ended: the user has been asked, so nothing is left to offer."""
+        """Removes this window's copy. Call it once the user has agreed and the jobs have ended."""
         self.timer.stop()
         _remove(self.keeper.folder, self.lock)
         while self.recovered:
@@ -106,7 +110,7 @@ class Recovery(QObject):
         _remove(folder, self.claimed.pop(folder))
 
     def offer(self) -> None:
-        """The newest work that no running window owns or offers. An answer brings up the next."""
+        """Offers the newest work that no running window has. An answer brings up the next."""
         indexes = self.keeper.folder.parent.glob(f"*/{unfinished.INDEX}")
         for folder in sorted((path.parent for path in indexes), key=_time_kept, reverse=True):
             if not (lock := _lock(folder)).tryLock(0):

@@ -18,6 +18,8 @@ RECENT = 10
 
 
 class Session(QObject):
+    """One window's documents and choices, and the signals by which its parts reach each other."""
+
     documents_changed = Signal()
     current_changed = Signal()
     models_changed = Signal()
@@ -41,7 +43,7 @@ class Session(QObject):
 
     @staticmethod
     def of(widget: QObject) -> "Session":
-        """The one that the workspace around a widget belongs to."""
+        """The session of the workspace that a widget lies in."""
         while not isinstance(session := getattr(widget, "session", None), Session):
             widget = cast(QObject, widget.parent())
         return session
@@ -52,14 +54,18 @@ class Session(QObject):
         return self.choices.document
 
     def fail(self, message: str) -> None:
+        """Shows a sentence about a failure, which stays until it is dismissed."""
         self.told.emit(message, True)
 
     def tell(self, message: str) -> None:
+        """Shows a sentence in the status bar for a while."""
         self.told.emit(message, False)
 
     def in_background(
         self, what: str, work: Callable[[], Any], then: Callable[[Any], object]
     ) -> None:
+        """Does `work` on another thread, named in the status bar, and gives `then` its result."""
+
         def ended(action: Callable[[Any], object], value: Any) -> None:
             self.rest(work)
             action(value)
@@ -70,6 +76,8 @@ class Session(QObject):
     def save(
         self, path: Path, write: Callable[[], object], then: Callable[[], object] = lambda: None
     ) -> None:
+        """Calls `write` in the background, and says when the file is saved."""
+
         def saved(_: object) -> None:
             self.tell(f"Saved {path.name}.")
             then()
@@ -108,20 +116,26 @@ class Session(QObject):
         return stop
 
     def rest(self, who: object) -> None:
+        """Takes someone's work off the status bar."""
         self.busy.emit(who, "", 1.0, None)
 
     def stored_layout(self, key: str) -> QByteArray:
+        """A layout from the settings file; empty if it is missing or damaged."""
         stored = self.settings.value(key)
         return stored if isinstance(stored, QByteArray) else QByteArray()
 
     def remember(self, key: str, splitter: QSplitter) -> None:
+        """Puts a splitter as it was left, and stores it again when the window closes."""
         splitter.restoreState(self.stored_layout(key))
         self.closing.connect(lambda: self.settings.setValue(key, splitter.saveState()))
 
     def recent(self) -> list[Path]:
+        """The files that were opened last, newest first."""
         return [Path(str(path)) for path in self.settings.value("recent", [], list)]  # type: ignore[attr-defined]
 
     def open(self, paths: Sequence[Path], sample: samples.Sample | None = None) -> None:
+        """Reads files and folders in the background, and adds them as documents."""
+
         def opened(found: tuple[list[Document], list[str]]) -> None:
             documents, failures = found
             if not sample:
@@ -137,9 +151,11 @@ class Session(QObject):
             self.in_background("Opening", partial(read_documents, paths, sample), opened)
 
     def open_sample(self, sample: samples.Sample) -> None:
+        """Opens a sample, with the task that it is meant to show."""
         self.open([sample.path], sample)
 
     def add(self, documents: Sequence[Document]) -> None:
+        """Adds documents, and shows the first in Restore."""
         if documents:
             self.documents += documents
             self.documents_changed.emit()
@@ -147,11 +163,13 @@ class Session(QObject):
             self.workspace_wanted.emit("restore")
 
     def show(self, document: Document | None) -> None:
+        """Makes a document the current one."""
         if document is not self.current:
             self.choices.open(document)
             self.current_changed.emit()
 
     def close(self, document: Document) -> None:
+        """Removes a document, without asking."""
         index = self.documents.index(document)
         self.documents.remove(document)
         self.documents_changed.emit()

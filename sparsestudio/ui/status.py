@@ -12,7 +12,7 @@ NOTICE_MILLISECONDS = 6000
 
 
 class Banner(QFrame):
-    """A failure stays until it is dismissed or something succeeds."""
+    """A bar that shows a failure, until it is dismissed or something succeeds."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -53,6 +53,8 @@ class Offer(QFrame):
 
 
 class StatusBar(QStatusBar):
+    """Shows the pixel under the pointer, passing news, and the latest work with its Stop button."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.pointer = label(role="muted")

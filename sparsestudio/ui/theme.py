@@ -14,6 +14,8 @@ from ..files.places import RESOURCES
 
 @dataclass(frozen=True)
 class Colours:
+    """A theme's colours, by the names that resources/style.qss uses."""
+
     stage: str  # behind pictures
     panel: str
     raised: str
@@ -45,11 +47,12 @@ _current = THEMES["dark"]
 
 
 def colours() -> Colours:
+    """The colours of the theme in use."""
     return _current
 
 
 def apply(name: str) -> None:
-    """`name` is light, dark, or anything else to follow the system."""
+    """Gives the whole application a theme: light, dark, or for any other name the system's."""
     global _current
     is_light = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
     _current = c = THEMES.get(name, THEMES["light" if is_light else "dark"])
@@ -72,5 +75,6 @@ def apply(name: str) -> None:
 
 @cache
 def icon(name: str, colour: str = ICON_GREY) -> QIcon:
+    """One of the Phosphor icons, by its name."""
     on = THEMES["dark"].primary if colour == ICON_GREY else colour
     return qtawesome.icon(f"ph.{name}", color=colour, color_on=on, color_disabled=("#858ea0", 90))

@@ -9,6 +9,7 @@ from ..files import library
 
 
 def warm_up() -> None:
+    """Denoises a tiny picture with the usual models, so that they are loaded and compiled."""
     speckles = Image(np.random.default_rng(0).random((32, 32)))
     for name in (library.DEFAULT, "goal"):
         Restoration(speckles, Denoise(), library.load(name)).result()

@@ -45,6 +45,8 @@ def _later_workspace(name: str) -> type[Workspace]:
 
 
 class Window(QMainWindow):
+    """The main window, which shows one of the four workspaces at a time."""
+
     def __init__(self) -> None:
         super().__init__()
         self.session = session = Session()
@@ -85,6 +87,7 @@ class Window(QMainWindow):
             )
 
     def workspace(self, name: str) -> Workspace:
+        """The workspace of that name, which is made when it is first needed."""
         if name not in self.workspaces:
             self.workspaces[name] = _later_workspace(name)(self.session)
             self.stack.addWidget(self.workspaces[name])
@@ -98,24 +101,30 @@ class Window(QMainWindow):
         return self.workspace("train").resume_training(run)
 
     def show_workspace(self, name: str) -> None:
+        """Brings a workspace to the front."""
         self.stack.setCurrentWidget(self.workspace(name))
         self._follow_document()
 
     def present(self, opening: Opening) -> None:
+        """Goes on from a lesson, in the workspace that it names."""
         self.tabs.choose(opening.workspace)
         self.workspace(opening.workspace).present(opening)
 
     def export(self) -> None:
+        """Exports from the workspace on show."""
         self.workspace(self.tabs.current).export()
 
     def warm_up(self) -> None:
+        """Gets the usual models ready in the background."""
         self.session.in_background("Getting ready", warm_up, lambda _: None)
 
     def report_fault(self, kind: type[BaseException], error: BaseException, trace: Any) -> None:
+        """Prints an error that nothing caught, and says it in the window."""
         print_exception(error)
         self.session.fail(explain(error))
 
     def set_theme(self, name: str) -> None:
+        """Chooses a theme, and remembers it."""
         self.session.settings.setValue("theme", name)
         self._apply_theme()
 
@@ -139,13 +148,15 @@ class Window(QMainWindow):
             action.setEnabled(document is not None and self.tabs.current == "restore")
 
     def open(self, paths: Sequence[Path]) -> None:
+        """Gives files to the workspace on show."""
         self.workspace(self.tabs.current).receive(paths)
 
     def choose_pictures(self) -> None:
+        """Asks for pictures, and opens them in Restore."""
         self.session.open(dialogs.choose_files(self, "Open"))
 
     def receive(self, data: QMimeData | None) -> None:
-        """Files go to the workspace on show; a picture from another program is opened."""
+        """Takes what is dropped or pasted: files, or a picture from another program."""
         if data and (paths := local_files(data)):
             self.open(paths)
         elif data and data.hasImage():

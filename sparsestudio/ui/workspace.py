@@ -11,25 +11,30 @@ from .session import Session
 
 
 class Workspace(QFrame):
+    """One of the window's tabs."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
 
     def receive(self, paths: Sequence[Path]) -> None:
-        """Files that were dropped or pasted while it is on show."""
+        """Takes files that were dropped or pasted while it is on show."""
         self.session.open(paths)
 
     def present(self, opening: Opening) -> None:
+        """Sets itself up to go on from a lesson."""
         raise NotImplementedError
 
     def export(self) -> None:
+        """Saves its main result, as the Export button does."""
         raise NotImplementedError
 
     def unsaved(self) -> list[str]:
-        """What quitting would lose."""
+        """A few words for each thing that quitting would lose."""
         return []
 
     def unsaved_training(self) -> Training | None:
+        """The training run to keep against a crash, if it has one."""
         return None
 
     def resume_training(self, run: Training) -> bool:

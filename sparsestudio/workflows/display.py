@@ -20,10 +20,12 @@ class Display:
 
     @classmethod
     def of_trial(cls, trial: Trial) -> "Display":
+        """How to show a trial's pictures: depth in colours, and anything else as it is."""
         is_depth = trial.bad is not None
         return cls(*trial.levels, "viridis" if is_depth else "grey", is_depth=is_depth)
 
     def bytes_of(self, values: np.ndarray) -> np.ndarray:
+        """Maps values from the display's range to 0…255."""
         if values.dtype == np.uint8 and (self.low, self.high) == (0, 255):
             return values
         with np.errstate(over="ignore", invalid="ignore"):

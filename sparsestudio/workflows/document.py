@@ -52,6 +52,7 @@ class Document:
 
     @classmethod
     def recovered(cls, chain: Chain) -> "Document":
+        """Opens work that was kept against a crash, with its guide and its mask."""
         document = cls.of(chain.history, chain.origin)
         for step in chain.steps:
             if _takes(step, "guide"):
@@ -63,6 +64,7 @@ class Document:
 
     @property
     def path(self) -> Path | None:
+        """The file that it was read from, if any."""
         return self.origin.path if self.origin else None
 
     def set_guide(self, guide: Picture) -> None:
@@ -73,10 +75,12 @@ class Document:
 
     @property
     def name(self) -> str:
+        """What the window calls it."""
         return self.history.current.name
 
     @property
     def image(self) -> Image:
+        """The page on show, after the steps that are in force."""
         return self.history.current.pages[self.page]
 
     @property
@@ -86,6 +90,7 @@ class Document:
 
     @property
     def is_unsaved(self) -> bool:
+        """Whether it has steps or a painted mask that no file holds."""
         applied = self.history.applied
         return applied != list(self.exported[: len(applied)]) or self.mask.is_unsaved
 
@@ -111,6 +116,10 @@ class Document:
 def read_documents(
     paths: Sequence[Path], sample: samples.Sample | None
 ) -> tuple[list[Document], list[str]]:
+    """Opens files and folders; also returns a sentence for each file that failed.
+
+    Of two files, one that is named as a depth map gets the other as its guide.
+    """
     found, documents, failures = find_pictures(paths), [], []
     if len(found) > MAX_OPENED:
         raise InputError(f"That is {len(found)} pictures; open one, and use Batch for the rest.")

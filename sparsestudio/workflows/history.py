@@ -27,6 +27,8 @@ def _on_disk(page: Image) -> Image:
 
 
 class History:
+    """A picture after each of its steps, and how many of those steps are in force."""
+
     def __init__(self, picture: Picture, budget: int = MEMORY_BUDGET) -> None:
         self.states, self.budget = [picture], budget
         self.steps: list[Step] = []  # steps[i] leads from states[i] to states[i + 1]
@@ -34,18 +36,22 @@ class History:
 
     @property
     def current(self) -> Picture:
+        """The picture after the steps that are in force."""
         return self.states[self.position]
 
     @property
     def applied(self) -> list[Step]:
+        """The steps that are in force, without those that were undone."""
         return self.steps[: self.position]
 
     def push(self, step: Step, result: Picture) -> None:
+        """Adds a step with its result, and drops the steps that were undone."""
         self.steps = [*self.applied, step]
         self.states = [*self.states[: self.position + 1], result]
         self.position += 1
 
     def go_to(self, position: int) -> None:
+        """Undoes or redoes until so many steps are in force."""
         self.position = min(max(position, 0), len(self.steps))
 
     def spill(self) -> None:

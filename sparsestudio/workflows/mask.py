@@ -12,6 +12,8 @@ UNDO_STEPS = 200
 
 
 class MaskEditor:
+    """A mask's pixels, and the edits that can be undone and redone."""
+
     def __init__(self) -> None:
         self.pixels = np.zeros((0, 0), bool)
         self.is_unsaved, self.revision = False, 0
@@ -20,17 +22,20 @@ class MaskEditor:
         self.undone: list[Edit] = []
 
     def fit(self, shape: tuple[int, int]) -> None:
+        """Starts an empty mask if the picture's size is no longer the mask's."""
         if self.pixels.shape != shape:
             self.reset(shape)
 
     def reset(self, shape: tuple[int, int]) -> None:
+        """Starts an empty mask, with nothing to undo."""
         self.pixels, self.is_unsaved, self.done, self.undone = np.zeros(shape, bool), False, [], []
 
     def begin(self) -> None:
+        """Starts a stroke, which is undone as a whole."""
         self.done, self.undone = [*self.done[-UNDO_STEPS:], []], []
 
     def paint(self, start: Point, end: Point, radius: float, value: bool) -> Window:
-        """A round brush dragged between two (x, y) points; returns the window that it touched."""
+        """Drags a round brush between two (x, y) points; returns the window that it touched."""
         corners = np.sort([start, end], axis=0)[:, ::-1] + [[-radius], [radius + 1]]
         rows, columns = map(slice, *corners.clip(0, self.pixels.shape).astype(int).tolist())
         y, x = np.ogrid[rows, columns]
@@ -42,15 +47,18 @@ class MaskEditor:
         return rows, columns
 
     def replace(self, mask: np.ndarray) -> None:
+        """Takes another mask, as one edit."""
         self.fit(mask.shape)
         self.begin()
         self._flip((slice(None), slice(None)), mask != self.pixels)
         self.is_unsaved = False
 
     def undo(self) -> None:
+        """Takes back the last edit."""
         self._replay(self.done, self.undone)
 
     def redo(self) -> None:
+        """Makes the edit that was undone last again."""
         self._replay(self.undone, self.done)
 
     def _flip(self, window: Window, flipped: np.ndarray) -> None:

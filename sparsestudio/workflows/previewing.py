@@ -50,7 +50,7 @@ class View:
 
 @dataclass(frozen=True)
 class Prepared:
-    """The first snapshot: what is known before any tile is."""
+    """A preview's first snapshot: what is known before any tile is."""
 
     request: Request
     step: Step
@@ -66,6 +66,7 @@ class Prepared:
 
 
 def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
+    """The tiles that a view needs, from the middle of each area outwards."""
     if view.areas is None or restoration.truth is not None:
         return restoration.tiles
     tiles = [tile for tile in restoration.tiles if tile.plane == view.plane]

@@ -36,16 +36,20 @@ class Origin:
 
     @classmethod
     def of(cls, path: Path) -> "Origin":
+        """Notes a file's size and time as they are now."""
         status = path.stat()
         return cls(path.absolute(), [status.st_size, status.st_mtime_ns])
 
     @property
     def is_intact(self) -> bool:
+        """Whether the file is still there, and unchanged."""
         return self.path.is_file() and self == Origin.of(self.path)
 
 
 @dataclass(frozen=True)
 class Chain:
+    """One document's unfinished work: where it came from, its steps and its mask."""
+
     origin: Origin | None
     history: History
     steps: Sequence[Step]
@@ -54,19 +58,22 @@ class Chain:
 
 @dataclass(frozen=True)
 class Training:
+    """An unfinished training run: its model so far, its method and what it learns from."""
+
     model: SparseModel
     method: str
     sources: Sequence[Path | Picture]
 
 
 class Keeper:
-    """Pictures and steps are immutable, so each is written only once."""
+    """Writes unfinished work into a folder. Pictures and steps are written only once."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._files: dict[int, tuple[object, Path]] = {}
 
     def keep(self, chains: Sequence[Chain], training: Training | None) -> None:
+        """Makes the folder hold this work, and removes what it no longer needs."""
         earlier, files = self._files, dict[int, tuple[object, Path]]()
 
         def kept(thing: object, suffix: str, write: Callable[[Path], None]) -> Path:
@@ -107,7 +114,7 @@ class Keeper:
 
 
 def read_index(folder: Path) -> tuple[dict[str, Any], list[str]] | None:
-    """The index and what to call each piece of work in it; None, if it cannot be read."""
+    """A folder's index, and what to call each piece of work in it; None if it cannot be read."""
     try:
         index = json.loads((folder / INDEX).read_bytes())
         names = [chain.get("name") or Path(chain["picture"]).name for chain in index["chains"]]

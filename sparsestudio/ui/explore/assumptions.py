@@ -13,6 +13,8 @@ from ..widgets.sliders import Form
 
 
 class Assumptions(QFrame):
+    """A bar with the guesses that were made in reading a plain matrix, each of them changeable."""
+
     changed = Signal()
     keep_wanted = Signal()
 
@@ -33,7 +35,7 @@ class Assumptions(QFrame):
         self.hide()
 
     def follow(self, name: str) -> None:
-        """Another file starts with no assumption changed."""
+        """Turns to another model. The bar shows only for a matrix, with no guess changed yet."""
         path = Path(name) if Path(name).suffix.lower() in matrices.SUFFIXES else None
         self.setVisible(path is not None)
         if path != self.path:
@@ -51,9 +53,11 @@ class Assumptions(QFrame):
         self.variable.show()
 
     def reading(self) -> matrices.Reading:
+        """How the user wants the matrix to be read."""
         return matrices.Reading(**self.form.values(), variable=self.variable.currentData())
 
     def show_assumed(self, model: SparseModel) -> None:
+        """Shows what was guessed in reading this model."""
         if self.path and (assumed := model.record.get("assumed")):
             for name, control in self.form.controls.items():
                 control.set_fallback(assumed[name])

@@ -25,6 +25,8 @@ from .subject import Scored, restored, trial_for
 
 @dataclass(frozen=True)
 class Compared:
+    """Two models' atoms in matching order, and how each did on one picture."""
+
     atoms: list[np.ndarray]  # matched ones first, in the same places
     cosines: np.ndarray
     outcomes: list[Scored]
@@ -37,6 +39,7 @@ def _centred(atoms: np.ndarray, shape: np.ndarray) -> np.ndarray:
 
 
 def compare(question: tuple[SparseModel, int, str, Image | None]) -> Compared:
+    """Matches a model's stage with a named model, and tries both on a picture."""
     first, stage, name, image = question
     models = first, library.load(name)
     sets = [each.stages[min(stage, len(each.stages) - 1)] for each in models]
@@ -70,6 +73,8 @@ def compare(question: tuple[SparseModel, int, str, Image | None]) -> Compared:
 
 
 class Comparison(QFrame):
+    """The page that shows two models side by side."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.asked: tuple[SparseModel, int, Image | None] | None = None
@@ -94,7 +99,7 @@ class Comparison(QFrame):
     def compare_with(
         self, model: SparseModel, picker: ModelPicker, stage: int, image: Image | None
     ) -> None:
-        """Until another is chosen, a model of the user's own meets the included one most like it."""
+        """Compares a model with the chosen one, or until there is one, with the most alike."""
         self.asked = model, stage, image
         self.titles[0].setText(picker.title)
         if self.is_chosen:

@@ -40,6 +40,8 @@ def _respond(question: tuple[Subject, int]) -> Responses:
 
 
 class Inspector(QFrame):
+    """The page that shows one model's atoms, and what the chosen atom does."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.subject: Subject | None = None
@@ -104,6 +106,7 @@ class Inspector(QFrame):
         self.views.chosen.connect(self._show_picture)
 
     def show_subject(self, subject: Subject) -> None:
+        """Shows a model. If only the order changed, the same atom stays chosen."""
         earlier, self.subject = self.subject, subject
         is_resorted = earlier and (earlier.model, earlier.view) == (subject.model, subject.view)
         stored = int(earlier.order[self.selected]) if earlier and is_resorted else 0
@@ -124,6 +127,7 @@ class Inspector(QFrame):
         self.choose_patch(QPointF(*subject.picture.shape[::-1]) * 0.38)
 
     def select(self, index: int) -> None:
+        """Chooses an atom by its place in the grid."""
         if subject := self.subject:
             self.selected = self.grid.current = index
             partners = subject.partners(index)
@@ -152,6 +156,7 @@ class Inspector(QFrame):
             )
 
     def switch(self, off: set[int]) -> None:
+        """Restores the picture without these atoms, counted as they are stored."""
         if subject := self.subject:
             self.off = off if subject.can_switch_off else set()
             self.grid.crossed = set(np.flatnonzero(np.isin(subject.order, [*self.off])).tolist())
@@ -162,6 +167,7 @@ class Inspector(QFrame):
             self.restorer.send((subject, frozenset(self.off)))
 
     def choose_patch(self, place: QPointF) -> None:
+        """Shows the coefficients of the patch at a place in the picture."""
         if subject := self.subject:
             last = np.subtract(subject.picture.shape, 1)
             self.place = tuple(np.clip([int(place.y()), int(place.x())], 0, last).tolist())

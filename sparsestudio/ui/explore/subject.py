@@ -30,25 +30,30 @@ CODE_ERROR = 0.03  # the share of a patch's energy that its sparse code may leav
 
 @dataclass(frozen=True)
 class Scored:
+    """A model's result on a trial, and the time that it took."""
+
     trial: Trial
     result: Image
     seconds: float
 
     @property
     def psnr(self) -> float:
+        """The result's peak signal-to-noise ratio, in decibels."""
         return psnr(self.trial.clean.pixels, self.result.pixels, self.trial.levels)
 
     @property
     def mssim(self) -> float:
+        """The result's mean structural similarity to the truth."""
         return mssim(self.trial.clean.pixels, self.result.pixels, self.trial.levels)
 
     @property
     def display(self) -> Display:
+        """How to show the trial's pictures."""
         return Display.of_trial(self.trial)
 
 
 def trial_for(kind: str, image: Image | None, size: tuple[int, int] = SIZE) -> Trial:
-    """On the open image if that suits the task, and else on a sample."""
+    """A trial for a kind of problem: on the open image if that suits, and else on a sample."""
     if kind == Sampling.kind:
         group = read_group(find_groups(samples.training(paired=True))[0])
     else:
@@ -57,6 +62,7 @@ def trial_for(kind: str, image: Image | None, size: tuple[int, int] = SIZE) -> T
 
 
 def restored(model: SparseModel, trial: Trial) -> Scored:
+    """Runs a model on a trial, and times it."""
     started = perf_counter()
     result = Restoration(trial.damaged, trial.task, model).result()
     return Scored(trial, result, perf_counter() - started)
@@ -85,14 +91,16 @@ class Subject:
 
     @cached_property
     def coder(self) -> Coder:
+        """What finds sparse codes in these atoms."""
         return Coder([self.grey.reshape(len(self.grey), -1)])
 
     def partners(self, index: int, count: int = 4) -> list[int]:
+        """The atoms that are most like one atom, closest first."""
         closest = np.argsort(-np.abs(self.cosines[index]))
         return closest[closest != index][:count].tolist()
 
     def coefficients(self, row: int, column: int) -> tuple[np.ndarray, np.ndarray]:
-        """Of the patch there, and which of them count as zero: a dictionary's code, or else responses."""
+        """A patch's sparse code or its responses, and which of them count as zero."""
         patch = exploring.patch_at(self.picture, row, column, self.grey.shape[1:]).ravel()
         if isinstance(self.model, Dictionary):
             atoms, values = self.coder.omp(
@@ -104,14 +112,14 @@ class Subject:
         return responses, np.abs(responses) <= COSUPPORT * np.linalg.norm(patch)
 
     def restored_without(self, off: Set[int]) -> Scored:
-        """`off` counts atoms as they are stored."""
+        """The trial's result with some atoms off, counted as they are stored."""
         return restored(
             self.model.without(sorted(off), self.stage) if off else self.model, self.trial
         )
 
 
 def views_of(model: SparseModel) -> list[tuple[int, str]]:
-    """Each stage, or each part."""
+    """The sets of atoms that a model can show, each as its stage and its part's name."""
     if len(model.stages) > 1:
         return [(stage, "") for stage in range(len(model.stages))]
     return [(0, part) for part in model.parts()]

@@ -21,6 +21,8 @@ HINT = "Each point is an operator: brighter denoises better. Click one to open i
 
 
 class Sweep(QFrame):
+    """The page that trains operators for a grid of κ and μ, and maps how they do."""
+
     opened = Signal(str)
 
     def __init__(self, session: Session) -> None:
@@ -49,6 +51,7 @@ class Sweep(QFrame):
         self.map.chosen.connect(lambda index: self.opened.emit(str(self.points[index].path)))
 
     def start_or_stop(self) -> None:
+        """Starts or resumes the sweep, or stops the one that runs."""
         if self.stop:
             self.stop()
             return

@@ -30,6 +30,8 @@ PAGES = {
 
 
 class ExploreWorkspace(Workspace):
+    """The workspace for looking inside models."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.subject: Subject | None = None
@@ -89,9 +91,11 @@ class ExploreWorkspace(Workspace):
 
     @property
     def image(self) -> Image | None:
+        """The plane that is open in Restore, if there is one."""
         return self.session.current.plane_image if self.session.current else None
 
     def load(self) -> None:
+        """Reads the chosen model in the background, and then shows it."""
         self.assumptions.follow(self.picker.name)
         reading = self.assumptions.reading() if self.assumptions.path else None
         self.loader.send(

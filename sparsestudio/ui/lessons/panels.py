@@ -29,12 +29,14 @@ class PictureView(QWidget):
         expanding(self).setMouseTracking(True)
 
     def show_picture(self, picture: frames.PicturePanel) -> None:
+        """Shows another picture."""
         self.picture = picture
         display = Display(*picture.levels, picture.colour_map)
         self.image = drawn(Plane(np.atleast_3d(picture.pixels)), display)
         self.update()
 
     def numbers(self) -> np.ndarray:
+        """The pixels, for exporting as a table."""
         return self.picture.pixels
 
     def _frame(self) -> tuple[QRectF, float]:
@@ -68,6 +70,8 @@ class PictureView(QWidget):
 
 
 class Panels(QFrame):
+    """The pictures and plots of a lesson's step."""
+
     def __init__(self) -> None:
         super().__init__()
         self.titles: list[str] = []
@@ -75,6 +79,7 @@ class Panels(QFrame):
         fill(expanding(styled(self, "stage")))
 
     def show_frame(self, frame: frames.Frame) -> None:
+        """Shows a demonstration's latest frame."""
         if [panel.title for panel in frame.panels] != self.titles:
             self._arrange(frame)
         for view, panel in zip(self.views, frame.panels, strict=True):

@@ -33,6 +33,8 @@ def _prose() -> QLabel:
 
 
 class LessonsWorkspace(Workspace):
+    """The workspace that leads through the lessons, step by step."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.job: jobs.Job[Frame] | None = None
@@ -79,10 +81,12 @@ class LessonsWorkspace(Workspace):
 
     @property
     def step(self) -> texts.LessonStep:
+        """The lesson's step that is on show."""
         return self.lessons[self.place[0]].steps[self.place[1]]
 
     @property
     def settings(self) -> Settings:
+        """The step's settings, as the user has moved them."""
         return replace(self.step.start, **self.form.values())
 
     def showEvent(self, event: object) -> None:
@@ -115,6 +119,7 @@ class LessonsWorkspace(Workspace):
         export(self.panels, self.lessons[self.place[0]].title)
 
     def advance(self, direction: int) -> None:
+        """Goes a step forwards (1) or back (−1), into the next lesson if need be."""
         places = [
             (number, step)
             for number, lesson in enumerate(self.lessons)
@@ -124,6 +129,7 @@ class LessonsWorkspace(Workspace):
             self.show_step(*places[index])
 
     def show_step(self, lesson: int, number: int) -> None:
+        """Shows a step of a lesson, both counted from 0, and starts its demonstration."""
         self._stop()
         self.place, self.frame, steps = (lesson, number), None, self.lessons[lesson].steps
         step = self.step
@@ -156,7 +162,7 @@ class LessonsWorkspace(Workspace):
         self.session.busy.emit(self, "Computing", frame.progress, None)
 
     def toggle_presenting(self) -> None:
-        """The same widgets, as a full-screen window of their own with large type."""
+        """Enters or leaves a full-screen window with large type."""
         is_starting = not self.screen_.isWindow()
         self.screen_.setWindowFlag(Qt.WindowType.Window, is_starting)
         self.screen_.setStyleSheet(PRESENTING * is_starting)

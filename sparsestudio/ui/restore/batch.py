@@ -38,11 +38,15 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class Planned:
+    """A batch's first snapshot: the files that it will work on."""
+
     jobs: Sequence[FileJob]
     progress: float = 0.0
 
 
 class BatchDialog(QDialog):
+    """The dialog in which a batch is set up, run and watched."""
+
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)
         self.session = session
@@ -91,10 +95,14 @@ class BatchDialog(QDialog):
 
     @property
     def steps(self) -> list[Step]:
+        """The steps that are ticked."""
         return [step for step, box in self.offered if box.isChecked()]
 
     def offer(self, steps: Sequence[Step], is_recipe: bool = True) -> None:
-        """A mask or a guide belongs to the picture that it was made for, unless a recipe holds it."""
+        """Shows the dialog with these steps to tick.
+
+        A mask or a guide belongs to the picture that it was made for, unless a recipe holds it.
+        """
         if steps and not self.stop:
             self.offered = []
             for step in steps:
@@ -118,6 +126,7 @@ class BatchDialog(QDialog):
         self.set_inputs(local_files(event.mimeData()))
 
     def set_inputs(self, paths: Sequence[Path]) -> None:
+        """Takes the files and folders to restore, and suggests a folder for the results."""
         if paths:
             self.inputs = list(paths)
             self.sources.setText(f"{len(paths)} files and folders" if paths[1:] else paths[0].name)
@@ -151,6 +160,7 @@ class BatchDialog(QDialog):
             self.folder.setText(str(folder))
 
     def start(self) -> None:
+        """Starts the batch, or resumes it."""
         inputs = self.inputs
         steps = self.steps
         folder = Path(self.folder.text().strip()).expanduser()

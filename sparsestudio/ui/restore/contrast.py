@@ -20,6 +20,8 @@ BINS = 64
 
 
 class Histogram(QWidget):
+    """A plane's histogram, on which the ends of the display's range can be dragged."""
+
     dragged = Signal(float, float)
 
     def __init__(self) -> None:
@@ -31,6 +33,7 @@ class Histogram(QWidget):
         self.setToolTip("Drag either end to set the values that show as black and as white.")
 
     def count(self, image: Image) -> None:
+        """Counts an image's values into the bins."""
         (low, high), (black, white) = automatic_range(image), natural_range(image)
         room = 0.05 * (high - low)
         self.span = min(low - room, black), max(high + room, white)
@@ -71,6 +74,8 @@ class Histogram(QWidget):
 
 
 class Contrast(QFrame):
+    """The controls for the current document's range and colour map."""
+
     changed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -102,6 +107,7 @@ class Contrast(QFrame):
         return document.plane_image
 
     def refresh(self) -> None:
+        """Shows the current plane. Counting is put off while these controls are folded away."""
         if not ((document := self.session.current) and self.isVisible()):
             return
         plane, display = document.image.planes[document.plane], document.display
@@ -119,6 +125,7 @@ class Contrast(QFrame):
         self.refresh()
 
     def set_range(self, low: float, high: float) -> None:
+        """Sets the values that show as black and as white, if they make a range."""
         if low < high and np.isfinite(high - low):
             self._change(low=low, high=high)
         self.refresh()

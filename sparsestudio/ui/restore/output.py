@@ -39,13 +39,16 @@ class Output(QObject):
         self.busy_changed.emit(bool(doing))
 
     def show_progress(self, progress: float) -> None:
+        """Reports how far the preview is, under the name of what it is wanted for."""
         self.session.busy.emit(self, self.doing or "Previewing", progress, self.stop)
 
     def stop(self) -> None:
+        """Stops the preview, and whatever waits for it."""
         self.cancel()
         self.preview.stop()
 
     def cancel(self) -> None:
+        """Gives up applying or exporting, if that still waits for the preview."""
         if self.preview.is_finishing:
             self.preview.stop()
             self.session.tell(f"{self.doing} was stopped.")
@@ -76,6 +79,7 @@ class Output(QObject):
         self.preview.finish(finished)
 
     def apply(self) -> None:
+        """Finishes the preview, and adds it to the document as a step."""
         document = self.session.current
         if document and self.choices.can_apply and not self.doing:
             self._finish(
@@ -125,10 +129,12 @@ class Output(QObject):
             save(document.history.current)
 
     def choose_recipe(self) -> None:
+        """Asks for a recipe, and applies it."""
         if paths := dialogs.choose_files(self.widget, "Apply a recipe", dialogs.RECIPES):
             self.apply_recipe(paths[0])
 
     def apply_recipe(self, path: Path) -> None:
+        """Adds a recipe's steps to the document, and tells which of its settings did nothing."""
         if not (document := self.session.current) or self.doing:
             return
 

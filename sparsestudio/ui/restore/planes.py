@@ -23,6 +23,7 @@ class PlaneSliders(QFrame):
         fill(self, across=True, margin=(12, 6), gap=16)
 
     def show_document(self, document: Document) -> None:
+        """Makes the sliders that a document needs; none for a single picture."""
         self.document, self.sliders = document, {}
         rows = []
         axes = document.image.stack_axes

@@ -14,7 +14,10 @@ RESTART_MILLISECONDS = 110  # during a drag, each setting gets this long to show
 
 
 class Preview(QObject):
-    """Owns the picture that tiles are pasted into. An old tile stays until a new one replaces it."""
+    """Runs the latest request, and owns the picture that its tiles are pasted into.
+
+    An old tile stays until a new one replaces it.
+    """
 
     prepared = Signal(object)
     arrived = Signal(list)  # pieces
@@ -38,23 +41,28 @@ class Preview(QObject):
 
     @property
     def is_active(self) -> bool:
+        """Whether it has a request, running or waiting."""
         return bool(self.job or self._waiting)
 
     @property
     def is_finishing(self) -> bool:
+        """Whether something waits for the whole result."""
         return self._then is not None
 
     @property
     def is_complete(self) -> bool:
+        """Whether every tile holds the result of the latest request."""
         current = None if self._waiting else self.current
         return current is not None and len(self.done) == len(current.restoration.tiles)
 
     def request(self, request: Request) -> None:
+        """Replaces the request. During a drag, restarts are spaced out."""
         self._waiting = request
         if not self._pace.isActive():
             self._start()
 
     def look(self, view: View) -> None:
+        """Turns the work to the tiles in this view."""
         self.view = view
         if self.job and not self._then:
             self.job.send(view)
@@ -67,12 +75,14 @@ class Preview(QObject):
             self.job.send(View(0, None))
 
     def stop(self) -> None:
+        """Stops working, and keeps what has arrived."""
         if self.job:
             self.job.stop()
         self.job = self.current = self._waiting = self._then = None
         self.advanced.emit(1.0)
 
     def clear(self) -> None:
+        """Stops working, and forgets what has arrived."""
         self.stop()
         self.result = self.shown = self._owner = None
 

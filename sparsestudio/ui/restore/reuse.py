@@ -32,6 +32,8 @@ class Reuse:
             self.session.fail(str(error))
 
     def save_recipe(self) -> None:
+        """Asks for a path, and saves the steps there as a recipe."""
+
         def save(steps: list[Step], document: Document) -> None:
             name = f"{Path(document.name).stem}.toml"
             if path := dialogs.choose_target(self.parent, "Save the recipe", name, dialogs.RECIPES):
@@ -40,9 +42,11 @@ class Reuse:
         self._with_chain(save)
 
     def copy_command(self) -> None:
+        """Copies the steps as a line for the shell."""
         self._copy(as_command, "a command")
 
     def copy_python(self) -> None:
+        """Copies the steps as a Python program."""
         self._copy(as_python, "Python")
 
     def _copy(self, write: Callable[[Sequence[Step], str, str], str], form: str) -> None:
@@ -55,6 +59,7 @@ class Reuse:
         self._with_chain(copy)
 
     def open_batch(self) -> None:
+        """Shows the batch dialog, with the steps to tick."""
         self.batch = self.batch or BatchDialog(self.parent, self.session)
         try:
             self.batch.offer(self.session.choices.chain(), is_recipe=False)

@@ -29,6 +29,8 @@ def _listing(name: str) -> QListWidget:
 
 
 class Sidebar(QFrame):
+    """The lists of open images and of steps, and the display's controls."""
+
     close_wanted = Signal()
     undo_wanted = Signal()
     redo_wanted = Signal()
@@ -75,6 +77,7 @@ class Sidebar(QFrame):
         return self.thumbnails[document]
 
     def show_steps(self, document: Document, editor: MaskEditor | None) -> None:
+        """Lists a document's steps. Undo and Redo also count the strokes of `editor`."""
         history = document.history
         self.steps.blockSignals(True)
         self.steps.clear()

@@ -37,6 +37,8 @@ REMOVED_GAIN = 4
 
 
 class Stage(QFrame):
+    """The middle of Restore: the canvas, and the bars and charts around it."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -111,6 +113,7 @@ class Stage(QFrame):
         self._show_zoom()
 
     def show_profile(self, curves: dict[str, np.ndarray]) -> None:
+        """Charts the values along a line; without curves, the chart is hidden."""
         if curves and self.profile is None:
             from ..widgets.plots import Chart
 
@@ -122,10 +125,12 @@ class Stage(QFrame):
             self.profile.show_curves(curves)
 
     def clear(self) -> None:
+        """Empties the canvas."""
         self.shown = (None, None, None)
         self.canvas.set_scene(None)
 
     def show_pieces(self, pieces: list[Piece]) -> None:
+        """Redraws the tiles that have just arrived."""
         if (scene := self.canvas.scene) and scene.ready is not None:
             for piece in pieces:
                 scene.ready.add(piece.tile)
@@ -134,6 +139,7 @@ class Stage(QFrame):
             self.canvas.update()
 
     def show_curves(self, curves: dict[str, np.ndarray]) -> None:
+        """Charts cost and score by iteration; without curves, the chart is hidden."""
         self.chart_frame.setVisible(bool(curves))
         if curves and self.progress is None:
             from ..widgets.plots import Progress

@@ -19,6 +19,8 @@ def _centred(*children: QWidget, gap: int = 6) -> QFrame:
 
 
 class Welcome(QFrame):
+    """The first page: a place to drop a picture, and a tile for each sample."""
+
     def __init__(self, session: Session, choose: Callable[[], object]) -> None:
         super().__init__()
         self.session = session

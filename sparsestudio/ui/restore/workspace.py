@@ -28,6 +28,8 @@ from .welcome import Welcome
 
 
 class RestoreWorkspace(Workspace):
+    """The workspace for restoring pictures."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.preview = Preview(self)
@@ -93,6 +95,7 @@ class RestoreWorkspace(Workspace):
         )
 
     def close_document(self) -> None:
+        """Closes the current document, asking first if its work has not been exported."""
         document = self.session.current
         question = f"Your work on {document and document.name} has not been exported."
         if document and (
@@ -101,9 +104,11 @@ class RestoreWorkspace(Workspace):
             self.session.close(document)
 
     def undo(self) -> None:
+        """Takes back the last stroke, or else the last step."""
         self._travel(-1)
 
     def redo(self) -> None:
+        """Brings back the stroke or the step that was undone last."""
         self._travel(1)
 
     def _travel(self, direction: int) -> None:
@@ -119,6 +124,7 @@ class RestoreWorkspace(Workspace):
             self.go_to(document.history.position + direction)
 
     def go_to(self, position: int) -> None:
+        """Shows the document as it was after so many steps, with no task chosen."""
         document = self.session.current
         assert document
         document.history.go_to(position)

@@ -42,6 +42,8 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class Tested:
+    """What the test crop shows for one snapshot of a run."""
+
     subject: TrainingSet
     scene: Scene
     score: str
@@ -92,6 +94,8 @@ def _test(question: tuple[Learned, TrainingSet, float | None, int | None]) -> Te
 
 
 class CropView(QObject):
+    """The card on which the model in training restores a small crop."""
+
     noise_found = Signal(bool)
 
     def __init__(self) -> None:
@@ -119,11 +123,12 @@ class CropView(QObject):
         )
 
     def begin(self, subject: TrainingSet) -> None:
-        """For a new run. The last one's score must not pass for its own."""
+        """Starts on a new run, so that the last one's score does not pass for its own."""
         self.subject, self.learned = subject, None
         self.score.clear()
 
     def show_snapshot(self, learned: Learned) -> None:
+        """Tries a snapshot's model on the crop, in the background."""
         self.learned = learned
         self.views.setVisible(learned.places is not None)
         pair = self.pair.value() if self.views.current == "patches" else None

@@ -15,12 +15,14 @@ ANIMATIONS = "GIF (*.gif);;WebP (*.webp);;Animated PNG (*.png)"
 
 
 class RunHistory:
+    """Snapshots spread evenly over a run, within a limit on their number and memory."""
+
     def __init__(self) -> None:
         self.kept: list[Learned] = []
         self._spacing = 1
 
     def add(self, snapshot: Learned) -> None:
-        """When it is full, every other one goes."""
+        """Keeps a snapshot if one is due. When it is full, every other one goes."""
         if self.kept and snapshot.iteration < self.kept[-1].iteration + self._spacing:
             return
         self.kept.append(snapshot)
@@ -30,6 +32,7 @@ class RunHistory:
 
 
 def write_animation(snapshots: list[Learned], stage: int, path: Path) -> None:
+    """Saves how a stage's atoms changed, as a GIF, WebP or PNG by the path's ending."""
     frames = []
     for snapshot in snapshots:
         atoms = snapshot.model.stages[min(stage, len(snapshot.model.stages) - 1)]

@@ -44,14 +44,18 @@ class MethodForms(QFrame):
         self.fixed.controls["atoms"].set_fallback(getattr(usual, "atom_count", 0))
 
     def values(self) -> dict[str, Any]:
+        """All of the method's settings, by name."""
         return self.live.values() | self.fixed.values()
 
     def set_values(self, values: dict[str, Any]) -> None:
+        """Shows these values, without a signal."""
         self.live.set_values(values)
         self.fixed.set_values(values)
 
 
 class TrainPanel(QFrame):
+    """The controls of Train: the images, the method, its start and its settings."""
+
     setup_changed = Signal()  # anything that needs a new run
     start_changed = Signal()
     tuned = Signal()
@@ -95,25 +99,30 @@ class TrainPanel(QFrame):
 
     @property
     def method(self) -> Method:
+        """The learning method that is chosen."""
         return METHODS[self.methods.currentData()]
 
     @property
     def form(self) -> MethodForms:
+        """The chosen method's controls."""
         return self.forms[self.method.name]
 
     def _suits(self, start: library.Entry) -> bool:
         return start.family in (self.method.family, None)
 
     def show_noise(self, is_noisy: bool) -> None:
+        """Advises to denoise first, if the images are noisy and the method minds that."""
         self.advice.setVisible(is_noisy and not self.method.learns_from_noise)
 
     def set_locked(self, is_locked: bool) -> None:
+        """Locks the controls that a run cannot follow once it has begun."""
         self.setup.setEnabled(not is_locked)
         self.setup.setToolTip("Reset to change these." if is_locked else "")
         self.form.fixed.setEnabled(not is_locked)
         self.form.locked.setVisible(is_locked)
 
     def set_sources(self, sources: Sequence[Path | Picture]) -> None:
+        """Chooses the files, folders or pictures to learn from."""
         if sources:
             self.sources = list(sources)
             name = sources[0].name if len(sources) == 1 else f"{len(sources)} sources"
@@ -121,6 +130,7 @@ class TrainPanel(QFrame):
             self.setup_changed.emit()
 
     def use_samples(self) -> None:
+        """Goes back to learning from the included pictures."""
         self.sources = []
         self.source_button.setText("Learn from the samples")
         self.setup_changed.emit()
@@ -131,6 +141,7 @@ class TrainPanel(QFrame):
             self.set_sources([folder for folder in folders if folder])
 
     def choose_method(self, name: str) -> None:
+        """Chooses a method by its name, with its usual start."""
         self.methods.setCurrentIndex(self.methods.findData(name))
         self._show_method()
 

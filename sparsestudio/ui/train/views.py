@@ -21,6 +21,8 @@ from ..widgets.sliders import Slider, short
 
 @dataclass(frozen=True)
 class Part:
+    """One set of a model's atoms, with what is plotted about it."""
+
     atoms: np.ndarray
     cosines: np.ndarray
     singular_values: np.ndarray
@@ -29,6 +31,7 @@ class Part:
 
     @classmethod
     def of(cls, atoms: np.ndarray) -> "Part":
+        """Measures a set of atoms."""
         cosines, values = diagnostics.gram(atoms), diagnostics.singular_values(atoms)
         return cls(
             atoms, cosines, values, diagnostics.largest_cosine(cosines), diagnostics.spread(values)
@@ -44,6 +47,8 @@ def _inspect(question: tuple[SparseModel, int]) -> tuple[int, Mapping[str, Part]
 
 
 class ModelViews(QObject):
+    """Three cards about a model: its atoms, its Gram matrix and its singular values."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.model: SparseModel | None = None
@@ -67,6 +72,7 @@ class ModelViews(QObject):
         self.job = jobs.follower(_inspect, self._show, session.fail)
 
     def show_model(self, model: SparseModel) -> None:
+        """Measures a model in the background, and then shows it."""
         self.model = model
         self.job.send((model, self.stage.value()))
 

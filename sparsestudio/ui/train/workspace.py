@@ -34,6 +34,8 @@ FRAME_SECONDS = 1 / 36
 
 
 class TrainWorkspace(Workspace):
+    """The workspace for learning a model."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.job: jobs.Job[Learned] | None = None
@@ -121,6 +123,7 @@ class TrainWorkspace(Workspace):
 
     @property
     def is_running(self) -> bool:
+        """Whether the run is taking steps, rather than paused or at rest."""
         return bool(
             self.job and not self.job.is_paused and not (self.latest and self.latest.progress >= 1)
         )
@@ -151,7 +154,7 @@ class TrainWorkspace(Workspace):
         self._show_state()
 
     def prepare(self, first: SparseModel | None = None) -> None:
-        """A new run, paused on its first snapshot: from `first`, or else from the chosen start."""
+        """Makes a new run, paused on its first snapshot: from `first`, or else the chosen start."""
         self._forget()
         method, start = self.panel.method, self.panel.start.name
         try:
@@ -173,6 +176,7 @@ class TrainWorkspace(Workspace):
         self._show_state()
 
     def toggle(self) -> None:
+        """Starts, pauses or continues the run."""
         self._allow(0 if self.is_running else jobs.FOREVER)
 
     def _allow(self, steps: float) -> None:
@@ -246,6 +250,7 @@ class TrainWorkspace(Workspace):
             self.panel.start.choose(opening.start)
 
     def export_animation(self) -> None:
+        """Asks for a path, and saves the run there as an animation."""
         snapshots, stage = list(self.history.kept), self.views.stage.value()
         if snapshots and (
             path := dialogs.choose_target(self, "Export the run", "training.gif", ANIMATIONS)

@@ -25,12 +25,13 @@ STRETCH = None
 
 
 def styled(widget: W, role: str) -> W:
+    """Gives a widget a role, by which the style sheet knows it."""
     widget.setProperty("role", role)
     return widget
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Always plain text, whatever a file is called."""
+    """A label that shows plain text, whatever a file is called."""
     widget = styled(QLabel(text), role)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setWordWrap(wrap)
@@ -42,6 +43,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 def button(
     text: str, action: Callable[[], object] | None, symbol: str = "", primary: bool = False
 ) -> QPushButton:
+    """A push button, perhaps with an icon. Without an action, connect to its `clicked`."""
     widget = styled(QPushButton(text), "primary" if primary else "")
     if symbol:
         widget.setIcon(icon(symbol, "white") if primary else icon(symbol))
@@ -51,6 +53,7 @@ def button(
 
 
 def tool(symbol: str, tip: str, action: Callable[[], object]) -> QToolButton:
+    """A small button with an icon and a tooltip, but no text."""
     widget = QToolButton()
     widget.setIcon(icon(symbol))
     widget.setIconSize(QSize(18, 18))
@@ -86,12 +89,14 @@ def fill(
 def row(
     *children: QWidget | None, margin: int | tuple[int, int] = 0, gap: int = 6, role: str = ""
 ) -> QFrame:
+    """A frame with its children side by side."""
     return fill(styled(QFrame(), role), *children, across=True, margin=margin, gap=gap)
 
 
 def column(
     *children: QWidget | None, margin: int | tuple[int, int] = 0, gap: int = 8, role: str = ""
 ) -> QFrame:
+    """A frame with its children one above another."""
     return fill(styled(QFrame(), role), *children, margin=margin, gap=gap)
 
 
@@ -112,17 +117,18 @@ def append(frame: QWidget, child: QWidget) -> None:
 
 
 def with_keys(text: str, keys: str) -> str:
-    """As the system writes a shortcut."""
+    """A text followed by its shortcut, as this system writes that."""
     return f"{text} ({QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)})"
 
 
 def expanding(widget: W) -> W:
+    """Lets a widget take up whatever room is free."""
     widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
     return widget
 
 
 def splitter(*children: QWidget, sizes: tuple[int, ...], across: bool = True) -> QSplitter:
-    """The largest child takes up a change of size."""
+    """Panes with dividers that can be dragged. The largest takes up a change of size."""
     widget = QSplitter(Qt.Orientation.Horizontal if across else Qt.Orientation.Vertical)
     widget.setHandleWidth(1)
     widget.setChildrenCollapsible(False)
@@ -134,7 +140,7 @@ def splitter(*children: QWidget, sizes: tuple[int, ...], across: bool = True) ->
 
 
 def combo(name: str, options: Mapping[str, str] | None = None) -> QComboBox:
-    """`options` maps a key, which is the item's data, to its text."""
+    """A drop-down list. `options` maps a key, which is the item's data, to its text."""
     widget = QComboBox()
     widget.setAccessibleName(name)
     widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -145,6 +151,7 @@ def combo(name: str, options: Mapping[str, str] | None = None) -> QComboBox:
 
 
 def scrolling(content: QWidget) -> QScrollArea:
+    """Puts a widget in an area that scrolls up and down when it is too short."""
     area = QScrollArea()
     area.setWidget(content)
     area.setWidgetResizable(True)
@@ -184,11 +191,13 @@ class Segments(QFrame):
         self.set_current(next(iter(options)))
 
     def set_current(self, key: str) -> None:
+        """Shows one button as down, without a signal."""
         self.current = key
         for name, each in self.buttons.items():
             each.setChecked(name == key)
 
     def choose(self, key: str) -> None:
+        """Presses a button, as the user would."""
         is_new = key != self.current
         self.set_current(key)
         if is_new:

@@ -17,12 +17,16 @@ FRAME_SECONDS = 0.008  # for converting pixels; what does not fit waits for the 
 
 
 class Canvas(Viewport):
+    """A viewport that paints its scene."""
+
     patience = FRAME_SECONDS
 
     def set_print_scale(self, scale: float | None) -> None:
+        """While it is exported, at any scale, a frame may take as long as it needs."""
         self.patience = math.inf if scale else FRAME_SECONDS
 
     def numbers(self) -> np.ndarray:
+        """The values of the picture on show, for exporting as a table."""
         values = (self.scene.after or self.scene.before).values if self.scene else None
         return np.zeros(0) if values is None else values
 

@@ -14,6 +14,7 @@ COLOUR_MAPS = ("grey", "viridis", "inferno", "magma", "cividis", "turbo")
 
 @cache
 def colour_table(name: str) -> np.ndarray:
+    """A colour map as 256 rows of red, green and blue."""
     import pyqtgraph
 
     return pyqtgraph.colormap.get(name).getLookupTable(nPts=256, alpha=False)
@@ -40,7 +41,7 @@ def _greys_in_srgb(icc: bytes | None) -> np.ndarray | None:
 
 
 def to_qimage(pixels: np.ndarray) -> QImage:
-    """From uint8 (height, width, 1, 3 or 4), in the format that Qt paints fastest."""
+    """An image in the format that Qt paints fastest, from uint8 (height, width, 1, 3 or 4)."""
     pixels, formats = np.ascontiguousarray(pixels), QImage.Format
     height, width, samples = pixels.shape
     kinds = {1: formats.Format_Grayscale8, 3: formats.Format_RGB888, 4: formats.Format_RGBA8888}
@@ -73,7 +74,7 @@ def drawn(plane: Plane, display: Display, window: Window = EVERYTHING) -> QImage
 
 
 def cropped_icon(image: QImage, width: int, height: int) -> QIcon:
-    """The middle of the picture, or its upper part where heads are, with rounded corners."""
+    """An icon with rounded corners, cut from a picture's middle or its top, where heads are."""
     covering = Qt.AspectRatioMode.KeepAspectRatioByExpanding
     scaled = image.scaled(width, height, covering, Qt.TransformationMode.SmoothTransformation)
     left, top = (scaled.width() - width) // 2, (scaled.height() - height) // 8

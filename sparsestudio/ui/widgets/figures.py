@@ -22,6 +22,7 @@ PNG_SCALE = 3
 
 
 def export(widget: QWidget, title: str) -> None:
+    """Asks for a path, and saves a widget's plots there, as a picture or as numbers."""
     session, name = Session.of(widget), re.sub(r"\W+", "-", title.lower()).strip("-") + ".png"
     if path := dialogs.choose_target(widget, "Export", name, KINDS):
         if path.suffix.lower() not in ENCODERS:

@@ -28,7 +28,7 @@ def _diverging(is_dark: bool) -> list[int]:
 
 
 def signed_image(values: np.ndarray) -> QImage:
-    """From −1…1, in the diverging colours that suit the theme."""
+    """An image of values from −1 to 1, in the diverging colours that suit the theme."""
     indices = np.ascontiguousarray((values.clip(-1, 1) * 127 + 127.5).astype(np.uint8))
     height, width = indices.shape
     image = QImage(indices.data, width, height, width, QImage.Format.Format_Indexed8).copy()
@@ -51,10 +51,12 @@ class GramMatrix(QWidget):
         expanding(self).setMinimumSize(110, 90)
 
     def show_cosines(self, cosines: np.ndarray) -> None:
+        """Shows another matrix."""
         self.cosines, self.pair, self._scaled = cosines, None, (None, QImage())
         self.update()
 
     def numbers(self) -> np.ndarray:
+        """The matrix, for exporting as a table."""
         return self.cosines
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -86,6 +88,7 @@ class GramMatrix(QWidget):
         return self._scaled[1]
 
     def square(self) -> QRect:
+        """Where the matrix lies in the widget."""
         line, count = self.fontMetrics().height(), len(self.cosines)
         side = min(self.width() - 3 * line, self.height() - line - 4)
         if side > count and side // count * count > 0.8 * side:

@@ -38,9 +38,11 @@ class Layer:
 
     @classmethod
     def of(cls, plane: Plane, display: Display) -> "Layer":
+        """A layer that shows a plane."""
         return cls(plane.shape, lambda window: drawn(plane, display, window), plane.samples)
 
     def invalidate(self, window: Window | None = None) -> None:
+        """Has a window of it, or all of it, rendered anew when it is next painted."""
         rows, columns = window or (slice(0, self.shape[0]), slice(0, self.shape[1]))
         for step, top, left in self.squares:
             reach = SIDE * step
@@ -93,7 +95,7 @@ class Layer:
 
 
 def difference_layer(before: Plane, after: Plane, display: Display, gain: float) -> Layer:
-    """What was removed, amplified, around a middle grey."""
+    """A layer of what was removed, amplified, around a middle grey."""
     half = (display.high - display.low) / (2 * gain)
 
     def render(window: Window) -> QImage:
@@ -106,7 +108,7 @@ def difference_layer(before: Plane, after: Plane, display: Display, gain: float)
 
 
 def edge_layer(plane: Plane) -> Layer:
-    """White where the picture's brightness changes fast."""
+    """A layer that is white where the picture's brightness changes fast, and else clear."""
 
     def render(window: Window) -> QImage:
         grey = np.pad(plane.read(window)[0], ((0, 1), (0, 1)), "edge")
@@ -118,6 +120,7 @@ def edge_layer(plane: Plane) -> Layer:
 
 
 def mask_layer(mask: np.ndarray, colour: tuple[int, int, int] = (255, 70, 90)) -> Layer:
+    """A layer that tints the pixels of a mask."""
     tint = np.array([[0, 0, 0, 0], [*colour, 150]], np.uint8)
     return Layer(
         mask.shape, lambda window: to_qimage(tint.take(mask[window].view(np.uint8), axis=0))

@@ -11,6 +11,7 @@ from .sliders import level
 
 
 def wipe_handle(painter: QPainter, x: int, height: int) -> None:
+    """Draws the divider between before and after, with its knob."""
     painter.save()
     painter.fillRect(x - 1, 0, 2, height, QColor("white"))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -27,6 +28,7 @@ def wipe_handle(painter: QPainter, x: int, height: int) -> None:
 
 
 def line(painter: QPainter, start: QPointF, end: QPointF) -> None:
+    """Draws a profile's line, with a dot at its start."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(QColor("#ff5c7a"), 2))
@@ -36,6 +38,7 @@ def line(painter: QPainter, start: QPointF, end: QPointF) -> None:
 
 
 def brush(painter: QPainter, centre: QPointF, radius: float) -> None:
+    """Draws the brush's outline, so that it shows on dark and on light."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for colour, width in (("#80000000", 3), ("white", 1)):
         painter.setPen(QPen(QColor(colour), width))
@@ -43,7 +46,7 @@ def brush(painter: QPainter, centre: QPointF, radius: float) -> None:
 
 
 def legend(painter: QPainter, display: Display, box: QRectF) -> None:
-    """The colour map, in the data's own units."""
+    """Draws the colour map, labelled in the data's own units."""
     ramp = Plane(np.linspace(display.low, display.high, 200).reshape(1, -1, 1))
     painter.fillRect(box, QColor(20, 22, 27, 190))
     plain = Display(display.low, display.high, display.colour_map)
@@ -56,6 +59,7 @@ def legend(painter: QPainter, display: Display, box: QRectF) -> None:
 
 
 def chequers() -> QBrush:
+    """The pattern that shows through transparent pixels."""
     pattern = QPixmap(16, 16)
     pattern.fill(QColor("#b9bdc5"))
     with QPainter(pattern) as painter:
@@ -65,6 +69,7 @@ def chequers() -> QBrush:
 
 
 def caption(painter: QPainter, text: str, pane: QRectF, right: bool = False) -> None:
+    """Draws a pane's title in an upper corner, if there is room."""
     font = painter.fontMetrics()
     box = QRectF(0, pane.top() + 10, font.horizontalAdvance(text) + 18, font.height() + 6)
     box.moveLeft(pane.right() - box.width() - 10 if right else pane.left() + 10)

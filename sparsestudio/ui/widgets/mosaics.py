@@ -13,11 +13,12 @@ from .drawing import to_qimage
 
 
 def mosaic(atoms: np.ndarray, columns: int, gap: int = 1) -> QImage:
+    """Atoms in rows, as one image."""
     return to_qimage(mosaic_pixels(atoms, columns, gap))
 
 
 def mosaic_pixels(atoms: np.ndarray, columns: int, gap: int = 1) -> np.ndarray:
-    """Each atom at its own contrast, with zero as middle grey, and clear gaps between them."""
+    """Atoms in rows as RGBA: each at its own contrast, with zero as middle grey."""
     atoms = atoms.reshape(*atoms.shape[:3], -1)
     count, height, width = atoms.shape[:3]
     peaks = np.maximum(np.abs(atoms).max(axis=(1, 2, 3), keepdims=True), 1e-12)
@@ -30,6 +31,8 @@ def mosaic_pixels(atoms: np.ndarray, columns: int, gap: int = 1) -> np.ndarray:
 
 
 class AtomGrid(QWidget):
+    """Atoms as large as fit, which can be chosen, framed and crossed out."""
+
     hovered = Signal(int)  # −1: none
     chosen = Signal(int)
     toggled = Signal(int)
@@ -45,13 +48,16 @@ class AtomGrid(QWidget):
         expanding(self).setMinimumSize(60, 60)
 
     def show_atoms(self, atoms: np.ndarray) -> None:
+        """Shows other atoms."""
         self.atoms = atoms
         self.update()
 
     def set_print_scale(self, scale: float | None) -> None:
+        """While it is exported, at any scale, atoms are enlarged so that viewers keep them crisp."""
         self.is_printing = scale is not None
 
     def numbers(self) -> np.ndarray:
+        """The atoms, for exporting as a table."""
         return self.atoms
 
     def _index_at(self, point: QPointF) -> int:
@@ -100,6 +106,7 @@ class AtomGrid(QWidget):
         return int(options[spare.argmin()]), pixel
 
     def cells(self) -> list[QRectF]:
+        """Where each atom lies in the widget."""
         count, height, width = self.laid_out_for or self.atoms.shape[:3]
         columns, pixel = self._arrangement()
         rows = -(-count // columns)

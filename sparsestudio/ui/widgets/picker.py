@@ -18,6 +18,8 @@ BROWSE = "?"
 
 
 class ModelPicker(QFrame):
+    """A labelled drop-down list of the models that suit, with an entry for opening a file."""
+
     changed = Signal()
 
     def __init__(
@@ -42,6 +44,7 @@ class ModelPicker(QFrame):
 
     @property
     def title(self) -> str:
+        """The chosen model's name, as the list shows it."""
         return self.box.currentText()
 
     def show_model(self, name: str) -> None:
@@ -52,6 +55,7 @@ class ModelPicker(QFrame):
         self._list()
 
     def choose(self, name: str) -> None:
+        """Chooses a model by its name or path, as the user would."""
         self.show_model(name)
         self.changed.emit()
 

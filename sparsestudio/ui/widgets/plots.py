@@ -22,7 +22,7 @@ Curve = Sequence[float] | np.ndarray
 
 
 class Axis(pg.AxisItem):
-    """Log ticks as plain short numbers, and only the round ones."""
+    """An axis whose log ticks are plain short numbers, and only the round ones."""
 
     def logTickValues(self, low: float, high: float, size: float, ticks: list) -> list:
         room = size / max(high - low, 1e-9)
@@ -39,6 +39,8 @@ class Axis(pg.AxisItem):
 
 
 class Chart(QFrame):
+    """A line chart with labelled axes and a key."""
+
     def __init__(self, across: str, up: str, log: bool = False) -> None:
         super().__init__()
         self.log, self.titles = log, {"bottom": across, "left": up}
@@ -80,12 +82,16 @@ class Chart(QFrame):
             self._restyle()
 
     def clear(self) -> None:
+        """Removes all curves and marks, and forgets the ranges."""
         self.plot.clear()
         self.curves, self.marks, self.limits, self.table, self.cursor_line = {}, [], None, {}, None
         refill(self.key)
 
     def set_print_scale(self, scale: float | None) -> None:
-        """Joined lines look better on paper, but wide ones paint too slowly for the screen."""
+        """Sets the pens for exporting at a scale, or with None for the screen.
+
+        Joined lines look better on paper, but wide ones paint too slowly for the screen.
+        """
         for curve, colour in zip(self.curves.values(), cycle(SERIES)):
             curve.setPen(pg.mkPen(colour, width=2 * (scale or self.devicePixelRatioF())))
             curve.setSegmentedLineMode("off" if scale else "on")
@@ -102,6 +108,7 @@ class Chart(QFrame):
         self.set_print_scale(None)
 
     def numbers(self) -> Mapping[str, Curve]:
+        """What is plotted, by column, for exporting as a table."""
         return self.table
 
     def show_curves(
@@ -111,7 +118,10 @@ class Chart(QFrame):
         floor: float | None = None,
         grows: bool = False,
     ) -> None:
-        """`x` counts from 1 unless it is given. `floor` is a value that the range must reach."""
+        """Plots curves by name.
+
+        `x` counts from 1 unless it is given. `floor` is a value that the range must reach.
+        """
         if list(curves) != list(self.curves):
             self._start_curves(list(curves))
         longest = max(map(len, curves.values()), default=0)
@@ -132,7 +142,7 @@ class Chart(QFrame):
         return np.log10(np.where(values > 0, values, np.nan)) if self.log else values
 
     def show_stems(self, values: np.ndarray, is_zero: np.ndarray) -> None:
-        """Lines for the values that count, and dots for those that do not."""
+        """Plots lines for the values that count, and dots for those that do not."""
         self.clear()
         places = np.arange(1, len(values) + 1)
         self.table = {
@@ -167,6 +177,7 @@ class Chart(QFrame):
             )
 
     def point_at(self, x: float | None) -> None:
+        """Puts a cursor line at `x`, or with None takes it away."""
         if not self.cursor_line and x is not None:
             self.cursor_line = pg.InfiniteLine(pen=pg.mkPen(colours().accent, width=2))
             self.plot.addItem(self.cursor_line)
@@ -190,7 +201,7 @@ class Chart(QFrame):
             )
 
     def mark(self, x: float, name: str) -> None:
-        """A drag of one slider leaves one mark."""
+        """Adds a named vertical line. A drag of one slider leaves only one."""
         last = self.marks[-1] if self.marks else None
         is_near = last and self.limits and x - last.value() < 0.06 * self.limits[0]
         if last and is_near and last.label.format == name:
@@ -213,10 +224,12 @@ class Progress(QFrame):
         self.score.hide()
 
     def clear(self) -> None:
+        """Empties both charts."""
         self.cost.clear()
         self.score.clear()
 
     def show_curves(self, curves: Mapping[str, Curve], x: Curve | None = None) -> None:
+        """Plots each curve on its chart, and hides a chart that has none."""
         for chart in (self.cost, self.score):
             own = {
                 name: curve
@@ -252,6 +265,7 @@ class PointMap(Chart):
         pass  # the points answer for themselves
 
     def show_points(self, table: Mapping[str, np.ndarray], x: str, y: str, colour: str) -> None:
+        """Plots a table's rows, placed and coloured by the columns of these names."""
         self.table, scores, heights = table, table[colour], self._placed(table[y])
         low, high = min(np.quantile(scores, 0.15), scores.max() - 0.1), scores.max()
         shades = colour_table("viridis")[np.interp(scores, (low, high), (0, 255)).astype(int)]

@@ -33,6 +33,8 @@ def level(value: float) -> str:
 
 
 class Slider(QSlider):
+    """A horizontal slider that answers the wheel only while it has the focus."""
+
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -79,18 +81,21 @@ class NumberControl(QWidget):
         self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 12)
 
     def choose(self, value: float | None) -> None:
+        """Sets the value, as the user would."""
         is_new = value != self.value
         self.set_value(value)
         if is_new:
             self.changed.emit()
 
     def set_value(self, value: float | None) -> None:
+        """Shows a value, without a signal."""
         self.value = value
         self._show()
 
     def set_fallback(
         self, value: float, note: str = "", span: tuple[float, float] | None = None
     ) -> None:
+        """Sets what is shown while the value is None."""
         self.fallback, self.fallback_note = value, note
         self.spec = replace(self.spec, span=span or self.spec.span)
         self._show()
@@ -142,6 +147,8 @@ class NumberControl(QWidget):
 
 
 class ChoiceControl(QWidget):
+    """A labelled drop-down list for a setting with named choices."""
+
     changed = Signal()
 
     def __init__(self, spec: Spec, default: str | None) -> None:
@@ -154,14 +161,17 @@ class ChoiceControl(QWidget):
         self.box.activated.connect(lambda: self.choose(self.box.currentData()))
 
     def choose(self, value: str | None) -> None:
+        """Sets the value, as the user would."""
         self.set_value(value)
         self.changed.emit()
 
     def set_value(self, value: str | None) -> None:
+        """Shows a value, without a signal."""
         self.value = value
         self.box.setCurrentIndex(self.box.findData(value or self.fallback))
 
     def set_fallback(self, value: str) -> None:
+        """Sets what is shown while the value is None."""
         self.fallback = value
         self.set_value(self.value)
 
@@ -187,7 +197,7 @@ class Form(QWidget):
         self.changed.emit()
 
     def values(self) -> dict[str, Any]:
-        """Of all its controls, by name."""
+        """The values of all its controls, by name."""
         return {name: control.value for name, control in self.controls.items()}
 
     def set_values(self, values: Mapping[str, Any]) -> None:
@@ -197,6 +207,7 @@ class Form(QWidget):
                 control.set_value(values[name])
 
     def show_only(self, names: Iterable[str]) -> None:
+        """Hides all controls but these. That changes none of their values."""
         shown = set(names) & self.controls.keys()
         for name, control in self.controls.items():
             control.setVisible(name in shown)

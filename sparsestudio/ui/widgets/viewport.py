@@ -17,7 +17,10 @@ LOUPE, LOUPE_BELOW = 232, 0.5  # its side, and the zoom below which it shows
 
 @dataclass
 class Scene:
-    """Places are given in the pixels of `before`, whatever size `after` has."""
+    """The layers and marks that a canvas shows.
+
+    Places are given in the pixels of `before`, whatever size `after` has.
+    """
 
     before: Layer
     after: Layer | None = None
@@ -33,6 +36,8 @@ class Scene:
 
 
 class Viewport(QWidget):
+    """A scene's zoom and pan, and what dragging on it does. `Canvas` adds the painting."""
+
     view_changed = Signal()
     hovered = Signal(object)  # a place in the picture, or None
     stroked = Signal(QPointF, QPointF, bool)  # from, to, and whether the stroke begins here
@@ -56,6 +61,7 @@ class Viewport(QWidget):
         self.setAccessibleName("Picture: arrow keys pan, comma and full stop move the wipe")
 
     def set_scene(self, scene: Scene | None, refit: bool = False) -> None:
+        """Shows another scene, keeping the zoom and pan unless told to fit it anew."""
         old, self.scene = self.scene, scene
         if scene and (refit or not old):
             self.loupe_centre = QRectF(QPointF(), self._size()).center()
@@ -67,6 +73,7 @@ class Viewport(QWidget):
         self.update()
 
     def set_mode(self, mode: str) -> None:
+        """Chooses how before and after are compared: "wipe", "side" or "removed"."""
         self.mode = mode
         self.fit() if self.is_fitted else self._look(self.centre, self.zoom)
 
@@ -77,11 +84,12 @@ class Viewport(QWidget):
 
     @property
     def actual_zoom(self) -> float:
-        """At which one pixel of the result covers one of the screen's."""
+        """The zoom at which one pixel of the result covers one of the screen's."""
         after = self.scene and self.scene.after
         return (after.shape[1] / self._size().width() if after else 1) / self.devicePixelRatioF()
 
     def panes(self) -> list[QRectF]:
+        """The parts of the widget that show the picture: one, or two side by side."""
         if self.mode != "side" or not (self.scene and self.scene.after):
             return [QRectF(self.rect())]
         half = self.width() // 2 - 1
@@ -91,6 +99,7 @@ class Viewport(QWidget):
         ]
 
     def loupe(self) -> QRectF:
+        """Where the inset at actual size lies; empty while it is not needed."""
         if self.zoom >= LOUPE_BELOW * self.actual_zoom or self.height() < 1.6 * LOUPE:
             return QRectF()
         return QRectF(self.width() - LOUPE - 12, self.height() - LOUPE - 12, LOUPE, LOUPE)
@@ -102,10 +111,12 @@ class Viewport(QWidget):
         return self.panes()[-1 if point.x() > self.width() / 2 else 0]
 
     def place(self, point: QPointF) -> QPointF:
+        """The place in the picture that lies under a point of the widget."""
         frame = self._frame(self._pane_at(point), self.centre, self.zoom)
         return (point - frame.topLeft()) / self.zoom
 
     def point(self, place: QPointF) -> QPointF:
+        """The point of the widget at which a place in the picture lies."""
         return self._frame(self.panes()[0], self.centre, self.zoom).topLeft() + place * self.zoom
 
     def looked_at(self) -> list[QRectF]:
@@ -135,9 +146,11 @@ class Viewport(QWidget):
         )
 
     def fit(self) -> None:
+        """Shows the whole picture, as large as fits."""
         self._look(QRectF(QPointF(), self._size()).center(), self._fitting_zoom(), fitted=True)
 
     def zoom_by(self, factor: float, point: QPointF | None = None) -> None:
+        """Zooms around a point of the widget, or around its middle."""
         point = self.panes()[0].center() if point is None else point
         zoom = min(
             max(self.zoom * factor, min(self._fitting_zoom(), self.actual_zoom) / 2), MAX_ZOOM
@@ -145,6 +158,7 @@ class Viewport(QWidget):
         self._look(self.place(point) - (point - self._pane_at(point).center()) / zoom, zoom)
 
     def show_actual_pixels(self) -> None:
+        """Zooms so that one pixel of the result covers one of the screen's."""
         self._look(self.loupe_centre if self.is_fitted else self.centre, self.actual_zoom)
 
     def _inside(self, place: QPointF) -> QPointF:
