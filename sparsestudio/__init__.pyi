@@ -1,14 +1,15 @@
 from .api.learning import train
 from .api.models import Model, load_model
-from .api.pictures import measure_noise, read, write
+from .api.pictures import diagnose, measure_noise, read, write
 from .api.restoring import apply, deblur, denoise, filled_pixels, inpaint, upsample_depth, upscale
 from .api.watching import Progress, Stopped
 from .engine.core.errors import InputError
+from .engine.measuring.findings import Finding
 from .files.pictures.picture import Picture
 
 __all__ = [
-    "InputError", "Model", "Picture", "Progress", "Stopped", "apply", "deblur", "denoise",
-    "filled_pixels", "inpaint", "load_model", "measure_noise", "read", "train", "upsample_depth",
-    "upscale", "write",
+    "Finding", "InputError", "Model", "Picture", "Progress", "Stopped", "apply", "deblur", "denoise",
+    "diagnose", "filled_pixels", "inpaint", "load_model", "measure_noise", "read", "train",
+    "upsample_depth", "upscale", "write",
 ]  # fmt: skip
 __version__: str

@@ -20,7 +20,7 @@ SHARED = {
     ),
     "axes": (
         "str, optional",
-        'A letter for each axis of an array, as in "ZYX". Y and X are the picture, S holds '
+        'A letter for each axis, as in "ZYX". Y and X are the picture, S holds '
         "colours, and any other letter counts planes.",
     ),
     "progress": ("bool", "Whether to show a progress bar."),

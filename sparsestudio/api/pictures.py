@@ -9,7 +9,8 @@ import numpy as np
 
 from ..engine.core.errors import InputError
 from ..engine.core.image import Image
-from ..engine.measuring import noise_meter
+from ..engine.measuring.channels import likely_axes
+from ..engine.measuring.findings import Finding, findings
 from ..files.pictures.picture import Picture
 from ..files.pictures.reading import read_picture
 from ..files.pictures.writing import losses, write_picture
@@ -17,10 +18,24 @@ from .docstrings import documented
 
 
 def as_picture(image: Any, axes: str | None = None) -> Picture:
-    """A picture as it is, or an array as a picture with no metadata."""
+    """A picture with its axes named so, or an array as a picture with no metadata."""
     if isinstance(image, str | PathLike):
         raise InputError("An image is an array or a picture; open a file with read() first.")
-    return image if isinstance(image, Picture) else Picture("array", [Image(image, axes)])
+    if isinstance(image, Picture):
+        return image.with_axes(axes)
+    if np.ma.isMaskedArray(image):
+        image = np.ma.filled(image.astype(np.result_type(image, np.float32)), np.nan)
+    return Picture("array", [Image(image, axes)])
+
+
+def as_measured(image: Any, axes: str | None) -> Picture:
+    """A picture to be measured or restored: a bare array's content may show that it is not colour."""
+    picture = as_picture(image, axes)
+    return (
+        picture
+        if axes or picture is image
+        else picture.with_axes(likely_axes(picture.image.pixels))
+    )
 
 
 def read(path: str | PathLike[str]) -> Picture:
@@ -93,5 +108,25 @@ def measure_noise(image: np.ndarray | Picture, axes: str | None = None) -> float
     >>> round(ss.measure_noise(camera + rng.normal(0, 20, camera.shape)), -1)
     20.0
     """
-    planes = as_picture(image, axes).image.planes
-    return float(np.median([noise_meter.measured_sigma(plane) for plane in planes]))
+    return next((each.amount for each in diagnose(image, axes) if each.kind == "noise"), 0.0)
+
+
+@documented()
+def diagnose(image: np.ndarray | Picture, axes: str | None = None) -> list[Finding]:
+    """Finds what is wrong with a picture: what `denoise` would remove, and missing pixels.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    list of Finding
+        Each has a `kind`, an `amount` and a `sentence`. The list is empty for a clean picture.
+
+    Examples
+    --------
+    >>> [finding.kind for finding in ss.diagnose(camera + rng.normal(0, 20, camera.shape))]
+    ['noise']
+    """
+    return findings(as_measured(image, axes).image)

@@ -5,9 +5,10 @@ from warnings import warn
 
 import numpy as np
 
+from ..engine.core.image import to_dtype
 from ..engine.models.methods import Tuning
 from ..engine.tasks.deblur import Deblur
-from ..engine.tasks.denoise import Denoise
+from ..engine.tasks.denoise import Denoise, is_coarse
 from ..engine.tasks.depth.task import Depth
 from ..engine.tasks.inpaint import Inpaint
 from ..engine.tasks.register import task_called
@@ -18,11 +19,11 @@ from ..files.pictures.picture import Picture
 from ..workflows.steps import Step, apply_steps
 from .docstrings import documented
 from .models import Model, ModelLike
-from .pictures import as_picture
+from .pictures import as_measured, as_picture
 from .watching import Progress, Stopped, Watcher, follow
 
 Pixels = TypeVar("Pixels", np.ndarray, Picture)
-_NOT_SETTINGS = {"image", "depth", "task", "model", "axes", "progress", "watch", "settings"}
+_NOT_SETTINGS = {"image", "depth", "task", "model", "progress", "watch", "settings"}
 
 
 @documented(Denoise, Tuning)
@@ -226,17 +227,25 @@ def apply(
 def _restored(kind: type[Task], given: dict[str, Any]) -> Any:
     """Runs a task on the arguments of a public function."""
     image, model, watch = given["image"], given["model"], given["watch"]
-    picture = as_picture(image, given["axes"])
+    picture = image if isinstance(image, Picture) else as_measured(image, given["axes"])
     values = {name: value for name, value in given.items() if name not in _NOT_SETTINGS}
     if kind.attachment and isinstance(values.get(role := kind.attachment.name), Picture):
         values[role] = attached(role, values[role])
     step = Step.of(kind, values, (model.name, model.learned) if isinstance(model, Model) else model)
-    for remark in step.remarks(picture.image):
-        warn(remark, stacklevel=3)
     state, run = Progress(), apply_steps(picture, [step])
     last = follow(
         run, state, step.task.describe(), given["progress"], lambda _: watch and watch(state)
     )
     if last.picture is None:
         raise Stopped(f"{step.task.describe()} was stopped.")
-    return last.picture if isinstance(image, Picture) else last.picture.image.pixels
+    for remark in (*step.remarks(picture.with_axes(step.axes).image), *last.remarks):
+        warn(remark, stacklevel=3)
+    if isinstance(image, Picture):
+        return last.picture
+    pixels = last.picture.image.pixels
+    if not np.ma.isMaskedArray(image):
+        return pixels
+    is_missing = np.isnan(pixels)
+    if not is_coarse(picture.image.planes[0], image.dtype):
+        pixels = to_dtype(np.nan_to_num(pixels), image.dtype)
+    return np.ma.masked_array(pixels, is_missing, fill_value=image.fill_value)

@@ -4,12 +4,14 @@ import argparse
 import json
 import sys
 from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from ..engine.core.errors import InputError
+from ..engine.core.errors import InputError, explain
 from ..engine.core.runs import finish
 from ..engine.core.settings import Settings
+from ..engine.measuring.findings import NOTHING_FOUND, findings
 from ..engine.models.methods import Tuning
 from ..engine.models.model import Learned
 from ..files import library
@@ -39,18 +41,18 @@ def _shows_progress(options: argparse.Namespace) -> bool:
     return sys.stderr.isatty() and not options.quiet
 
 
-def say(message: str) -> None:
+def say(message: str, stream: TextIO | None = None) -> None:
     """Prints a line on standard error, above any progress bar."""
     from tqdm import tqdm
 
     # A file's name must not be able to send control codes to the terminal.
-    tqdm.write("".join(c if c.isprintable() else " " for c in message), sys.stderr)
+    tqdm.write("".join(c if c.isprintable() else " " for c in message), stream or sys.stderr)
 
 
 def restore_files(options: argparse.Namespace) -> int:
     """Applies one task to files or folders."""
     kind, files = options.task, []
-    values = _given(options, kind) | _given(options, Tuning)
+    values = _given(options, kind) | _given(options, Tuning) | {"axes": options.axes}
     if kind.attachment and (path := getattr(options, role := kind.attachment.name)):
         values[role], files = read_attachment(role, path), [path]
     steps = [step := Step.of(kind, values, options.model, files)]
@@ -66,7 +68,7 @@ def restore_files(options: argparse.Namespace) -> int:
 
 def run_recipe(options: argparse.Namespace) -> int:
     """Applies a recipe's steps to files or folders."""
-    steps = read_recipe(options.recipe)
+    steps = [replace(step, axes=options.axes or step.axes) for step in read_recipe(options.recipe)]
     return _batch(options, steps, *_plan(options, steps))
 
 
@@ -120,6 +122,23 @@ def _batch(
         if folder and outcomes:
             say(reports.summary(jobs, outcomes))
     return int(any(outcome.status == "failed" for outcome in outcomes))
+
+
+def diagnose_files(options: argparse.Namespace) -> int:
+    """Prints what is wrong with each picture. One that cannot be read does not stop the others."""
+    report, paths = [], find_pictures(options.inputs)
+    for path in paths:
+        try:
+            found = findings(read_picture(path).with_axes(options.axes).image)
+        except (InputError, OSError) as error:
+            say(f"{path}: {explain(error)}")
+            continue
+        report.append({"file": str(path), "findings": [*map(asdict, found)]})
+        if not options.json:
+            say(f"{path}: {' '.join(each.sentence for each in found) or NOTHING_FOUND}", sys.stdout)
+    if options.json:
+        print(json.dumps(report, indent=2))
+    return int(len(report) < len(paths))
 
 
 def train_model(options: argparse.Namespace) -> int:

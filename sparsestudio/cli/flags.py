@@ -11,9 +11,17 @@ from ..engine.tasks.register import TASKS
 from ..files import library
 from ..files.matrices import Reading
 from ..workflows import sweeps
-from .commands import inspect_model, restore_files, run_recipe, run_sweep, train_model
+from .commands import (
+    diagnose_files,
+    inspect_model,
+    restore_files,
+    run_recipe,
+    run_sweep,
+    train_model,
+)
 
-COMMANDS = ("run", "train", "sweep", "inspect")  # besides one for each task
+COMMANDS = ("diagnose", "run", "train", "sweep", "inspect")  # besides one for each task
+AXES_HELP = "a letter for each axis: YXC takes channels apart, YXS as colours, ZYX as slices"
 
 
 class Parser(argparse.ArgumentParser):
@@ -49,6 +57,12 @@ def parser() -> Parser:
         _add_settings(command, task)
         _add_settings(command, Tuning, "settings of some models")
         command.set_defaults(act=restore_files, task=task)
+
+    command = commands.add_parser("diagnose", help="say what is wrong with pictures")
+    command.add_argument("inputs", nargs="+", type=Path, metavar="IN", help="files or folders")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.add_argument("--axes", help=AXES_HELP)
+    command.set_defaults(act=diagnose_files)
 
     command = commands.add_parser("run", help="apply a recipe's steps to files or folders")
     command.add_argument("recipe", type=Path, metavar="RECIPE")
@@ -96,6 +110,7 @@ def _add_batch_flags(command: argparse.ArgumentParser) -> None:
     _add_files(command, "OUT", "a file, or a folder for several inputs")
     command.add_argument("--format", help="png, tif, jpg… for a folder (default: each input's own)")
     command.add_argument("--report", type=Path, metavar="CSV", help="write each file's outcome")
+    command.add_argument("--axes", help=AXES_HELP)
     command.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to do the work")
 
 

@@ -53,6 +53,7 @@ class Restoration:
 
         degradation, result = task.degradation(image.shape), task.blank(image)
         side, margin = model.tiling(degradation, result.planes[0].colours.shape[2], task.is_noisy)
+        self.dtype = result.pixels.dtype
         self.shape, self.margin = result.shape, degradation.margin(margin)
         side = max(side, 5 * self.margin)
         is_worth_two_cores = len(image.planes) == 1 and self.shape[0] >= max(160, 5 * self.margin)
@@ -78,11 +79,11 @@ class Restoration:
                 clean = self.truth.planes[tile.plane].colours[tile.window]
                 curves["error"].append(float(np.nanmean((cutout.colours(estimate) - clean) ** 2)))
             if drafts and time.perf_counter() - shown > DRAFT_SECONDS:
-                yield Piece(tile, cutout.pixels(estimate), final=False)
+                yield Piece(tile, cutout.pixels(estimate, self.dtype), final=False)
                 shown = time.perf_counter() + 4 * DRAFT_SECONDS
             else:
                 yield None
-        yield Piece(tile, cutout.pixels(estimate), curves=curves)
+        yield Piece(tile, cutout.pixels(estimate, self.dtype), curves=curves)
 
     def run(self, wanted: Sequence[Tile] | None = None, drafts: bool = False) -> Run[Restored]:
         """Solves the `wanted` tiles in their order, on all cores; send another list to steer."""

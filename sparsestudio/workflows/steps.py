@@ -26,6 +26,7 @@ class Step:
     model: SparseModel
     tuning: Mapping[str, Any] = field(default_factory=dict)
     files: tuple[Path, ...] = field(default=(), compare=False)  # that it was read from
+    axes: str | None = None  # how it takes a picture's axes, if not as the picture names them
 
     @classmethod
     def of(
@@ -39,14 +40,15 @@ class Step:
 
         `files` are what the values came from, such as a recipe and a mask.
         """
-        names = Tuning.specs()
+        names, axes = Tuning.specs(), values.get("axes")
         tuning = Tuning(**{name: values[name] for name in values if name in names})
-        task = kind.create({name: values[name] for name in values if name not in names}, names)
+        others = [*names, "axes"]
+        task = kind.create({name: values[name] for name in values if name not in others}, others)
         if not isinstance(model, tuple):
             path = library.locate(name := library.DEFAULT if model is None else model)
             model = path.stem if library.named(name) else str(path.resolve()), library.load(name)
             files = (path, *files)
-        return cls(task, *model, tuning.changes(), tuple(files))
+        return cls(task, *model, tuning.changes(), tuple(files), axes and str(axes).upper())
 
     def idle(self, image: Image | None = None) -> set[str]:
         """The names of the settings that do nothing with this task and model, or on `image`."""
@@ -56,8 +58,10 @@ class Step:
 
     def changes(self, image: Image | None = None) -> dict[str, Any]:
         """The settings that differ from their defaults and have an effect."""
-        given, idle = {**self.task.changes(), **self.tuning}, self.idle(image)
-        return {name: value for name, value in given.items() if name not in idle}
+        given, idle = {**self.task.changes(), **self.tuning, "axes": self.axes}, self.idle(image)
+        return {
+            name: value for name, value in given.items() if name not in idle and value is not None
+        }
 
     def remarks(self, image: Image | None = None) -> list[str]:
         """A sentence for each setting that was given in vain."""
@@ -91,13 +95,23 @@ class Applied:
     progress: float
     picture: Picture | None = None  # the result, in the last snapshot
     results: Sequence[tuple[Step, Picture]] = ()
+    remarks: Sequence[str] = ()  # for the user, on what the steps found
 
 
 def foreseen(picture: Picture, steps: Sequence[Step]) -> Picture:
     """A stand-in with the size, type and metadata that the result will have, made without work."""
     for step in steps:
-        picture = picture.after(step.note(picture.image), [*map(step.task.blank, picture.pages)])
+        given = picture.with_axes(step.axes)
+        picture = _after(picture, given, step, [*map(step.task.blank, given.pages)])
     return picture
+
+
+def _after(picture: Picture, given: Picture, step: Step, results: Sequence[Image]) -> Picture:
+    """What a step made of a picture. Its axes are named as before, whatever the step was `given`."""
+    if given is not picture:
+        pairs = zip(picture.pages, results, strict=True)
+        results = [page.with_pixels(result.pixels) for page, result in pairs]
+    return picture.after(step.note(given.image), results)
 
 
 def apply_steps(
@@ -107,9 +121,10 @@ def apply_steps(
 
     `previewed` holds what the first step is already known to make of some pages.
     """
+    remarks = []
     for done, step in enumerate(steps):
-        pages = []
-        for page in picture.pages:
+        given, pages = picture.with_axes(step.axes), []
+        for page in given.pages:
             if previewed and page in previewed:
                 pages.append(previewed[page])
                 continue
@@ -122,8 +137,11 @@ def apply_steps(
                     yield Applied(0.99 * (done + share) / len(steps))
                     if snapshot.progress >= 1:
                         break
-        picture = picture.after(step.note(picture.image), pages)
-    yield Applied(1.0, picture)
+        said = [step.task.remarks(page) for page in given.pages]
+        remarks += [remark for remark in said[0] if all(remark in each for each in said)]
+        picture = _after(picture, given, step, pages)
+        del given, page  # a large input need not outlive its step
+    yield Applied(1.0, picture, remarks=remarks)
 
 
 def apply_each(picture: Picture, steps: Sequence[Step]) -> Run[Applied]:

@@ -23,7 +23,7 @@ class FileJob:
     target: Path
 
 
-Product = tuple[bytes, list[str]]  # a file's content, and what its format loses
+Product = tuple[bytes, list[str]]  # a file's content, and what is to be said of it
 
 
 class Workers(Protocol):
@@ -57,7 +57,7 @@ def produce(
             watch(snapshot.progress)
     assert snapshot.picture
     encode(target := io.BytesIO(), snapshot.picture, names[1])
-    return target.getvalue(), losses(snapshot.picture, names[1])
+    return target.getvalue(), [*snapshot.remarks, *losses(snapshot.picture, names[1])]
 
 
 class Stopped(Exception):

@@ -11,11 +11,12 @@ import numpy as np
 from .errors import InputError
 
 T = TypeVar("T")
-Window = tuple[slice, slice]
+Window = tuple[Any, ...]  # rows and columns: two slices, or what `numpy.ix_` gives
 EVERYTHING: Window = (slice(None), slice(None))
 
 MAX_PIXELS = 500_000_000  # in all planes together
 MAX_BYTES = 8 * 2**30
+HIGHLIGHT = 10  # times the rest of a picture
 OUTLIER = 50.0  # times the image's range; what lies beyond bypasses the model, and cannot ring
 
 # Brightness is the mean of R, G and B. The rows are orthogonal and equally long, so noise that
@@ -64,15 +65,21 @@ def thinned(shape: tuple[int, ...], pixels: int = 40_000) -> Window:
     return slice(None, None, step), slice(None, None, step)
 
 
+def nearest(small: tuple[int, ...], large: tuple[int, int], window: Window = EVERYTHING) -> Window:
+    """For a window of a picture at a large size: the nearest pixels at the small one."""
+    if small[:2] == large:
+        return window
+    return np.ix_(*(
+        (2 * np.arange(*part.indices(side)) + 1) * few // (2 * side)
+        for side, few, part in zip(large, small, window, strict=False)
+    ))  # fmt: skip
+
+
 def enlarged(
     samples: np.ndarray, shape: tuple[int, int], window: Window = EVERYTHING
 ) -> np.ndarray:
     """A window of the samples at another size, where each pixel takes the nearest."""
-    rows, columns = (
-        (2 * np.arange(*part.indices(side)) + 1) * few // (2 * side)
-        for side, few, part in zip(shape, samples.shape, window, strict=False)
-    )
-    return samples[np.ix_(rows, columns)]
+    return np.array(samples[nearest(samples.shape, shape, window)])
 
 
 def to_dtype(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -128,8 +135,35 @@ class Plane:
         if not self.known(sample).any():
             sample = EVERYTHING
         colours, known = self.colours[sample], self.known(sample)
-        low, high = value_range(colours if known.all() else colours[known])
+        values = colours if known.all() else colours[known]
+        low, high = value_range(values)
+        if values.size > 400 and values.itemsize > 1:
+            # A sun may be far above the rest. That sets the range only if the rest is just noise.
+            rest = values[values < low + (high - low) / HIGHLIGHT]
+            top = value_range(rest, 0.05)[1]
+            if rest.size > 0.9 * values.size and top - low > 8 * self._usual_step():
+                high = min(high, low + 2 * (top - low))
         return low, high - low
+
+    def _usual_step(self) -> float:
+        """The median difference between neighbours that differ."""
+        lines = thinned(self.shape)[0], slice(None)
+        values = np.where(self.known(lines), self.colours[lines][..., 0].astype(float), np.nan)
+        steps = np.abs(np.diff(values))
+        return float(np.median(steps[steps > 0])) if (steps > 0).any() else math.inf
+
+    def is_never_negative(self) -> bool:
+        """Whether no known pixel is below zero."""
+        return self.samples.dtype.kind in "ub" or not (self.colours < 0)[self.known()].any()
+
+    def is_missing(self, window: Window = EVERYTHING) -> np.ndarray:
+        """True where a pixel holds no measurement: the no-data value, NaN, infinity, or the
+        extreme of float32, which many programs use as a marker.
+        """
+        colours, missing = self.colours[window], self.is_no_data(window)
+        if colours.dtype.kind == "f":
+            missing |= ~(np.abs(colours) < np.float32(3.4e38)).all(axis=2)
+        return missing
 
     def is_no_data(self, window: Window = EVERYTHING) -> np.ndarray:
         """True where a pixel holds the value by which its file marks what was not measured."""
@@ -143,11 +177,8 @@ class Plane:
         return Image(self.samples, "YXS", self.no_data)
 
     def known(self, window: Window = EVERYTHING) -> np.ndarray:
-        """False where a pixel is hidden, fully transparent, no-data, or not a finite number."""
-        colours = self.colours[window]
-        known = ~self.is_no_data(window)
-        if colours.dtype.kind == "f":
-            known &= np.isfinite(colours).all(axis=2)
+        """False where a pixel is hidden, fully transparent or missing."""
+        known = ~self.is_missing(window)
         if self.alpha is not None:
             known &= self.alpha[window] != 0
         if self.hidden is not None:
@@ -229,11 +260,11 @@ class Image:
         place[list(self.stack_axes).index(axis)] = slice(None)
         return np.arange(len(self.planes)).reshape(sizes)[tuple(place)].tolist()
 
-    def blank(self, shape: tuple[int, int]) -> "Image":
+    def blank(self, shape: tuple[int, int], dtype: Any = None) -> "Image":
         """Zeros of the same kind with another height and width, unless that is past the limits."""
         sides = dict(zip(self.axes, self.pixels.shape, strict=True), Y=shape[0], X=shape[1])
-        check_size("The result", tuple(sides.values()), self.axes, self.pixels.dtype)
-        return self.with_pixels(np.zeros(tuple(sides.values()), self.pixels.dtype))
+        check_size("The result", tuple(sides.values()), self.axes, dtype or self.pixels.dtype)
+        return self.with_pixels(np.zeros(tuple(sides.values()), dtype or self.pixels.dtype))
 
 
 def default_axes(shape: tuple[int, ...]) -> str:

@@ -11,90 +11,47 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core.image import Plane
 from ..core.patches import cosine_matrix
 from ..core.pyramid import Array
-from .noise import BAND_EDGES, BANDS, BLOCK, KNOTS, Noise, band_means
+from .blocks import lively_blocks
+from .evidence import cross_checked, without_smoothed
+from .noise import (
+    BAND_EDGES,
+    BANDS,
+    BLOCK,
+    DIRECTIONS,
+    Noise,
+    band_means,
+    direction_means,
+    knot_weights,
+    slants,
+)
 
-BLOCKS, MOST_TRAINED_ON = 1024, 400
+MOST_TRAINED_ON = 400  # blocks
 FINE_EDGES = (*BAND_EDGES, 18)  # the corner of the spectrum is where pictures are weakest
 QUIET = 1.2e-3  # noise at this share of the range is as good as none
 HEADS = 4
-# A camera's own noise reduction leaves flat areas, which the meter relies on, cleaner than the rest.
-# Such noise is known by how far its low frequencies exceed its highest, and by being visible at
-# all. It is raised by these shares, in brightness and in colour; they are set on real-noise/cc.
-PROCESSED_SLOPES, PROCESSED_LEVELS = (1.5, 3.0), (0.003, 0.01)
-PROCESSED_EXCESS = (0.6, 0.9, 0.9)
-# White noise that rises so with brightness, and is so strong, comes from counting photons.
-PHOTON_RISE, PHOTON_LEVEL = 1.8, 0.015
+QUANTILES = (0.12, 0.3, 0.55)  # of the blocks' levels: close together if noise sets them
 
 
 def measure_noise(plane: Plane) -> Noise:
-    blocks = lively_blocks(plane, BLOCKS)
-    if len(blocks) < BLOCKS // 8 and plane.shape[0] * plane.shape[1] > BLOCKS * BLOCK**2:
-        blocks = lively_blocks(plane, 16 * BLOCKS)
-        blocks = blocks[:: len(blocks) // BLOCKS + 1]
-    if len(blocks) == 0:
-        return _from_differences(plane)
-    log_bands, log_gains = weigh(_weights(plane.channels), block_features(blocks), np)
-    bands = np.maximum(np.exp(log_bands) - QUIET, 0).reshape(plane.channels, BANDS)
-    slope = (bands[0, :2].mean() + QUIET) / (bands[0, -1] + QUIET)
-    excess = np.interp(slope, PROCESSED_SLOPES, (0, 1)) * np.interp(
-        bands[0, 0], PROCESSED_LEVELS, (0, 1)
-    )
-    bands = bands * (1 + excess * np.array(PROCESSED_EXCESS)[: len(bands), None])
-    gains = np.exp(log_gains).astype(float)
-    if excess < 0.5 and gains[2] > PHOTON_RISE * gains[0] and bands[0, -1] > PHOTON_LEVEL:
-        gains = np.maximum(gains, _finest_deviations(blocks[:, 0]) / bands[0, -1])
-    return Noise(bands.astype(float), gains)
+    """The noise in a plane as it is."""
+    return noise_in(blocks) if len(blocks := lively_blocks(plane)) else _from_differences(plane)
 
 
-def _finest_deviations(blocks: np.ndarray) -> np.ndarray:
-    """At the KNOTS, from second differences along both axes. Where photons are few, small bright
-    things fill no block, so the meter cannot see their noise; but it drowns their finest detail.
-    """
-    finest = np.abs(np.diff(np.diff(blocks, 2, axis=1), 2, axis=2))[:, 1:-1, 1:-1].ravel() / 6
-    brightness = sliding_window_view(blocks, (5, 5), axis=(1, 2)).mean(axis=(3, 4)).reshape(-1, 1)
-    nearness = knot_weights(brightness.clip(0, 1), KNOTS)
-    counts = nearness.sum(axis=0)
-    # 1.25 for Gaussian noise; a detector's is a fifth weaker at this frequency than overall.
-    deviations = 1.5 * (finest @ nearness) / np.maximum(counts, 1)
-    return (
-        np.interp(KNOTS, KNOTS[counts > 50], deviations[counts > 50])
-        if counts.max() > 50
-        else 0 * KNOTS
-    )
+def noise_in(blocks: np.ndarray) -> Noise:
+    """The noise in a sample of blocks: the meter's reading, checked against plain evidence."""
+    blocks = without_smoothed(blocks)
+    return cross_checked(_reading(blocks), blocks)
 
 
-def measured_sigma(plane: Plane) -> float:
-    """One figure for the measured noise, in the image's own units."""
-    return plane.measured(measure_noise).sigma * plane.levels[1]
-
-
-def lively_blocks(plane: Plane, count: int) -> np.ndarray:
-    """About `count` evenly spread blocks as (block, channel, row, column), less those that
-    have holes or are exactly flat: padding and clipping say nothing about the noise.
-    """
-    if min(plane.shape) < BLOCK:
-        return np.empty(0)
-    spacing = max(BLOCK, np.sqrt(plane.shape[0] * plane.shape[1] / count))
-    rows, columns = (
-        np.linspace(0, side - BLOCK, int(np.ceil(side / spacing))).astype(int)
-        for side in plane.shape
-    )
-
-    def gathered(array: np.ndarray) -> np.ndarray:
-        windows = sliding_window_view(array, (BLOCK, BLOCK), axis=(0, 1))[np.ix_(rows, columns)]
-        return np.moveaxis(windows, (-2, -1), (2, 3)).reshape(-1, BLOCK, *array.shape[2:])
-
-    hidden = None if plane.hidden is None else gathered(plane.hidden)
-    strip = Plane(gathered(plane.samples), hidden, plane.no_data)
-    known = strip.known()
-    blocks = plane.normalised(strip.colours, known).reshape(plane.channels, -1, BLOCK, BLOCK)
-    usable = known.reshape(-1, BLOCK**2).all(axis=1) & (np.ptp(blocks[0], axis=(1, 2)) > 0)
-    return blocks[:, usable].swapaxes(0, 1).clip(-20, 20)
+def _reading(blocks: np.ndarray) -> Noise:
+    channels = blocks.shape[1]
+    log_bands, log_gains, directions = weigh(_weights(channels), block_features(blocks), np)
+    bands = np.maximum(np.exp(log_bands.astype(float)) - QUIET, 0).reshape(channels, BANDS)
+    return Noise(bands, np.exp(log_gains.astype(float)), directions * (abs(directions).max() > 0.2))
 
 
 def _from_differences(plane: Plane) -> Noise:
@@ -108,7 +65,7 @@ def _from_differences(plane: Plane) -> Noise:
 
 
 def block_features(blocks: np.ndarray) -> np.ndarray:
-    """For each block: log deviations by band, how uneven it is, colour coupling, and brightness."""
+    """For each block: log deviations by band, unevenness, colour coupling, direction and brightness."""
     count, channels = blocks.shape[:2]
     cosines = cosine_matrix(BLOCK).astype(np.float32)
     spectra = (cosines @ blocks @ cosines.T).reshape(count, channels, -1)
@@ -135,6 +92,9 @@ def block_features(blocks: np.ndarray) -> np.ndarray:
             (spectra * spectra[:, partners]) @ means / np.sqrt(energies * energies[:, partners])
         )
         features += [couplings[..., 1], couplings[..., 2]]
+    features.append(
+        2 * slants(spectra[:, 0] ** 2 + (QUIET / 4) ** 2, band_means(), direction_means(), np)
+    )
     return np.column_stack([*features, luma.mean(axis=(1, 2)).clip(0, 1)]).astype(np.float32)
 
 
@@ -160,8 +120,10 @@ def _texture_signs(blocks: np.ndarray) -> list[np.ndarray]:
     return signs
 
 
-def weigh(weights: Mapping[str, Array], features: Array, xp: Any) -> tuple[Array, Array]:
-    """From (..., block, feature): log(bands + QUIET), flattened, and the log gains at the KNOTS."""
+def weigh(weights: Mapping[str, Array], features: Array, xp: Any) -> tuple[Array, Array, Array]:
+    """From (..., block, feature): log(bands + QUIET), flattened; the log gains at the KNOTS; and
+    the directions.
+    """
 
     def layer(name: str, inputs: Array) -> Array:
         return inputs @ weights[name][1:] + weights[name][0]
@@ -180,7 +142,9 @@ def weigh(weights: Mapping[str, Array], features: Array, xp: Any) -> tuple[Array
     floor = (shares(-4 * levels[..., 1:5].mean(-1)[..., None]) * levels).sum(-2)[..., None, :]
     overall = floor.mean(-1)[..., None]
     count = xp.ones_like(overall) * (np.log(min(features.shape[-2], MOST_TRAINED_ON)).item() - 5)
-    summary = xp.concatenate([floor - overall, overall + 4, count], axis=-1)
+    luma = (levels - floor)[..., : len(FINE_EDGES)]
+    crowding = [xp.quantile(luma, share, -2)[..., None, :] for share in QUANTILES]
+    summary = xp.concatenate([floor - overall, overall + 4, count, *crowding], axis=-1)
 
     hidden = layer("blocks", xp.concatenate([levels - floor, features[..., size:]], axis=-1))
     hidden = xp.tanh(hidden + layer("summary", summary))
@@ -216,12 +180,10 @@ def weigh(weights: Mapping[str, Array], features: Array, xp: Any) -> tuple[Array
         + layer("inference", found - found.mean(-1)[..., None])
         + layer("correction", overview)
     )
-    return found[..., 0, :], (log_gains - mean_gain)[..., 0, :]
-
-
-def knot_weights(brightness: Array, knots: Array) -> Array:
-    """The weights that interpolate linearly between the KNOTS."""
-    return (1 - abs(brightness - knots) * (len(KNOTS) - 1)).clip(0, None)
+    slanted = features[..., -1 - DIRECTIONS : -1] / 2
+    directions = (shares(layer("steadiness", hidden)) * slanted).sum(-2)[..., None, :]
+    directions = directions * (1 + xp.tanh(layer("slant", overview))) / 2
+    return found[..., 0, :], (log_gains - mean_gain)[..., 0, :], directions[..., 0, :]
 
 
 @cache

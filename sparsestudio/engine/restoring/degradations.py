@@ -50,6 +50,10 @@ class Degradation(ABC):
         """A first guess at x that is linear in y."""
         return y
 
+    def spread_out(self, y: np.ndarray) -> np.ndarray:
+        """Like `start`, but with no ringing."""
+        return self.start(y)
+
     def framed(self, x: np.ndarray) -> np.ndarray:
         """x without the pixels that lie beyond the picture's frame."""
         return x
@@ -196,6 +200,12 @@ class Decimation(Degradation):
 
     def start(self, y: np.ndarray) -> np.ndarray:
         return self.axes[0].up @ y @ self.axes[1].up.T
+
+    def spread_out(self, y: np.ndarray) -> np.ndarray:
+        rows, columns = (
+            axis.up.clip(0) / axis.up.clip(0).sum(1, keepdims=True) for axis in self.axes
+        )
+        return rows @ y @ columns.T
 
     def within(self, window: Window) -> tuple[Degradation, Window]:
         local = self.on(window)

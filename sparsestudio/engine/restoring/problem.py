@@ -20,6 +20,7 @@ class Problem:
     noise: Noise | None  # None: the observation is clean
     tuning: Mapping[str, Any] = field(default_factory=dict)  # the model's settings, where set
     with_cost: bool = False
+    window: Window = EVERYTHING  # where the tile and its margin lie in the result
     wanted: Window = EVERYTHING  # the tile without its margin
     guide: np.ndarray | None = None  # three channels at the result's size
     guide_noise: Noise | None = None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.image import OUTLIER, Plane, enlarged, to_dtype
+from ..core.image import Plane, enlarged, to_dtype
 from ..restoring.degradations import Degradation
 from ..restoring.problem import Estimate, Problem
 from ..restoring.tiles import Tile
@@ -10,18 +10,24 @@ from .observation import Observation
 
 
 class Cutout:
-    """A tile with its margin. What models must not see bypasses them: outliers, alpha and no-data."""
+    """A tile with its margin. What models must not see bypasses them: highlights, alpha and holes."""
 
     def __init__(self, observation: Observation, tile: Tile, margin: int) -> None:
         self.observation, self.tile = observation, tile
         self.window = tile.widened(margin, observation.shape)
         degradation, self.source = observation.degradation.within(self.window)
         raw = observation.read(self.source)
-        observed = raw.clip(-OUTLIER, OUTLIER)
-        problem = Problem(degradation, observed, observation.noise, wanted=tile.inside(self.window))
+        observed = observation.bounded(raw)
+        problem = Problem(
+            degradation,
+            observed,
+            observation.noise,
+            window=self.window,
+            wanted=tile.inside(self.window),
+        )
         self.problem = observation.posed(problem, self.window, margin)
         is_bounded = np.array_equal(raw, observed)
-        self.outliers = 0 if is_bounded else self._core(degradation.start(raw - observed))
+        self.outliers = 0 if is_bounded else self._core(degradation.spread_out(raw - observed))
 
     def _core(self, values: np.ndarray) -> np.ndarray:
         return self.problem.degradation.framed(values)[..., *self.problem.wanted]
@@ -29,15 +35,17 @@ class Cutout:
     def colours(self, estimate: Estimate) -> np.ndarray:
         """The tile in the plane's units, as floats with their channels last."""
         values = self._core(self.observation.polished(estimate.values, self.problem))
-        return self.observation.in_own_units(values + self.outliers, self.tile.window)
+        colours = self.observation.in_own_units(values + self.outliers, self.tile.window)
+        is_positive = self.observation.plane.measured(Plane.is_never_negative)
+        return colours.clip(0) if is_positive else colours
 
-    def pixels(self, estimate: Estimate) -> np.ndarray:
+    def pixels(self, estimate: Estimate, dtype: np.dtype) -> np.ndarray:
         """The tile as it goes into the result."""
         observation, plane, window = self.observation, self.observation.plane, self.tile.window
-        samples = to_dtype(self.colours(estimate), plane.samples.dtype)
+        samples = to_dtype(self.colours(estimate), dtype)
         if plane.no_data is not None:
             _step_off(samples, plane)
-            stays = observation.stays_no_data(window)
+        if (stays := observation.stays_missing(window)).any():
             samples[stays] = enlarged(plane.colours, observation.shape, window)[stays]
         if (kept := observation.kept(window)) is not None:
             samples[kept] = plane.colours[window][kept]

@@ -35,6 +35,11 @@ def _hiding(plane: Plane, mask: np.ndarray) -> Plane:
 class InpaintObservation(Observation):
     """Anchors the depths of wide holes, whose rim a tile cannot see."""
 
+    def stays_missing(self, window: Window) -> np.ndarray:
+        """NaN is filled wherever it is, and a map's no-data value under the mask."""
+        assert self.plane.hidden is not None
+        return self.plane.is_no_data(window) & ~self.plane.hidden[window]
+
     def posed(self, problem: Problem, window: Window, margin: int) -> Problem:
         assert isinstance(problem.degradation, Mask)
         return replace(problem, degradation=problem.degradation.anchored(2 * margin // 3))

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..core.holes import read_filled
-from ..core.image import OUTLIER, Plane, Window, enlarged
+from ..core.image import OUTLIER, Plane, Window, nearest
 from ..core.settings import Settings, setting
 from ..measuring.noise import Noise
 from ..measuring.noise_meter import measure_noise
@@ -81,6 +81,10 @@ class Observation:
         """A window of the plane as models see it, with what is not known filled in."""
         return read_filled(self.plane, window)
 
+    def bounded(self, values: np.ndarray) -> np.ndarray:
+        """What a model is given of what was read. The rest bypasses it."""
+        return values.clip(-OUTLIER, OUTLIER)
+
     def posed(self, problem: Problem, window: Window, margin: int) -> Problem:
         """A tile's problem, with whatever the task adds to it. `window` includes the margin."""
         return problem
@@ -93,11 +97,9 @@ class Observation:
         """A window of the result, back in the plane's units and with its channels last."""
         return self.plane.in_own_units(values)
 
-    def stays_no_data(self, window: Window) -> np.ndarray:
-        """In a window of the result: the no-data pixels that the task is not asked to fill."""
-        plane = self.plane
-        stays = enlarged(plane.measured(Plane.is_no_data), self.shape, window)
-        return stays if plane.hidden is None else stays & ~plane.hidden[window]
+    def stays_missing(self, window: Window) -> np.ndarray:
+        """In a window of the result: the missing pixels that the task does not fill."""
+        return self.plane.is_missing(nearest(self.plane.shape, self.shape, window))
 
     def kept(self, window: Window) -> np.ndarray | None:
         """The pixels of a window that stay bit for bit, or None if the size changes."""

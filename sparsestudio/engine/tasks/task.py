@@ -85,6 +85,10 @@ class Task(NoiseSettings):
         is_grey = image and image.planes[0].colours.shape[2] == 1
         return {"colour_strength"} if is_grey else set()
 
+    def remarks(self, image: Image) -> list[str]:
+        """What users are to be told once this task has been done on an image."""
+        return []
+
     @property
     def array(self) -> np.ndarray | None:
         """The attachment's pixels, if there are any."""

@@ -5,10 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.image import Plane
+from ..core.image import HIGHLIGHT, Plane
+from ..core.pyramid import box_mean
 from ..core.settings import setting
 from ..restoring.degradations import Degradation, Shrink
+from .observation import Observation
 from .task import Damage, Task
+
+
+class UpscaleObservation(Observation):
+    """Keeps highlights from the model, since the ringing of their edges would drown the rest."""
+
+    def bounded(self, values: np.ndarray) -> np.ndarray:
+        is_near = box_mean(np.abs(values).max(axis=0) > HIGHLIGHT, np) > 0
+        return np.where(is_near, values.clip(-1, 1), values)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -17,7 +27,7 @@ class Upscale(Task):
 
     name = function = "upscale"
     summary, icon, kind = "Enlarge, with sharp edges", "arrows-out", Shrink.kind
-    measures_noise = False
+    measures_noise, observation = False, UpscaleObservation
 
     factor: float = setting(
         2.0, "Factor", "How many times wider and taller the result is.", span=(1.5, 8)

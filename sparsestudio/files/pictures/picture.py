@@ -33,6 +33,12 @@ class Picture:
         """The first page, which is usually the only one."""
         return self.pages[0]
 
+    def with_axes(self, axes: str | None) -> "Picture":
+        """The same pixels with their axes named otherwise; or unchanged, if no names are given."""
+        if not axes or all(page.axes == axes.upper() for page in self.pages):
+            return self
+        return replace(self, pages=[Image(page.pixels, axes, page.no_data) for page in self.pages])
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.image.pixels, dtype, copy=copy)
 

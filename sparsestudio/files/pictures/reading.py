@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ...engine.core.errors import InputError
+from ...engine.measuring.channels import likely_axes
 from .format import not_read, quiet_decoders
 from .picture import Picture
 from .register import FORMATS
@@ -41,11 +42,20 @@ def decode(file: BinaryIO, name: str) -> Picture:
         raise _unidentified(name, start)
     try:
         with quiet_decoders():
-            return found[0].read(file, name)
+            picture = found[0].read(file, name)
+        return _with_true_channels(picture) if found[0].stacks else picture
     except (InputError, MemoryError):
         raise
     except Exception as error:  # decoders raise every kind of error on damaged data
         raise InputError(f"{name} is truncated or damaged.") from error
+
+
+def _with_true_channels(picture: Picture) -> Picture:
+    """Programs save any three or four channels of an array as colours, unless they are told not to."""
+    image = picture.image
+    if image.axes != "YXS" or len(picture.pages) > 1 or picture.metadata.icc:
+        return picture
+    return picture.with_axes(likely_axes(image.pixels))
 
 
 def _unidentified(name: str, start: bytes) -> InputError:

@@ -16,7 +16,7 @@ from ...restoring.sampling import Sampling
 from ...restoring.splitting import assumed_sigma, solved_by, split
 from .deconvolution import Deconvolution, frequency_tables
 from .inference import TrainedNetwork
-from .structure import CLEAN_UNIT, DEPTH_UNIT, DIRECTIONS, depth_conditions, noise_conditions
+from .structure import CLEAN_UNIT, DEPTH_UNIT, depth_conditions, noise_conditions
 from .upscaling import upscaled
 
 FINE_MARGIN = 16  # around a tile, for the finest level of a denoiser
@@ -52,7 +52,9 @@ class Adapter(Generic[D]):
         self, noisy: np.ndarray, noise: Noise, core: Window | None = None
     ) -> Iterator[np.ndarray]:
         """The picture after each stage of the grey or the colour denoiser."""
-        unit, conditions = noise_conditions(noise.bands, 0 * noise.bands, np.zeros(DIRECTIONS), np)
+        unit, conditions = noise_conditions(
+            noise.bands, noise.compressed + 0 * noise.bands, noise.directions, np
+        )
         network = self.network(DENOISERS[len(noisy)])
         return network.run(noisy, unit.item(), conditions, noise.gain_map(noisy[0]), core=core)
 

@@ -6,14 +6,13 @@ from typing import Any
 
 from ...core.pyramid import Array, double, halve
 from ...core.similar import COMPANIONS
-from ...measuring.noise import BANDS
+from ...measuring.noise import BANDS, DIRECTIONS
 from .deconvolution import BLUR_CONDITIONS
 
 CLEAN_UNIT = 0.03  # stands in for σ where there is no noise, as a share of the image's range
 DEPTH_UNIT = 0.015  # likewise for depth; the guide keeps CLEAN_UNIT
 HIDDEN = 24  # features of the conditions
 SIDE_PATCH = 4  # the mask or gain map enters the context through patches of this size
-DIRECTIONS = 4  # conditions that tell stripes and streaks from noise with no direction
 
 
 @dataclass(frozen=True)
@@ -130,8 +129,7 @@ def noise_conditions(
     """The unit to work in, and the conditions.
 
     `bands` is (..., channels, BANDS), and `compressed` is the share of each band's variance that
-    compression caused. `directions` holds the logarithms of the factors by which the noise in
-    brightness exceeds its bands: along the rows, nearly so, along the columns, and nearly so.
+    compression caused; see `Noise`.
     """
     bands, shares = (each.reshape(*each.shape[:-2], -1) for each in (bands, compressed))
     unit = xp.sqrt((bands**2).mean(-1))[..., None]

@@ -68,10 +68,9 @@ class DepthObservation(Observation):
             depth[is_open] = enlarged(self.plane.colours, self.shape, window)[is_open]
         return depth
 
-    def stays_no_data(self, window: Window) -> np.ndarray:
+    def stays_missing(self, window: Window) -> np.ndarray:
         """Depth fills holes, apart from the widest."""
-        stays = self.plane.measured(Plane.is_no_data)
-        return enlarged(self.left_open, self.shape, window) & enlarged(stays, self.shape, window)
+        return super().stays_missing(window) & enlarged(self.left_open, self.shape, window)
 
 
 def _extremes(plane: Plane) -> tuple[float, float]:

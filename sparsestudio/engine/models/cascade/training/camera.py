@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ....core.pyramid import box_mean
+from ....measuring.tone import to_light, to_tones
 from .crops import (
     blurred,
     filtered,
@@ -26,14 +27,6 @@ Shots = tuple[Tensor, Tensor]
 def _normalised(noise: Tensor) -> Tensor:
     """To a deviation of 1 in each pixel's grey, R, G or B."""
     return noise / noise.square().sum(dim=1, keepdim=True).mean(dim=(2, 3), keepdim=True).sqrt()
-
-
-def _to_linear(values: Tensor) -> Tensor:
-    return torch.where(values < 0.04045, values / 12.92, ((values.clip(0) + 0.055) / 1.055) ** 2.4)
-
-
-def _to_srgb(light: Tensor) -> Tensor:
-    return torch.where(light < 0.0031308, light * 12.92, 1.055 * light.clip(0) ** (1 / 2.4) - 0.055)
 
 
 def _demosaiced(values: Tensor, sharpness: Tensor) -> Tensor:
@@ -64,7 +57,7 @@ def developed(scenes: Tensor, colours: ColourSpace) -> Shots:
     count, channels = scenes.shape[:2]
     each = (count, 1, 1, 1)
     exposure = sometimes(0.5, log_uniform(0.15, 1, *each), uniform(0.8, 1.1, *each))
-    light = _to_linear(colours.to_rgb(scenes).expand(-1, 3, -1, -1) * exposure)
+    light = to_light(colours.to_rgb(scenes).expand(-1, 3, -1, -1) * exposure, torch)
     balance = uniform(1.3, 2.6, count, 3, 1, 1).where(torch.arange(3)[:, None, None] != 1, 1.0)
     leaks = uniform(0.1, 1, count, 3, 3) * (1 - torch.eye(3)) * uniform(0.1, 0.7, count, 1, 1)
     matrix = torch.eye(3) * (1 + leaks.sum(2, keepdim=True)) - leaks
@@ -79,7 +72,7 @@ def developed(scenes: Tensor, colours: ColourSpace) -> Shots:
 
     def shown(noise: Tensor) -> Tensor:
         errors = mixed(matrix, _demosaiced(noise.maximum(black), sharpness) * balance)
-        pictures = colours.from_rgb(_to_srgb((light + errors).clip(0, 1)) / exposure)
+        pictures = colours.from_rgb(to_tones((light + errors).clip(0, 1), torch) / exposure)
         return pictures[:, :channels]
 
     clean, noisy, opposite = shown(0 * noise), shown(noise), shown(-noise)

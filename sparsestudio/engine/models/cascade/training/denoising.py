@@ -2,25 +2,21 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from ....core.patches import cosine_matrix
-from ....core.pyramid import box_mean
-from ....measuring.noise import BANDS, BLOCK, KNOTS, band_means
-from ....measuring.noise_meter import knot_weights
-from ..structure import DIRECTIONS, noise_conditions
+from ....measuring.noise import BANDS, DIRECTIONS
+from ..structure import noise_conditions
 from . import camera
-from .crops import blocks, constant, fair_split, log_uniform, sometimes, uniform
+from .crops import fair_split, log_uniform, sometimes, uniform
 from .jpeg import Jpeg
 from .network import Batch
 from .scenes import ColourSpace, close_ups, points, specimens
+from .truth import TrueNoise, misjudged
 
 # Of the crops, for grey and for colour: white noise, JPEG alone, and then each of the SENSORS.
 SHARES = {1: (13, 3, 1, 3, 2, 2), 3: (12, 3, 5, 1, 2, 1)}
 SENSORS = (camera.developed, camera.photon_counts, camera.blotchy, camera.striped)
-LEAST_GAIN = 0.2
 
 
 class Described(NamedTuple):
@@ -35,29 +31,15 @@ class Described(NamedTuple):
     tolerance: Tensor  # as a share of the noise
 
 
-def _direction_means() -> np.ndarray:
-    """A matrix that averages a block's flattened coefficients along and near each axis."""
-    down, across = np.indices((BLOCK, BLOCK))
-    along, near = (across == 0) & (down > 0), (across > 0) & (down > 2 * across + 1) & (across < 3)
-    members = np.reshape([along, near, along.T, near.T], (DIRECTIONS, -1)).T
-    return members / members.sum(axis=0)
-
-
 def _span(bands: Tensor) -> Tensor:
     """(count, 1, 1): the range that is measured on a picture, which its noise has widened."""
     pixel_noise = bands.square().mean(2, keepdim=True).sum(1, keepdim=True).sqrt()
     return (1 + (5 * pixel_noise) ** 1.5) ** (2 / 3)
 
 
-def _misjudged(values: Tensor, error: float) -> Tensor:
-    return values * (error * torch.randn_like(values)).exp()
-
-
 class Denoising:
     def __init__(self) -> None:
-        self.colours, self.jpeg = ColourSpace(), Jpeg()
-        self.knots, self.cosines = constant(KNOTS), constant(cosine_matrix(BLOCK))
-        self.band_means, self.direction_means = constant(band_means()), constant(_direction_means())
+        self.colours, self.jpeg, self.truth = ColourSpace(), Jpeg(), TrueNoise()
 
     def __call__(self, crops: Tensor) -> Batch:
         white, saved, *shot = fair_split(crops, SHARES[crops.shape[1]])
@@ -122,15 +104,15 @@ class Denoising:
         """A sensor's pictures, some of them saved as JPEG. No measurement of them is exact."""
         count = len(noisy)
         saved, errors = self.jpeg(noisy, 1.6)
-        bands = self._bands(noisy - clean)
+        bands = self.truth.bands(noisy - clean)
         is_saved = (uniform(0, 1, count, 1, 1) < 0.3) & (bands[:, :1].amax(2, keepdim=True) < 0.15)
         shots = torch.where(is_saved[..., None], saved, noisy)
 
-        gain = self._gain(noisy - clean, shots[:, :1] / _span(bands)[..., None])
+        _, gain = self.truth.gains(noisy - clean, shots[:, :1] / _span(bands)[..., None], 0.07)
         even = (noisy - clean) / gain
-        bands = self._bands(even).minimum(self._bands((shots - clean) / gain))
-        bands = _misjudged(bands, 0.09) * _misjudged(torch.ones(count, 1, 1), 0.1) + 1e-5
-        directions = self._directions(even) + 0.05 * torch.randn(count, DIRECTIONS)
+        bands = self.truth.bands(even).minimum(self.truth.bands((shots - clean) / gain))
+        bands = misjudged(bands, 0.09) * misjudged(torch.ones(count, 1, 1), 0.1) + 1e-5
+        directions = self.truth.directions(even) + 0.05 * torch.randn(count, DIRECTIONS)
         is_marked = directions.abs().amax(1, keepdim=True) > 0.3
         directions = sometimes(0.5, directions * is_marked, directions)
 
@@ -143,28 +125,3 @@ class Denoising:
         directions = directions * (1 - share[..., 0, 0])
         tolerance = torch.full((count, 1, 1, 1), 0.1)
         return Described(clean, shots, total / level, compressed, directions, gain, tolerance)
-
-    def _gain(self, noise: Tensor, brightness: Tensor) -> Tensor:
-        """The noise's deviation as a curve over the smoothed brightness, with a mean of 1."""
-        nearness = knot_weights(
-            box_mean(brightness, torch).clip(0, 1).flatten(1)[..., None], self.knots
-        )
-        squares = noise[:, :1].flatten(2).square()
-        squares = squares / (squares.mean(2, keepdim=True) + 1e-12)
-        gains = ((squares @ nearness + 8) / (nearness.sum(1, keepdim=True) + 8)).sqrt()
-        gain = (_misjudged(gains, 0.07) @ nearness.mT).view_as(brightness)
-        return (gain / gain.mean(dim=(2, 3), keepdim=True)).clip(LEAST_GAIN)
-
-    def _power(self, noise: Tensor) -> Tensor:
-        """(count, channels, coefficient): the mean square in the blocks' cosine transforms."""
-        spectra = self.cosines @ blocks(noise, BLOCK) @ self.cosines.T
-        return spectra.square().mean(dim=(2, 3)).flatten(2) + 1e-12
-
-    def _bands(self, noise: Tensor) -> Tensor:
-        return (self._power(noise) @ self.band_means).sqrt()
-
-    def _directions(self, noise: Tensor) -> Tensor:
-        power = self._power(noise[:, :1])[:, 0]
-        of_bands = (power @ self.band_means) @ (self.band_means > 0).float().T
-        excess = (power / (of_bands + 1e-12)) @ self.direction_means
-        return 0.5 * excess.clip(0.02).log()

@@ -1,0 +1,77 @@
+"""One account of what is wrong with a plane's measurement.
+
+In order: the scale in which its noise is even, the offsets of its rows and columns, its outliers,
+the spectrum of the noise that is left, and what compression has added. Each is measured with the
+earlier ones taken out, so that none can hide or inflate another.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..core.image import Plane
+from .blocks import lively_blocks
+from .compression import Compression, find_compression
+from .noise import Noise
+from .noise_meter import measure_noise, noise_in
+from .outliers import outlier_share, rough_sigma, without_outliers
+from .scale import EvenPlane, Growth, noise_growth
+from .stripes import UnstripedPlane, line_offsets
+from .tone import developed_white
+
+INVISIBLE = 1e-3  # measured noise below this share of the range is left alone
+
+
+@dataclass(frozen=True)
+class Account:
+    """What is found in a plane. Amounts are in the units in which its `view` reads."""
+
+    noise: Noise  # of the sensor
+    growth: Growth | None = None
+    stripes: tuple[np.ndarray, np.ndarray] | None = None  # the offsets of rows and of columns
+    outliers: float = 0.0  # as a share of the pixels; 0 if they are rare
+    compression: Compression | None = None
+    white: float | None = None  # if the noise came before a camera's tone curve
+
+    @cached_property
+    def total(self) -> Noise:
+        """All that a model is to remove: the noise, and the errors of compression."""
+        if self.compression is None:
+            return self.noise
+        return self.noise.with_compression(self.compression.errors(len(self.noise.bands)))
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether nothing was found to remove."""
+        return not (self.total.sigma or self.stripes or self.outliers)
+
+    def view(self, plane: Plane) -> Plane:
+        """The plane, to be read in the even scale and without its stripes."""
+        plane = EvenPlane(plane, self.growth) if self.growth else plane
+        return UnstripedPlane(plane, *self.stripes) if self.stripes else plane
+
+    def mended(self, values: np.ndarray) -> np.ndarray:
+        """What the view reads, with its outliers replaced."""
+        sigma = self.total.sigma * self.total.gain_map(values[0])
+        return without_outliers(values, sigma, self.outliers > 0)
+
+
+def account_of(plane: Plane) -> Account:
+    """Measures a plane. Ask through `plane.measured`, which does so only once."""
+    found = Account(Noise.white(0, plane.channels), compression=find_compression(plane))
+    if not found.compression:
+        found = replace(found, growth=noise_growth(plane))
+    rows, columns = (line_offsets(found.view(plane), axis) for axis in (0, 1))
+    if rows.any() or columns.any():
+        found = replace(found, stripes=(rows, columns))
+
+    blocks = lively_blocks(view := found.view(plane))
+    if share := outlier_share(blocks, sigma := rough_sigma(blocks)):
+        found, blocks = replace(found, outliers=share), without_outliers(blocks, sigma, True)
+    noise = noise_in(blocks) if len(blocks) else measure_noise(view)
+    if noise.sigma < INVISIBLE:
+        return found
+    return replace(
+        found, noise=noise, white=None if found.growth else developed_white(plane, noise)
+    )

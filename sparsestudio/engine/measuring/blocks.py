@@ -1,0 +1,34 @@
+"""An even sample of a plane's blocks, on which everything about its noise is measured."""
+
+import numpy as np
+
+from ..core.image import Plane
+from .noise import BLOCK
+
+
+def sample_lines(shape: tuple[int, ...], side: int, count: int, grid: int = 1) -> list[np.ndarray]:
+    """The rows and the columns of about `count` evenly spread blocks, which begin on that grid."""
+    spacing = max(side, np.sqrt(shape[0] * shape[1] / count))
+    firsts = (np.linspace(0, n - side, int(np.ceil(n / spacing))).astype(int) for n in shape)
+    return [((first // grid * grid)[:, None] + np.arange(side)).ravel() for first in firsts]
+
+
+def as_blocks(values: np.ndarray, side: int) -> np.ndarray:
+    """From (..., rows, columns) on sampled lines to (block, ..., side, side)."""
+    cells = values.reshape(*values.shape[:-2], -1, side, values.shape[-1] // side, side)
+    return np.moveaxis(cells, (-4, -2), (0, 1)).reshape(-1, *values.shape[:-2], side, side)
+
+
+def lively_blocks(plane: Plane, count: int = 1024) -> np.ndarray:
+    """About `count` blocks as (block, channel, row, column), less those that have holes or are
+    exactly flat: padding and clipping say nothing about the noise.
+    """
+    if min(plane.shape) < BLOCK:
+        return np.empty((0, plane.channels, BLOCK, BLOCK), np.float32)
+    for tried in (count, 16 * count):  # a small subject on an empty ground needs a closer look
+        window = np.ix_(*sample_lines(plane.shape, BLOCK, tried))
+        blocks, known = as_blocks(plane.read(window), BLOCK), as_blocks(plane.known(window), BLOCK)
+        blocks = blocks[known.all(axis=(1, 2)) & (np.ptp(blocks[:, 0], axis=(1, 2)) > 0)]
+        if len(blocks) >= count // 8 or plane.shape[0] * plane.shape[1] <= count * BLOCK**2:
+            break
+    return blocks[:: 1 if tried == count else len(blocks) // count + 1].clip(-20, 20)

@@ -1,0 +1,118 @@
+"""Evidence of noise that needs no training, as a check on the learned meter.
+
+Noise is the same everywhere, so many blocks agree on its level; a scene's detail varies. And
+unlike a scene, white noise is as strong at the finest scale as at the next.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.patches import cosine_matrix
+from ..core.pyramid import box_mean
+from .noise import BANDS, BLOCK, KNOTS, Noise, band_means, direction_means, knot_weights
+
+LEAST_GAIN = 0.2
+
+
+def _power(blocks: np.ndarray) -> np.ndarray:
+    """(block, channel, coefficient): the squares of the blocks' cosine transforms."""
+    cosines = cosine_matrix(BLOCK).astype(np.float32)
+    return ((cosines @ blocks @ cosines.T) ** 2).reshape(*blocks.shape[:2], -1) + 1e-14
+
+
+def without_smoothed(blocks: np.ndarray) -> np.ndarray:
+    """Leaves out retouched, clipped or pasted parts: the few blocks that are far quieter than a
+    level that many others share.
+    """
+    levels = 0.5 * np.log(_power(blocks[:, :1])[:, 0] @ band_means()[:, 2:4]).mean(axis=1)
+    ordered, crowd = np.sort(levels), int(0.3 * len(levels))
+    if crowd < 8:
+        return blocks
+    widths = ordered[crowd:] - ordered[:-crowd]
+    first = int(widths[: int(0.4 * len(levels))].argmin())
+    floor = ordered[first] - 0.25
+    if widths[first] > 0.2 or ordered[0] > floor - 1:
+        return blocks
+    # A block that is only partly smooth has a quiet corner.
+    steps = (
+        np.abs(np.diff(blocks[:, 0]))[..., :14].reshape(len(blocks), 2, 8, 2, 7).mean(axis=(2, 4))
+    )
+    corners = steps.min(axis=(1, 2))
+    return blocks[(levels > floor) & (corners > 0.55 * np.quantile(corners[levels > floor], 0.25))]
+
+
+def white_levels(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """At the KNOTS: the deviation of the finest detail in brightness, and the number of pixels
+    that it rests on. That is 0 where the next scale is stronger, as it is in a scene.
+    """
+    luma = blocks[:, 0]
+    finest = np.diff(np.diff(luma, 2, axis=1), 2, axis=2)[:, 1:-1, 1:-1] / 6
+    cross = luma[:, :-2, 1:-1] + luma[:, 2:, 1:-1] + luma[:, 1:-1, :-2] + luma[:, 1:-1, 2:]
+    corners = luma[:, :-2, :-2] + luma[:, 2:, 2:] + luma[:, :-2, 2:] + luma[:, 2:, :-2]
+    coarser = (4 * luma[:, 1:-1, 1:-1] + cross - 2 * corners)[:, 1:-1, 1:-1] / 6
+    nearness = knot_weights(box_mean(luma, np)[:, 2:-2, 2:-2].clip(0, 1).reshape(-1, 1), KNOTS)
+    counts = nearness.sum(axis=0)
+    fine, coarse = (
+        np.sqrt(each.ravel() ** 2 @ nearness / counts.clip(1)) for each in (finest, coarser)
+    )
+    return np.minimum(coarse, 1.2 * fine), counts * (coarse < 1.4 * fine) * (counts > 60)
+
+
+def cross_checked(noise: Noise, blocks: np.ndarray) -> Noise:
+    """The meter's reading, raised where plain evidence shows more noise."""
+    return _with_streaks(_with_white(noise, blocks), blocks)
+
+
+def _with_white(noise: Noise, blocks: np.ndarray) -> Noise:
+    """Few photons look like stars to the meter, and small bright things fill none of its blocks."""
+    levels, counts = white_levels(blocks)
+    if counts.sum() < 0.5 * len(blocks) * (BLOCK - 4) ** 2:
+        return noise
+    read = noise.bands[0, -1] * noise.gains
+    levels = np.interp(KNOTS, KNOTS[counts > 0], levels[counts > 0])
+    overall = float(levels @ counts / counts.sum())
+    if overall < 4e-3:
+        return noise
+    if overall > 1.3 * read @ counts / counts.sum():
+        finest = np.sqrt(_power(blocks).mean(axis=0) @ band_means()[:, -1:])
+        return Noise(
+            np.tile(overall * finest / finest[0], BANDS), (levels / overall).clip(LEAST_GAIN)
+        )
+    is_missed = levels > 1.3 * read
+    return replace(noise, gains=np.where(is_missed, levels / noise.bands[0, -1], noise.gains))
+
+
+def _with_streaks(noise: Noise, blocks: np.ndarray) -> Noise:
+    """Streaks look like texture to the meter; but no texture has one direction and one strength in
+    all of a picture's quiet parts.
+    """
+    if len(blocks) < 32:
+        return noise
+    power = _power(blocks[:, :1])[:, 0]
+    down, across = np.indices((BLOCK, BLOCK)).reshape(2, -1)
+    sides = [
+        np.log(power[:, (a < 2) & (b > 3)].mean(axis=1)) / 2
+        for a, b in ((across, down), (down, across))
+    ]
+    streaked, plain = sides[:: 1 if np.median(sides[0] - sides[1]) > 0 else -1]
+    lowest, low, middle = np.quantile(streaked, [0.05, 0.2, 0.5])
+    is_quiet = np.maximum(streaked - middle, plain - np.median(plain)) <= 0
+    if (
+        not is_quiet.any()
+        or middle - lowest > 0.45
+        or low - np.quantile(plain, 0.2) < 0.35
+        or low < np.log(0.01)
+    ):
+        return noise
+    spectrum = np.median(power[plain <= np.median(plain)], axis=0) / 0.455  # the median of χ²
+    # A scene's shading is as strong across the streaks as along them.
+    square = spectrum.reshape(BLOCK, BLOCK)
+    excess = (square - square.T).clip(0).ravel()
+    spectrum = np.minimum(spectrum, excess + np.quantile(spectrum, 0.6))
+    bands = np.sqrt(spectrum @ band_means())
+    directions = 0.5 * np.log(
+        (spectrum / (bands**2 @ (band_means() > 0).T).clip(1e-14)) @ direction_means()
+    )
+    bands = np.vstack([np.maximum(bands, noise.bands[0]), noise.bands[1:]])
+    return Noise(bands, directions=directions)
