@@ -30,6 +30,7 @@ def size_of(shape: tuple[int, ...]) -> str:
 
 
 def opaque(alpha: np.ndarray) -> float:
+    """The value at which an alpha channel of that type hides nothing."""
     return np.iinfo(alpha.dtype).max if alpha.dtype.kind in "ui" else 1
 
 
@@ -268,6 +269,7 @@ class Image:
 
 
 def default_axes(shape: tuple[int, ...]) -> str:
+    """The axes of an array that names none, by its shape alone."""
     if len(shape) == 2:
         return "YX"
     if len(shape) == 3 and shape[2] in (1, 3, 4):

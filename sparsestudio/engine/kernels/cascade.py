@@ -130,6 +130,7 @@ def inherit(
 def add_responses(
     filters: np.ndarray, phases: np.ndarray, offsets: np.ndarray, context: np.ndarray
 ) -> None:
+    """Adds the filters' responses on every patch to the context."""
     feature_rows = np.arange(len(filters)) * LANES
     for block in range(len(context)):
         add_product(filters, phases, offsets + block * LANES, context[block], feature_rows, 0)
@@ -153,6 +154,7 @@ def _move(image: np.ndarray, phases: np.ndarray, pitch: int, stride: int, is_bac
 
 @kernel
 def split_phases(image: np.ndarray, phases: np.ndarray, pitch: int, stride: int) -> None:
+    """Copies an image into its flattened phases."""
     if stride == 2:  # only a constant stride is vectorised
         _move(image, phases, pitch, 2, False)
     else:
@@ -161,6 +163,7 @@ def split_phases(image: np.ndarray, phases: np.ndarray, pitch: int, stride: int)
 
 @kernel
 def merge_phases(phases: np.ndarray, image: np.ndarray, pitch: int, stride: int) -> None:
+    """Copies flattened phases back into an image."""
     if stride == 2:
         _move(image, phases, pitch, 2, True)
     else:

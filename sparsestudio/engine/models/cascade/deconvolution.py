@@ -35,6 +35,8 @@ def frequency_tables(grid: tuple[int, int]) -> np.ndarray:
 
 
 class Deconvolution:
+    """A blurred picture as the network takes it: a start, a unit, conditions and a misfit."""
+
     def __init__(
         self, blur: Convolution, y: Array, sigma: Array, doubt: Array, tables: Array, xp: Any
     ) -> None:

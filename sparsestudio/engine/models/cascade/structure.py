@@ -17,6 +17,8 @@ SIDE_PATCH = 4  # the mask or gain map enters the context through patches of thi
 
 @dataclass(frozen=True)
 class Layout:
+    """The sizes of one network, from which the shapes of its weights follow."""
+
     channels: int
     conditions: int  # numbers that describe the degradation
     patch: int
@@ -140,6 +142,7 @@ def noise_conditions(
 
 
 def factor_conditions(factor: Array, xp: Any) -> Array:
+    """What the upscaling network is told of the factor."""
     return 2 * xp.log(factor[..., None] / 3)
 
 

@@ -20,10 +20,12 @@ MAX_PIXELS = 160_000_000
 
 
 def uniform(low: float, high: float, *shape: int) -> Tensor:
+    """Random numbers, spread evenly between two values."""
     return torch.rand(shape) * (high - low) + low
 
 
 def log_uniform(low: float, high: float, *shape: int) -> Tensor:
+    """Random numbers whose logarithms are spread evenly."""
     return uniform(np.log(low), np.log(high), *shape).exp()
 
 
@@ -63,6 +65,7 @@ def squared_frequencies(side: int) -> tuple[Tensor, Tensor]:
 
 
 def filtered(pictures: Tensor, response: Tensor) -> Tensor:
+    """The pictures with their half spectra multiplied by a response."""
     return torch.fft.irfft2(torch.fft.rfft2(pictures) * response, pictures.shape[-2:])
 
 
@@ -88,6 +91,7 @@ def mixed(matrix: Tensor, pictures: Tensor) -> Tensor:
 
 
 def constant(array: ArrayLike) -> Tensor:
+    """A table as a tensor, to be made before a step is recorded in a CUDA graph."""
     return torch.tensor(np.asarray(array), dtype=torch.float32)
 
 

@@ -34,6 +34,7 @@ def _shake(rng: np.random.Generator, reach: float) -> np.ndarray:
 
 
 def random_kernel(rng: np.random.Generator, longest: float) -> np.ndarray:
+    """A straight motion, a shake, a Gaussian or a disc, of up to about that many pixels."""
     kind, size = rng.random(), rng.random() ** 1.35
     if kind < 0.2:
         return blur_kernels.motion(2 + size**1.3 * longest, rng.uniform(0, 180))
@@ -58,6 +59,8 @@ def _misshapen(psf: np.ndarray, error: float, side: int, rng: np.random.Generato
 
 
 class Deblurring:
+    """Blurs crops of one side with kernels from a bank, and adds noise, lamps and compression."""
+
     def __init__(self, side: int) -> None:
         rng, grid = np.random.default_rng(0), (side, side)
         kernels = [random_kernel(rng, 0.62 * side) for _ in range(side**2 // PIXELS_PER_KERNEL)]

@@ -38,6 +38,8 @@ def _span(bands: Tensor) -> Tensor:
 
 
 class Denoising:
+    """Gives each crop of a batch white noise, JPEG errors, or the noise of one of the SENSORS."""
+
     def __init__(self) -> None:
         self.colours, self.jpeg, self.truth = ColourSpace(), Jpeg(), TrueNoise()
 

@@ -18,6 +18,8 @@ FAR = 1e6
 
 
 class DepthExercise:
+    """Samples crops of depth and guide by sensors from a bank, with noise and holes."""
+
     def __init__(self, side: int) -> None:
         rng, sensors = np.random.default_rng(0), []
         for factor in FACTORS:

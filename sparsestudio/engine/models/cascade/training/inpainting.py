@@ -39,6 +39,7 @@ def damage(count: int, side: int, scattered_share: float = 0.55) -> Tensor:
 
 
 def smoothly_filled(pictures: Tensor, known: Tensor) -> Tensor:
+    """The pictures with what is not known filled in, as restoring starts from them."""
     sums = pictures * known
     coarse_sums, coarse_known = functional.avg_pool2d(sums, 32), functional.avg_pool2d(known, 32)
     mean = sums.mean((2, 3), keepdim=True) / known.mean((2, 3), keepdim=True).clip(1e-6)
@@ -47,6 +48,7 @@ def smoothly_filled(pictures: Tensor, known: Tensor) -> Tensor:
 
 
 def inpainting(crops: Tensor) -> Batch:
+    """Hides a random part of each crop."""
     count = len(crops)
     clean, is_colour = partly_grey(crops, 0.45)
     known = 1 - damage(count, crops.shape[-1]).float()

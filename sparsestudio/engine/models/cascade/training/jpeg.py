@@ -15,6 +15,8 @@ YCBCR = np.array([LUMA, [-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]])
 
 
 class Jpeg:
+    """Compresses pictures with random tables, on a random grid."""
+
     def __init__(self) -> None:
         self.tables, self.cosines = constant(usual_tables()), constant(cosine_matrix(8))
         to_ycbcr = YCBCR @ np.linalg.inv(OPPONENT)

@@ -22,6 +22,8 @@ VALIDATIONS = 40  # in the course of a run
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSettings(Settings):
+    """How long and how fast a network learns, and on how much at a time."""
+
     learning_rate: float = setting(
         1e-3,
         "Learning rate",
@@ -64,6 +66,8 @@ class TrainingSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class CascadeSettings(TrainingSettings):
+    """The settings of training, and which network for pictures is trained."""
+
     network: str = setting(
         "denoise",
         "Network",
@@ -75,6 +79,7 @@ class CascadeSettings(TrainingSettings):
 def learn_cascade(
     images: Sequence[Image], settings: CascadeSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
+    """Trains one of a cascade's networks on clean pictures."""
     planes = [plane for image in images for plane in image.planes]
     name = settings.network
     if name == "denoise":
@@ -85,6 +90,7 @@ def learn_cascade(
 def learn_depth_cascade(
     pairs: Sequence[Sequence[Image]], settings: TrainingSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
+    """Trains a cascade's depth network on pictures with their depth maps."""
     return _learn("depth", pairs, settings, start)
 
 

@@ -98,6 +98,8 @@ def stage(
 
 
 class Network:
+    """Restores a batch with the given weights, in a way that can be differentiated."""
+
     def __init__(
         self, layout: Layout, weights: Mapping[str, Tensor], compiled: bool = False
     ) -> None:

@@ -49,6 +49,8 @@ def depth_errors(batch: Batch, restored: Tensor) -> Tensor:
 
 
 class Trainer:
+    """One network's weights, its exercise and its optimisers, advanced a step at a time."""
+
     def __init__(
         self,
         name: str,

@@ -29,6 +29,8 @@ def _shrinking(size: int, count: int, side: int, is_box: bool = False) -> np.nda
 
 
 class Upscaling:
+    """Shrinks most crops by a random factor, and draws on the others."""
+
     def __init__(self, side: int) -> None:
         rng, count = np.random.default_rng(0), side // 4
         sizes = np.rint(FACTORS * count).astype(int)

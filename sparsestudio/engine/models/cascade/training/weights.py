@@ -32,6 +32,7 @@ def _differences(layout: Layout) -> Tensor:
 
 
 def first_weights(layout: Layout) -> dict[str, Tensor]:
+    """Cosine atoms, and small random couplings, for a network that starts from nothing."""
     weights = {name: torch.zeros(shape) for name, shape in layout.shapes.items()}
     for stage in weights["analysis"]:
         stage.copy_(
