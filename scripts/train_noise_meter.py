@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import torch
+from torch.nn import functional
 from tqdm import trange
 
 from sparsestudio.engine.core.image import Plane
@@ -34,13 +35,13 @@ from sparsestudio.engine.models.cascade.training.scenes import ColourSpace, clos
 from sparsestudio.engine.models.cascade.training.truth import TrueNoise
 from sparsestudio.workflows.training import read_images
 
-SHOTS = {256: 4000, 128: 20000, 64: 4000}  # by side
-STEPS, BATCH, WIDTH = 14_000, 24, 40
-# How often each sensor takes the picture, for grey and for colour.
-ODDS = {1: (0.13, 0.26, 0.06, 0.17, 0.27, 0.11), 3: (0.13, 0.22, 0.3, 0.05, 0.23, 0.07)}
-TOO_LOW = (
-    0.66  # the weight of reading too little, which costs a denoiser more than reading too much
-)
+SHOTS = {256: 5200, 128: 26000, 64: 5200}  # by side
+STEPS, BATCH, WIDTH = 20_000, 24, 40
+# How often each of the SENSORS takes the picture, for grey and for colour.
+ODDS = {1: (0.25, 0.28, 0.05, 0.13, 0.21, 0.08), 3: (0.25, 0.25, 0.23, 0.04, 0.18, 0.05)}
+# The weights of errors. Blotches that stay cost more than smoothing a little too much, and taking
+# a clean picture's texture for noise costs most.
+TOO_LOW, TOO_HIGH, IMAGINED = 1.4, 0.7, 3.0
 COLOURS, TRUTH = ColourSpace(), TrueNoise()
 
 
@@ -132,7 +133,14 @@ def examples(pieces, side, count, rng):
     crops, found = Crops(pieces, side), []
     for _ in trange(count // 8, desc=f"{side}×{side}", mininterval=60):
         sensor = SENSORS[rng.choice(len(SENSORS), p=ODDS[len(pieces[0])])]
-        noisy, clean = sensor(varied(crops.draw(8), sensor), COLOURS)
+        drawn = crops.draw(8)
+        if (
+            sensor in (noiseless, white) and rng.random() < 0.5
+        ):  # texture from edge to edge is hardest
+            drawn = crops.draw(32)
+            finest = functional.avg_pool2d(drawn[:, :1].diff(dim=2).diff(dim=3).abs(), 16)
+            drawn = drawn[finest.flatten(1).quantile(0.1, dim=1).topk(8).indices]
+        noisy, clean = sensor(varied(drawn, sensor), COLOURS)
         found += filter(
             None, (example(*pair, rng) for pair in zip(noisy.split(1), clean.split(1), strict=True))
         )
@@ -172,7 +180,9 @@ def error(weights, features, bands, gains, directions):
     mean_gain = true_gain.mean(1)
     is_noisy = bands[:, 0].amax(1, keepdim=True) > 2 * QUIET
     misses = log_bands - (bands.flatten(1) * mean_gain + QUIET).log()
-    band_error = 2 * misses.abs() * torch.where((misses < 0) | ~is_noisy, TOO_LOW, 1 - TOO_LOW)
+    is_blotchy = bands[:, 0, 1:2] > 1.4 * bands[:, 0, -1:]
+    cost = torch.where(is_blotchy, torch.where(misses < 0, TOO_LOW, TOO_HIGH), 1.0)
+    band_error = misses.abs() * torch.where(is_noisy, cost, IMAGINED)
     gain_error = (nearness @ log_gains[..., None] - (true_gain / mean_gain[:, None]).log()).abs()
     rest = gain_error.mean(1) + 0.5 * (slants - directions).abs().mean(1, keepdim=True)
     return (band_error.mean() + band_error[:, :BANDS].mean()) / 2 + (rest * is_noisy).mean()

@@ -67,8 +67,8 @@ def account_of(plane: Plane) -> Account:
         found = replace(found, stripes=(rows, columns))
 
     blocks = lively_blocks(view := found.view(plane))
-    if share := outlier_share(blocks, sigma := rough_sigma(blocks)):
-        found, blocks = replace(found, outliers=share), without_outliers(blocks, sigma, True)
+    found = replace(found, outliers=outlier_share(blocks, sigma := rough_sigma(blocks)))
+    blocks = without_outliers(blocks, sigma, found.outliers > 0)
     noise = noise_in(blocks) if len(blocks) else measure_noise(view)
     if noise.sigma < INVISIBLE:
         return found

@@ -4,15 +4,14 @@ Noise is the same everywhere, so many blocks agree on its level; a scene's detai
 unlike a scene, white noise is as strong at the finest scale as at the next.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..core.patches import cosine_matrix
 from ..core.pyramid import box_mean
-from .noise import BANDS, BLOCK, KNOTS, Noise, band_means, direction_means, knot_weights
+from .noise import BANDS, BLOCK, KNOTS, Noise, band_means, direction_means, knot_weights, slants
 
 LEAST_GAIN = 0.2
+BEYOND_TEXTURE = 0.04  # as a share of the range; no clean picture has so much of the finest detail
 
 
 def _power(blocks: np.ndarray) -> np.ndarray:
@@ -56,7 +55,12 @@ def white_levels(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     fine, coarse = (
         np.sqrt(each.ravel() ** 2 @ nearness / counts.clip(1)) for each in (finest, coarser)
     )
-    return np.minimum(coarse, 1.2 * fine), counts * (coarse < 1.4 * fine) * (counts > 60)
+    # Fine texture can be white too, but it leaves some blocks quiet.
+    expected = (nearness @ fine**2).reshape(len(blocks), -1).mean(axis=1)
+    is_everywhere = np.quantile(np.mean(finest**2, axis=(1, 2)) / (expected + 1e-14), 0.25) > 0.35
+    return np.minimum(coarse, 1.2 * fine), counts * (
+        is_everywhere & (coarse < 1.4 * fine) & (counts > 60)
+    )
 
 
 def cross_checked(noise: Noise, blocks: np.ndarray) -> Noise:
@@ -65,22 +69,19 @@ def cross_checked(noise: Noise, blocks: np.ndarray) -> Noise:
 
 
 def _with_white(noise: Noise, blocks: np.ndarray) -> Noise:
-    """Few photons look like stars to the meter, and small bright things fill none of its blocks."""
+    """Where noise drowns the scene, as few photons do, it can be measured directly."""
     levels, counts = white_levels(blocks)
     if counts.sum() < 0.5 * len(blocks) * (BLOCK - 4) ** 2:
         return noise
-    read = noise.bands[0, -1] * noise.gains
     levels = np.interp(KNOTS, KNOTS[counts > 0], levels[counts > 0])
-    overall = float(levels @ counts / counts.sum())
-    if overall < 4e-3:
+    overall, read = (
+        each @ counts / counts.sum() for each in (levels, noise.bands[0, -1] * noise.gains)
+    )
+    is_counted = levels[-1] > 2 * levels[0] and levels[-1] > 0.8 * levels.max()
+    if overall < BEYOND_TEXTURE or not (is_counted or overall > 2 * read):
         return noise
-    if overall > 1.3 * read @ counts / counts.sum():
-        finest = np.sqrt(_power(blocks).mean(axis=0) @ band_means()[:, -1:])
-        return Noise(
-            np.tile(overall * finest / finest[0], BANDS), (levels / overall).clip(LEAST_GAIN)
-        )
-    is_missed = levels > 1.3 * read
-    return replace(noise, gains=np.where(is_missed, levels / noise.bands[0, -1], noise.gains))
+    finest = np.sqrt(_power(blocks).mean(axis=0) @ band_means()[:, -1:])
+    return Noise(np.tile(overall * finest / finest[0], BANDS), (levels / overall).clip(LEAST_GAIN))
 
 
 def _with_streaks(noise: Noise, blocks: np.ndarray) -> Noise:
@@ -97,13 +98,8 @@ def _with_streaks(noise: Noise, blocks: np.ndarray) -> Noise:
     ]
     streaked, plain = sides[:: 1 if np.median(sides[0] - sides[1]) > 0 else -1]
     lowest, low, middle = np.quantile(streaked, [0.05, 0.2, 0.5])
-    is_quiet = np.maximum(streaked - middle, plain - np.median(plain)) <= 0
-    if (
-        not is_quiet.any()
-        or middle - lowest > 0.45
-        or low - np.quantile(plain, 0.2) < 0.35
-        or low < np.log(0.01)
-    ):
+    is_steady, is_slanted = middle - lowest < 0.45, low - np.quantile(plain, 0.2) > 0.35
+    if not (is_steady and is_slanted and low > np.log(0.01)):
         return noise
     spectrum = np.median(power[plain <= np.median(plain)], axis=0) / 0.455  # the median of χ²
     # A scene's shading is as strong across the streaks as along them.
@@ -111,8 +107,8 @@ def _with_streaks(noise: Noise, blocks: np.ndarray) -> Noise:
     excess = (square - square.T).clip(0).ravel()
     spectrum = np.minimum(spectrum, excess + np.quantile(spectrum, 0.6))
     bands = np.sqrt(spectrum @ band_means())
-    directions = 0.5 * np.log(
-        (spectrum / (bands**2 @ (band_means() > 0).T).clip(1e-14)) @ direction_means()
-    )
-    bands = np.vstack([np.maximum(bands, noise.bands[0]), noise.bands[1:]])
-    return Noise(bands, directions=directions)
+    directions = slants(spectrum, band_means(), direction_means(), np)
+    if noise.bands[0, 2] > 0.6 * bands[2]:
+        return noise
+    bands[0] = min(bands[0], 1.5 * bands[1])  # the scene hides the lowest band
+    return Noise(np.vstack([bands, noise.bands[1:]]), directions=directions)

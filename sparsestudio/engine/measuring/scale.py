@@ -105,4 +105,5 @@ def noise_growth(plane: Plane) -> Growth | None:
             else replace(law, knee=2 * law.sigma)
         )
     is_steep = (1 + heights[-1] / law.knee) ** law.power > LEAST_GROWTH
-    return law if is_steep and error < WORST_FIT else None
+    is_drowned = heights[-1] < 30 * floor
+    return law if is_steep and not is_drowned and error < WORST_FIT else None

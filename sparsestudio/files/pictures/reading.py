@@ -53,7 +53,12 @@ def decode(file: BinaryIO, name: str) -> Picture:
 def _with_true_channels(picture: Picture) -> Picture:
     """Programs save any three or four channels of an array as colours, unless they are told not to."""
     image = picture.image
-    if image.axes != "YXS" or len(picture.pages) > 1 or picture.metadata.icc:
+    if (
+        image.axes != "YXS"
+        or image.pixels.shape[2] < 3
+        or len(picture.pages) > 1
+        or picture.metadata.icc
+    ):
         return picture
     return picture.with_axes(likely_axes(image.pixels))
 

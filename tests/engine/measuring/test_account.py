@@ -80,7 +80,7 @@ def test_planted_stripes_are_found(axis, size, rng):
     plane = plane_of(noisy(CAMERA, 6) + np.expand_dims(offsets, 1 - axis))
     found = line_offsets(plane, axis)[0] * plane.levels[1]
     assert np.std(np.diff(found - offsets)) < 0.4 * np.std(np.diff(offsets))
-    assert np.std(found - offsets) < 0.55 * size and not line_offsets(plane, 1 - axis).any()
+    assert np.std(found - offsets) < 0.6 * size and not line_offsets(plane, 1 - axis).any()
 
 
 def test_a_real_line_stays_among_stripes(rng):

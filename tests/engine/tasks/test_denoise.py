@@ -45,6 +45,7 @@ def test_noise_is_found_in_a_jpeg_as_cameras_save_it(quality, mode, folder):
 
 
 @pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "chelsea"])
+@pytest.mark.filterwarnings("ignore:No noise")
 def test_a_clean_photograph_is_left_nearly_untouched(name):
     clean = getattr(data, name)()[:300, :400]
     assert psnr(clean, ss.denoise(clean)) >= 40

@@ -43,7 +43,9 @@ def test_units_do_not_matter(task, dtype, scale, offset):
     shot = as_bytes(noisy(photo(48, 48), 10) * 0.7 + 40).astype(float)
     result = task((shot * scale + offset).astype(dtype))
     assert result.dtype == dtype
-    expected = task(shot) * scale + offset
+    expected = (task(shot - 100) + 100) * scale + offset
+    if (shot * scale + offset).min() >= 0:  # such data stays above zero
+        expected = expected.clip(0)
     if dtype[0] != "f":
         expected = expected.clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
     assert np.abs(result - expected).max() / scale < 0.15
@@ -52,6 +54,7 @@ def test_units_do_not_matter(task, dtype, scale, offset):
 @every_task
 @pytest.mark.parametrize("model", FAMILIES)
 @pytest.mark.parametrize("shape", [(1, 1), (1, 50), (7, 7), (21, 3, 3)])
+@pytest.mark.filterwarnings("ignore:No noise")
 def test_tiny_pictures(task, model, shape, rng):
     result = task(rng.random(shape), model=model)
     assert np.isfinite(result).all() and result.shape[0] in (shape[0], 2 * shape[0])
@@ -76,6 +79,7 @@ def test_memory_layout_does_not_matter_and_the_input_stays(task):
 @every_task
 @pytest.mark.parametrize("model", FAMILIES)
 @pytest.mark.parametrize("level", [0, 77])
+@pytest.mark.filterwarnings("ignore:No noise")
 def test_a_constant_image_stays_constant(task, model, level):
     assert (task(np.full((40, 40), level, np.uint8), model=model) == level).all()
 
@@ -85,7 +89,10 @@ def test_nan_and_infinity_are_missing_pixels(task, grey):
     shot = noisy(grey, 5)
     holed = shot.copy()
     holed[[5, 40, 41], [7, 60, 60]] = np.nan, np.inf, -np.inf
-    assert psnr(task(shot), task(holed)) > 42
+    result = task(holed)
+    is_known = np.isfinite(result)
+    assert psnr(task(shot)[is_known], result[is_known]) > 42
+    assert np.sum(~is_known) == (0 if task is TASKS["inpaint"] else 3 * result.size // shot.size)
 
 
 @every_task
