@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -88,9 +88,6 @@ def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
         window = middle(plane.shape, EXPERIMENT_SIZE)
         trial = task.trial(plane, request.damage, natural_range(image), window)
         image, task = trial.damaged, trial.task
-        # A grey truth stands for all colours, where the task makes some.
-        clean = np.broadcast_to(trial.clean.pixels, task.blank(image).pixels.shape)
-        trial = replace(trial, clean=Image(clean, trial.clean.axes))
     truth = trial.clean if trial else None
     restoration = Restoration(image, task, step.model, step.tuning, request.with_cost, truth)
     sigma = restoration.observation(0 if trial else request.plane).measured_sigma()

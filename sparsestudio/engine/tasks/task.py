@@ -118,8 +118,9 @@ class Task(NoiseSettings):
         if task.sigma is None and not task.measures_noise:
             task = replace(task, sigma=sigma)
         image = Image(np.moveaxis(damaged, 0, -1))
-        height, width = task.blank(image).shape
-        return Trial(Image(np.moveaxis(clean[:, :height, :width], 0, -1)), image, task, levels)
+        height, width, channels = task.blank(image).pixels.shape
+        clean = np.moveaxis(clean[:, :height, :width], 0, -1)  # grey stands for all colours
+        return Trial(Image(np.broadcast_to(clean, (height, width, channels))), image, task, levels)
 
     def degraded(
         self, clean: np.ndarray, damage: Any, rng: np.random.Generator
