@@ -1,6 +1,7 @@
 """The default model on the usual test sets, and on real noise."""
 
 import io
+import warnings
 from itertools import cycle
 
 import numpy as np
@@ -42,6 +43,27 @@ def cameras():
         "37.3, aim 38.0",
     )
     report("real-noise/cc: smallest gain", f"{np.diff(scores).min():.2f} dB")
+
+
+def phones():
+    scores = [(psnr(clean, shot), psnr(clean, ss.denoise(shot))) for clean, shot in _pairs("sidd")]
+    figures = "{:.2f}, {:.2f} dB".format(*np.mean(scores, axis=0))
+    report("real-noise/sidd: input, result", figures, "36.6, aim 38")
+
+
+def _saved(pixels, quality):
+    PIL.Image.fromarray(pixels.round().astype(np.uint8)).save(
+        file := io.BytesIO(), "JPEG", quality=quality
+    )
+    return np.asarray(PIL.Image.open(file))
+
+
+def compression():
+    for quality, target in {10: "29.40, aim 29.9", 30: "32.91, aim 33.4"}.items():
+        shots = [(clean, _saved(clean, quality)) for clean in pictures("classic5")]
+        scores = [(psnr(clean, shot), psnr(clean, ss.denoise(shot))) for clean, shot in shots]
+        figures = "{:.2f}, {:.2f} dB".format(*np.mean(scores, axis=0))
+        report(f"Classic5, quality {quality}: input, result", figures, target)
 
 
 def microscopes():
@@ -121,17 +143,18 @@ def deblurring_jpegs():
     scores = []
     for whole, psf in zip(pictures("cbsd68")[:12], cycle([disc(4), motion(15, 30), gaussian(1.5)])):
         frame = (slice(16, -16),) * 2
-        blurred = fftconvolve(whole, psf[..., None], "same")[frame].round().astype(np.uint8)
-        PIL.Image.fromarray(blurred).save(file := io.BytesIO(), "JPEG", quality=85)
-        shot = np.asarray(PIL.Image.open(file))
+        shot = _saved(fftconvolve(whole, psf[..., None], "same")[frame], 85)
         scores.append([psnr(whole[frame], each) for each in (shot, ss.deblur(shot, psf))])
     report("blurred JPEGs: input, result", "{:.2f}, {:.2f} dB".format(*np.mean(scores, axis=0)))
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "No noise")
     run(
         white_noise,
         cameras,
+        phones,
+        compression,
         microscopes,
         clean_photographs,
         enlarging,
