@@ -147,9 +147,11 @@ def apply_steps(
 def apply_each(picture: Picture, steps: Sequence[Step]) -> Run[Applied]:
     """Applies steps for a history: the last snapshot also holds the picture after each of them."""
     results: list[tuple[Step, Picture]] = []
+    remarks: list[str] = []
     for step in steps:
         for snapshot in apply_steps(picture, [step]):
             yield Applied(0.99 * (len(results) + snapshot.progress) / len(steps))
         assert snapshot.picture
         results.append((step, picture := snapshot.picture))
-    yield Applied(1.0, picture, results)
+        remarks += snapshot.remarks
+    yield Applied(1.0, picture, results, remarks)

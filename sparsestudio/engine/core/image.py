@@ -243,6 +243,7 @@ class Image:
         self.shape: tuple[int, int] = (stack.shape[-3], stack.shape[-2])
         self.stack_axes = dict(zip([a for a in axes if a not in "YXS"], stack.shape, strict=False))
         self.planes = [Plane(stack[index], None, no_data) for index in np.ndindex(stack.shape[:-3])]
+        self._renamed: dict[str, Image] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The planes are views and hold locks, so they are made anew instead of being pickled."""
@@ -250,6 +251,14 @@ class Image:
 
     def with_pixels(self, pixels: np.ndarray) -> "Image":
         return Image(pixels, self.axes, self.no_data)
+
+    def with_axes(self, axes: str | None) -> "Image":
+        """The same pixels under other axes. It is made once, so that what is measured on it lasts."""
+        if not axes or (axes := axes.upper()) == self.axes:
+            return self
+        if axes not in self._renamed:
+            self._renamed[axes] = Image(self.pixels, axes, self.no_data)
+        return self._renamed[axes]
 
     def stack_through(self, index: int) -> list[int]:
         """The planes that make a volume with this one: along Z, or an axis of no known meaning."""

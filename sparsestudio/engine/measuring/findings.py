@@ -46,17 +46,25 @@ def findings(image: Image) -> list[Finding]:
     """Of a stack, each kind is told once: as it is in the middle one of the planes that have it."""
     found = defaultdict(list)
     for index in np.unique(np.linspace(0, len(image.planes) - 1, MOST_PLANES).round().astype(int)):
-        for finding in _findings(image.planes[index]):
+        for finding in image.planes[index].measured(plane_findings):
             found[finding.kind].append(finding)
     return [sorted(each, key=lambda f: f.amount)[len(each) // 2] for each in found.values()]
 
 
-def _findings(plane: Plane) -> Iterator[Finding]:
-    account = plane.measured(account_of)
-    view = account.view(plane)
-    # One unit of the view at middle brightness, in the image's own.
+def plane_findings(plane: Plane) -> list[Finding]:
+    """What is wrong with one plane. Ask through `plane.measured`, which looks only once."""
+    return list(_findings(plane))
+
+
+def account_unit(plane: Plane) -> float:
+    """One unit of a plane's account at middle brightness, in the image's own units."""
+    view = plane.measured(account_of).view(plane)
     middle = np.median(view.read(thinned(plane.shape))[0])
-    unit = float(np.ptp(view.in_own_units(middle + np.array([[[0, 1e-3]]])))) * 1e3
+    return float(np.ptp(view.in_own_units(middle + np.array([[[0, 1e-3]]])))) * 1e3
+
+
+def _findings(plane: Plane) -> Iterator[Finding]:
+    account, unit = plane.measured(account_of), plane.measured(account_unit)
     if sigma := account.noise.sigma:
         yield _noise(account, sigma * unit)
     if account.compression:

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.image import Image, Plane, Window
 from ..core.settings import restated, setting
 from ..measuring.account import account_of
-from ..measuring.findings import NOTHING_FOUND
+from ..measuring.findings import NOTHING_FOUND, Finding, account_unit, plane_findings
 from ..measuring.noise import Noise
 from ..measuring.tone import with_light_kept
 from ..restoring.degradations import Degradation, Identity
@@ -19,6 +19,7 @@ from .task import Damage, Task
 
 FEW_LEVELS = 24  # integers with no more than this between dark and bright cannot hold a result
 JPEG_ROOM = 0.35  # of a step; the truth may be half a step away, but is seldom that far
+CLEAN = Finding("clean", 0, "Nothing to remove, so it stays unchanged", NOTHING_FOUND)
 
 
 def is_coarse(plane: Plane, dtype: np.dtype) -> bool:
@@ -46,10 +47,13 @@ class MeasuredObservation(DenoiseObservation):
     def __init__(self, plane: Plane, settings: "Denoise") -> None:
         self.account = account = plane.measured(account_of)
         super().__init__(account.view(plane), Identity(), settings)
-        self.trusts_clean_pixels = account.is_clean
+        self.trusts_clean_pixels, self.original = account.is_clean, plane
 
     def measured_noise(self) -> Noise:
         return self.account.total
+
+    def measured_sigma(self) -> float:
+        return self.account.total.sigma * self.original.measured(account_unit)
 
     def read(self, window: Window) -> np.ndarray:
         return self.account.mended(super().read(window))
@@ -102,6 +106,11 @@ class Denoise(Task):
             is_coarse(each, image.pixels.dtype) for each in image.planes
         )
         return image.blank(image.shape, np.float32 if is_counts else None)
+
+    def findings(self, plane: Plane) -> list[Finding]:
+        if self.sigma is not None:
+            return []
+        return [CLEAN] * plane.measured(account_of).is_clean + plane.measured(plane_findings)
 
     def remarks(self, image: Image) -> list[str]:
         is_clean = self.sigma is None and all(

@@ -9,6 +9,7 @@ import numpy as np
 from ..core.holes import read_filled
 from ..core.image import Image, Plane, Window
 from ..core.settings import Settings, setting
+from ..measuring.findings import Finding
 from ..restoring.degradations import Degradation
 from .observation import NoiseSettings, Observation
 
@@ -84,6 +85,10 @@ class Task(NoiseSettings):
             return {"strength", "colour_strength"}
         is_grey = image and image.planes[0].colours.shape[2] == 1
         return {"colour_strength"} if is_grey else set()
+
+    def findings(self, plane: Plane) -> list[Finding]:
+        """What this task finds in a plane and acts on, to be shown beside its settings."""
+        return []
 
     def remarks(self, image: Image) -> list[str]:
         """What users are to be told once this task has been done on an image."""

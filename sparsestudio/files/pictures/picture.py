@@ -37,7 +37,7 @@ class Picture:
         """The same pixels with their axes named otherwise; or unchanged, if no names are given."""
         if not axes or all(page.axes == axes.upper() for page in self.pages):
             return self
-        return replace(self, pages=[Image(page.pixels, axes, page.no_data) for page in self.pages])
+        return replace(self, pages=[page.with_axes(axes) for page in self.pages])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.image.pixels, dtype, copy=copy)
