@@ -74,12 +74,16 @@ class Session(QObject):
         jobs.call(work, partial(ended, then), partial(ended, self.fail))
 
     def save(
-        self, path: Path, write: Callable[[], object], then: Callable[[], object] = lambda: None
+        self,
+        path: Path,
+        write: Callable[[], object],
+        then: Callable[[], object] = lambda: None,
+        remarks: Sequence[str] = (),
     ) -> None:
-        """Calls `write` in the background, and says when the file is saved."""
+        """Calls `write` in the background, and says when the file is saved, with any remarks."""
 
         def saved(_: object) -> None:
-            self.tell(f"Saved {path.name}.")
+            self.tell(" ".join([f"Saved {path.name}.", *remarks]))
             then()
 
         self.in_background("Saving", write, saved)

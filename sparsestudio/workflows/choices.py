@@ -158,6 +158,7 @@ class Choices:
             return None
         kind, values = self.kind, self.values
         given = {name: values[name] for name in self.acting()} | self._attached() | self._tuning
+        given |= {"axes": document.axes} if document.axes else {}
         damage = {name: values[name] for name in kind.damage.specs()}
         tried = kind.damage(**damage) if self.is_experiment else None
         return Request(

@@ -8,13 +8,15 @@ import numpy as np
 
 from ..engine.core.errors import InputError, explain
 from ..engine.core.image import Image, value_range
+from ..engine.tasks.denoise import FEW_LEVELS
 from ..files import samples
 from ..files.attachments import read_attachment
 from ..files.finding import find_pictures
 from ..files.pairs import DEPTH
 from ..files.pictures.picture import Picture
-from ..files.pictures.ranges import natural_range, sample_values
+from ..files.pictures.ranges import automatic_range, natural_range, sample_values
 from ..files.pictures.reading import read_picture
+from ..files.pictures.writing import format_for
 from .display import Display
 from .history import History
 from .mask import MaskEditor
@@ -26,6 +28,27 @@ MAX_OPENED = 40
 
 def _takes(step: Step, role: str) -> bool:
     return bool(step.task.attachment and step.task.attachment.name == role)
+
+
+def _other_axes(picture: Picture) -> str | None:
+    """The axes that take three or four colours as channels, or the reverse; None if it has neither."""
+    axes = picture.image.axes
+    if ("S" in axes) == ("C" in axes):
+        return None
+    own, other = ("S", "C") if "S" in axes else ("C", "S")
+    fits = all(
+        page.axes == axes and page.pixels.shape[axes.index(own)] in (3, 4) for page in picture.pages
+    )
+    return axes.replace(own, other) if fits else None
+
+
+def _first_range(image: Image) -> tuple[float, float]:
+    """The range in which a picture opens. A few photons in 8 bits would else be all black."""
+    if image.pixels.dtype == np.uint8 and image.planes[0].colours.shape[2] == 1:
+        low, high = automatic_range(image)
+        if high <= FEW_LEVELS:
+            return low, high
+    return natural_range(image)
 
 
 @dataclass(eq=False)
@@ -41,13 +64,14 @@ class Document:
     plane: int = 0
     mask: MaskEditor = field(default_factory=MaskEditor)
     exported: Sequence[Step] = ()
+    is_switched: bool = False  # its colours are taken as separate channels, or the reverse
 
     @classmethod
     def of(cls, history: History, origin: Origin | None = None) -> "Document":
         """Opens a history. A volume shows its middle slice, as the outer ones are often empty."""
         image, icc = history.current.image, history.current.metadata.icc
         slices = image.stack_through(0)
-        display = Display(*natural_range(image), icc=icc)
+        display = Display(*_first_range(image), icc=icc)
         return cls(history, display, origin, plane=slices[len(slices) // 2])
 
     @classmethod
@@ -57,6 +81,8 @@ class Document:
         for step in chain.steps:
             if _takes(step, "guide"):
                 document.set_guide(Picture("Its guide", [Image(step.task.array, "YXS")]))
+        if chain.steps and chain.steps[-1].axes == _other_axes(chain.history.current):
+            document.take_apart(not document.is_apart)
         if chain.mask is not None:
             document.mask.replace(chain.mask)
             document.mask.is_unsaved = True
@@ -79,9 +105,41 @@ class Document:
         return self.history.current.name
 
     @property
+    def axes(self) -> str | None:
+        """How the next step is to take its axes, if not as the picture names them."""
+        return _other_axes(self.history.current) if self.is_switched else None
+
+    @property
+    def is_apart(self) -> bool | None:
+        """Whether its three or four channels are separate, and not colours; None if it has none."""
+        return "C" in self.image.axes if _other_axes(self.history.current) else None
+
+    def take_apart(self, is_apart: bool) -> None:
+        """Takes its channels as separate ones or as colours, and stays at its place in a stack."""
+        if self.is_apart in (None, is_apart):
+            return
+        old = self.image.stack_axes
+        places = dict(zip(old, np.unravel_index(self.plane, (*old.values(), 1)), strict=False))
+        self.is_switched, self.plane = not self.is_switched, 0
+        for axis, size in self.image.stack_axes.items():
+            self.plane = self.plane * size + int(places.get(axis, 0))
+
+    @property
     def image(self) -> Image:
         """The page on show, after the steps that are in force."""
-        return self.history.current.pages[self.page]
+        return self.history.current.pages[self.page].with_axes(self.axes)
+
+    @property
+    def original(self) -> Image:
+        """The page on show, before any step."""
+        return self.history.states[0].pages[self.page].with_axes(self.axes)
+
+    def for_export(self, picture: Picture, name: str) -> Picture:
+        """One of its results, with its file's axes; or as colours, where only they fit the format."""
+        is_joined = self.axes and not self.is_apart and picture.image.stack_axes
+        return (
+            picture.with_axes(self.axes) if is_joined and not format_for(name).stacks else picture
+        )
 
     @property
     def plane_image(self) -> Image:

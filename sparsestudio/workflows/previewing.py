@@ -12,6 +12,7 @@ from ..engine.core.image import Image
 from ..engine.core.runs import Run, relayed
 from ..engine.evaluation.scores import decibels
 from ..engine.evaluation.trials import middle
+from ..engine.measuring.findings import Finding
 from ..engine.restoration import Restoration
 from ..engine.restoring.scheduling import Restored
 from ..engine.restoring.tiles import Tile
@@ -57,6 +58,7 @@ class Prepared:
     restoration: Restoration
     trial: Trial | None
     sigma: float  # as measured
+    findings: Sequence[Finding] = ()
     progress: float = 0.0
 
     @property
@@ -91,7 +93,8 @@ def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
     truth = trial.clean if trial else None
     restoration = Restoration(image, task, step.model, step.tuning, request.with_cost, truth)
     sigma = restoration.observation(0 if trial else request.plane).measured_sigma()
-    view = (yield Prepared(request, step, restoration, trial, sigma)) or view
+    findings = [] if trial else task.findings(plane)
+    view = (yield Prepared(request, step, restoration, trial, sigma, findings)) or view
     run = restoration.run(tiles_in(view, restoration), drafts=True)
     yield from relayed(run, lambda snapshot: snapshot, partial(tiles_in, restoration=restoration))
 

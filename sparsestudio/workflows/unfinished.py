@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..engine.core.errors import InputError, explain
+from ..engine.core.image import Image
 from ..engine.core.runs import Run
 from ..engine.models.model import SparseModel
 from ..files.atomic import write_bytes
@@ -93,7 +94,7 @@ class Keeper:
             if origin and origin.is_intact:
                 found |= {"picture": str(origin.path), "stamp": origin.stamp}
             else:
-                found["picture"] = located(first)
+                found |= {"picture": located(first), "axes": [page.axes for page in first.pages]}
             if chain.steps:
                 write = partial(write_recipe_with_files, chain.steps)
                 found["recipe"] = kept(chain.steps[-1], ".toml", write).name
@@ -146,9 +147,8 @@ def replay(folder: Path, index: dict[str, Any]) -> Run[Replayed]:
             ):
                 raise InputError(f"{path} has changed or gone since, so its steps were not redone.")
             origin, picture = None if path.parent == folder else Origin.of(path), read_picture(path)
-            history = History(
-                Picture(entry.get("name", path.name), picture.pages, picture.metadata)
-            )
+            pages = [*map(_as_kept, picture.pages, entry.get("axes", ()))] or picture.pages
+            history = History(Picture(entry.get("name", path.name), pages, picture.metadata))
             steps = read_recipe(folder / entry["recipe"]) if "recipe" in entry else []
             for applied in apply_each(history.current, steps):
                 yield Replayed(0.99 * (done + applied.progress) / len(index["chains"]))
@@ -163,6 +163,17 @@ def replay(folder: Path, index: dict[str, Any]) -> Run[Replayed]:
     except (InputError, OSError) as error:
         training, failures = None, [*failures, explain(error)]
     yield Replayed(1.0, chains, training, failures)
+
+
+def _as_kept(page: Image, axes: str) -> Image:
+    """A copy's page with the axes that its steps were made for.
+
+    A TIFF holds them in an order of its own, and reading it may take colours for channels.
+    """
+    read = page.axes if "C" in axes else page.axes.replace("C", "S")
+    if sorted(read) != sorted(axes):
+        return page
+    return Image(page.pixels.transpose([*map(read.index, axes)]), axes, page.no_data)
 
 
 def _training(folder: Path, entry: dict[str, Any]) -> Training:

@@ -1,6 +1,8 @@
 """What the preview becomes: a step in the history, or an exported file."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +12,10 @@ from PySide6.QtWidgets import QWidget
 from ...engine.core.errors import InputError
 from ...engine.core.image import Image, to_dtype
 from ...engine.core.runs import Run
+from ...engine.tasks.denoise import is_coarse
 from ...files.pictures.metadata import Metadata
 from ...files.pictures.picture import Picture
-from ...files.pictures.writing import losses, writable_name, write_picture
+from ...files.pictures.writing import format_for, losses, writable_name, write_picture
 from ...workflows.document import Document
 from ...workflows.previewing import Prepared
 from ...workflows.recipes import read_recipe
@@ -20,6 +23,21 @@ from ...workflows.steps import Applied, Step, apply_each, apply_steps, foreseen
 from .. import dialogs, jobs
 from ..session import Session
 from .preview import Preview
+
+
+def _has_new_type(result: Picture, earlier: Picture) -> bool:
+    types = {page.pixels.dtype for page in earlier.pages}
+    return any(page.pixels.dtype not in types for page in result.pages)
+
+
+def _suggested_name(document: Document, result: Picture) -> str:
+    """In the file's own format; or TIFF, if the steps have made a type which that cannot hold."""
+    name, dtype = writable_name(Path(document.name)), result.image.pixels.dtype
+    held = format_for(name.name).dtypes
+    is_unheld = (
+        held and dtype.name not in held and _has_new_type(result, document.history.states[0])
+    )
+    return f"{name.stem}-restored{'.tif' if is_unheld else name.suffix}"
 
 
 class Output(QObject):
@@ -54,22 +72,25 @@ class Output(QObject):
             self.session.tell(f"{self.doing} was stopped.")
         self._set_doing()
 
-    def _finish(
-        self, doing: str, document: Document, then: Callable[[Picture, Step], object]
-    ) -> None:
-        """Completes the preview, and passes on the whole picture that it is part of."""
+    def _finish(self, doing: str, document: Document, then: Callable[..., object]) -> None:
+        """Completes the preview, and passes on its whole picture, the step, and any `remarks`."""
 
         def finished(prepared: Prepared, result: Image) -> None:
             picture, step = document.history.current, prepared.step
             if prepared.trial:
                 values = np.nan_to_num(result.pixels)  # a hole that was left in a depth map
-                pixels = Image(to_dtype(values, document.image.pixels.dtype), result.axes)
+                dtype = document.image.pixels.dtype
+                is_counts = is_coarse(document.image.planes[document.plane], dtype)
+                pixels = Image(values if is_counts else to_dtype(values, dtype), result.axes)
                 self._set_doing()
                 then(Picture(picture.name, [pixels], Metadata(icc=document.display.icc)), step)
                 return
             run = apply_steps(picture, [step], {prepared.request.image: result})
             self.session.follow(
-                doing, run, lambda last: last.picture and then(last.picture, step), self._set_doing
+                doing,
+                run,
+                lambda last: then(last.picture, step, remarks=last.remarks),
+                self._set_doing,
             )
 
         if not self.preview.is_active and (request := self.choices.request()):
@@ -83,50 +104,63 @@ class Output(QObject):
         document = self.session.current
         if document and self.choices.can_apply and not self.doing:
             self._finish(
-                "Applying", document, lambda picture, step: self._push(document, [(step, picture)])
+                "Applying",
+                document,
+                lambda picture, step, remarks: self._push(document, [(step, picture)], remarks),
             )
 
-    def _push(self, document: Document, results: Sequence[tuple[Step, Picture]]) -> None:
+    def _push(
+        self, document: Document, results: Sequence[tuple[Step, Picture]], remarks: Sequence[str]
+    ) -> None:
         for step, picture in results:
             document.push(step, picture)
         jobs.call(document.history.spill, lambda _: None, self.session.fail)
         if document is self.session.current:
             self.position_wanted.emit(document.history.position)
+        if remarks:
+            self.session.tell(" ".join(dict.fromkeys(remarks)))
 
     def export(self) -> None:
         """Saves what the preview shows."""
         if not (document := self.session.current) or self.doing:
             return
-        applied = document.history.applied
-        name = writable_name(Path(document.name))
-        name = name.with_stem(f"{name.stem}-restored")
-        path = dialogs.choose_target(self.widget, "Export", name.name, dialogs.EXPORTS)
-        if not path:
-            return
+        applied, current = document.history.applied, document.history.current
         try:
-            # The result's size may rule the format out; its values are best guessed from these.
-            losses(
-                foreseen(document.history.current, self.choices.chain()[len(applied) :]), path.name
-            )
-            lost = losses(document.history.current, path.name)
+            coming = foreseen(current, self.choices.chain()[len(applied) :])
+            name = _suggested_name(document, coming)
+            if not (path := dialogs.choose_target(self.widget, "Export", name, dialogs.EXPORTS)):
+                return
+            # The result's size may rule the format out. Its values are best guessed from the
+            # present ones; but if its type is another, only the result can say what is lost.
+            losses(document.for_export(coming, path.name), path.name)
+            is_retyped = _has_new_type(coming, current)
+            if not (
+                is_retyped or self._accepts_losses(document.for_export(current, path.name), path)
+            ):
+                return
         except InputError as error:
             self.session.fail(str(error))
             return
-        if lost and not dialogs.confirm(self.widget, "\n\n".join(lost), "Export anyway"):
-            return
         is_experiment = self.choices.task and self.choices.is_experiment
 
-        def save(picture: Picture, *pending: Step) -> None:
+        def save(picture: Picture, *pending: Step, remarks: Sequence[str] = ()) -> None:
             def saved() -> None:
                 if not is_experiment:
                     document.mark_exported(applied, pending)
 
-            self.session.save(path, lambda: write_picture(picture, path, overwrite=True), saved)
+            picture = document.for_export(picture, path.name)
+            if not _has_new_type(picture, current) or self._accepts_losses(picture, path):
+                write = partial(write_picture, picture, path, overwrite=True)
+                self.session.save(path, write, saved, remarks)
 
         if self.choices.can_apply or self.preview.is_active:
             self._finish("Exporting", document, save)
         else:
-            save(document.history.current)
+            save(current)
+
+    def _accepts_losses(self, picture: Picture, path: Path) -> bool:
+        lost = losses(picture, path.name)
+        return not lost or dialogs.confirm(self.widget, "\n\n".join(lost), "Export anyway")
 
     def choose_recipe(self) -> None:
         """Asks for a recipe, and applies it."""
@@ -134,21 +168,24 @@ class Output(QObject):
             self.apply_recipe(paths[0])
 
     def apply_recipe(self, path: Path) -> None:
-        """Adds a recipe's steps to the document, and tells which of its settings did nothing."""
+        """Adds a recipe's steps to the document, and tells what they found or did in vain."""
         if not (document := self.session.current) or self.doing:
             return
 
-        def run(picture: Picture) -> Run[Applied]:
-            yield from apply_each(picture, read_recipe(path))
+        def run(picture: Picture, axes: str | None) -> Run[Applied]:
+            steps = [replace(step, axes=axes or step.axes) for step in read_recipe(path)]
+            yield from apply_each(picture, steps)
 
         def applied(last: Applied) -> None:
-            remarks = [
-                remark for step, result in last.results for remark in step.remarks(result.image)
+            in_vain = [
+                remark
+                for step, result in last.results
+                for remark in step.remarks(result.image.with_axes(step.axes))
             ]
-            self._push(document, last.results)
-            if remarks:
-                self.session.tell(" ".join(remarks))
+            self._push(document, last.results, [*in_vain, *last.remarks])
 
         self.position_wanted.emit(document.history.position)
         self._set_doing("Applying")
-        self.session.follow("Applying", run(document.history.current), applied, self._set_doing)
+        self.session.follow(
+            "Applying", run(document.history.current, document.axes), applied, self._set_doing
+        )

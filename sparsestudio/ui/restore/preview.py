@@ -126,7 +126,7 @@ class Preview(QObject):
     def _begin(self, prepared: Prepared) -> None:
         request, restoration = prepared.request, prepared.restoration
         tried_plane = request.plane if request.damage else None
-        owner = request.image, request.kind, restoration.shape, tried_plane
+        owner = request.image, request.kind, restoration.shape, restoration.dtype, tried_plane
         if owner != self._owner:
             self.result = restoration.task.blank(restoration.image)
             self.ready = set()

@@ -12,11 +12,16 @@ from ...workflows.document import Document
 from ...workflows.mask import MaskEditor
 from ..session import Session
 from ..theme import colours
-from ..widgets.basics import STRETCH, Fold, fill, label, row, tool, with_keys
+from ..widgets.basics import STRETCH, Fold, combo, fill, label, row, tool, with_keys
 from ..widgets.drawing import cropped_icon, drawn
 from .contrast import Contrast
 
 THUMBNAIL = 40
+MEANINGS = {"colours": "Colours", "apart": "Separate channels"}
+MEANINGS_TIP = (
+    "<p>Colours are restored together, and a fourth channel is their transparency.</p>"
+    "<p>Separate channels, such as stains or bands, are each restored alone.</p>"
+)
 
 
 def _listing(name: str) -> QListWidget:
@@ -29,12 +34,13 @@ def _listing(name: str) -> QListWidget:
 
 
 class Sidebar(QFrame):
-    """The lists of open images and of steps, and the display's controls."""
+    """The lists of open images and of steps, what the channels are, and the display's controls."""
 
     close_wanted = Signal()
     undo_wanted = Signal()
     redo_wanted = Signal()
     step_chosen = Signal(int)
+    apart_chosen = Signal(bool)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -48,10 +54,16 @@ class Sidebar(QFrame):
         )
         self.contrast = Contrast(session)
         self.display = Fold("Display", self.contrast)
+        self.meaning = combo("Channels", MEANINGS)
+        self.meaning.setToolTip(MEANINGS_TIP)
+        self.meaning.activated.connect(
+            lambda: self.apart_chosen.emit(self.meaning.currentData() == "apart")
+        )
+        self.channels = Fold("Channels", self.meaning)
         close = tool("x", with_keys("Close this image", "Ctrl+W"), self.close_wanted.emit)
         images = row(label("Images", "heading"), STRETCH, close), self.images
         steps = row(label("Steps", "heading"), STRETCH, self.undo, self.redo, gap=0), self.steps
-        fill(self, *images, *steps, self.display, margin=(10, 8), gap=4)
+        fill(self, *images, *steps, self.channels, self.display, margin=(10, 8), gap=4)
         self.setMinimumWidth(170)
         self.images.currentRowChanged.connect(lambda index: session.show(session.documents[index]))
         self.steps.currentRowChanged.connect(self.step_chosen)
@@ -75,6 +87,14 @@ class Sidebar(QFrame):
             small = drawn(plane, document.display, thinned(plane.shape))
             self.thumbnails[document] = cropped_icon(small, side, side)
         return self.thumbnails[document]
+
+    def show_channels(self, document: Document) -> None:
+        """Shows what a document's channels are taken as. For a photo, that stays folded away."""
+        self.channels.setVisible(document.is_apart is not None)
+        self.channels.set_open(bool(document.is_apart or document.is_switched))
+        self.meaning.setCurrentIndex(
+            self.meaning.findData("apart" if document.is_apart else "colours")
+        )
 
     def show_steps(self, document: Document, editor: MaskEditor | None) -> None:
         """Lists a document's steps. Undo and Redo also count the strokes of `editor`."""

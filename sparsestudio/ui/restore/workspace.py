@@ -59,6 +59,7 @@ class RestoreWorkspace(Workspace):
             (self.sidebar.undo_wanted, self.undo),
             (self.sidebar.redo_wanted, self.redo),
             (self.sidebar.step_chosen, self.go_to),
+            (self.sidebar.apart_chosen, self._take_apart),
             (self.sidebar.contrast.changed, self._show_scene),
             (self.stage.planes.moved, self.refresh),
             (canvas.view_changed, self._look),
@@ -139,6 +140,13 @@ class RestoreWorkspace(Workspace):
         if document and not self.sidebar.images.hasFocus():
             self.stage.canvas.setFocus()
         if document:
+            self.sidebar.show_channels(document)
+            self.stage.planes.show_document(document)
+            self.refresh()
+
+    def _take_apart(self, is_apart: bool) -> None:
+        if document := self.session.current:
+            document.take_apart(is_apart)
             self.stage.planes.show_document(document)
             self.refresh()
 
@@ -195,7 +203,7 @@ class RestoreWorkspace(Workspace):
             if comparison := self.panel.tools.comparison:
                 titles["before"], before = comparison
         elif history.position and not self.choices.task:
-            before, after = history.states[0].pages[document.page].planes[document.plane], before
+            before, after = document.original.planes[document.plane], before
             titles = {"before": "Original"}
         self.stage.show_planes(before, after, document.display, truth, titles, ready)
         self.sidebar.contrast.refresh()

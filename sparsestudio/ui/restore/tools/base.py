@@ -20,6 +20,7 @@ from ...session import Session
 from ...widgets.basics import button, fill
 from ...widgets.sliders import Form, short
 from ...widgets.viewport import Scene
+from ..findings import Findings
 
 
 class Tools(QFrame):
@@ -42,7 +43,8 @@ class Tools(QFrame):
         self.form.edited.connect(self.set)
         self.damage.edited.connect(self.set)
         self.measure = button("", lambda: self.set("sigma", self.measured))
-        fill(self, *self.own_controls(), self.form, self.measure, gap=12)
+        self.findings = Findings()  # below the sliders, which must not shift as it comes and goes
+        fill(self, *self.own_controls(), self.form, self.findings, self.measure, gap=12)
         self.measure.hide()
 
     def own_controls(self) -> list[QWidget]:
@@ -60,6 +62,7 @@ class Tools(QFrame):
         for form in (self.form, self.damage):
             form.set_values(self.choices.values)
         self.form.show_only(self.choices.acting())
+        self.findings.show_choices(self.choices)
         if self.choices.missing:
             self.measure.hide()
             self.form.controls["sigma"].set_fallback(0)
@@ -74,6 +77,7 @@ class Tools(QFrame):
         is_left = not (task.is_noisy or task.measures_noise) and prepared.sigma > 0.008 * scale
         self.measure.setText(f"Remove the noise too (σ ≈ {short(prepared.sigma, 2)})")
         self.measure.setVisible(is_left)
+        self.findings.show_prepared(prepared)
 
     def editor(self) -> MaskEditor | None:
         """What is being painted. Undo and Redo go through its strokes before the steps."""
