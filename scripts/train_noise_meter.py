@@ -41,7 +41,7 @@ STEPS, BATCH, WIDTH = 20_000, 24, 40
 ODDS = {1: (0.25, 0.28, 0.05, 0.13, 0.21, 0.08), 3: (0.25, 0.25, 0.23, 0.04, 0.18, 0.05)}
 # The weights of errors. Blotches that stay cost more than smoothing a little too much, and taking
 # a clean picture's texture for noise costs most.
-TOO_LOW, TOO_HIGH, IMAGINED = 1.4, 0.7, 3.0
+TOO_LOW, IMAGINED = {1: 1.4, 3: 1.75}, 3.0
 COLOURS, TRUTH = ColourSpace(), TrueNoise()
 
 
@@ -180,8 +180,9 @@ def error(weights, features, bands, gains, directions):
     mean_gain = true_gain.mean(1)
     is_noisy = bands[:, 0].amax(1, keepdim=True) > 2 * QUIET
     misses = log_bands - (bands.flatten(1) * mean_gain + QUIET).log()
+    too_low = TOO_LOW[bands.shape[1]]
     is_blotchy = bands[:, 0, 1:2] > 1.4 * bands[:, 0, -1:]
-    cost = torch.where(is_blotchy, torch.where(misses < 0, TOO_LOW, TOO_HIGH), 1.0)
+    cost = torch.where(is_blotchy, torch.where(misses < 0, too_low, 2 - too_low), 1.0)
     band_error = misses.abs() * torch.where(is_noisy, cost, IMAGINED)
     gain_error = (nearness @ log_gains[..., None] - (true_gain / mean_gain[:, None]).log()).abs()
     rest = gain_error.mean(1) + 0.5 * (slants - directions).abs().mean(1, keepdim=True)
