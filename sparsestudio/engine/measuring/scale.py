@@ -15,6 +15,7 @@ from .blocks import as_blocks, sample_lines
 
 SIDE, BLOCKS = 8, 4096
 LEAST_GROWTH = 4.0  # from the darkest parts to the brightest
+WIDEST = 120  # the range in the even scale, in units of the noise
 WORST_FIT = 0.2  # the error in log σ that most brightnesses stay within
 
 
@@ -50,7 +51,8 @@ class EvenPlane(Plane):
         low, high = value_range(
             growth.evened(self.colours[sample][self.known(sample)].astype(float))
         )
-        self.levels = low, high - low
+        # Against many decades, any noise would be too faint to be measured.
+        self.levels = low, min(high - low, WIDEST * growth.sigma / growth.knee)
 
     def normalised(self, colours: np.ndarray, known: np.ndarray) -> np.ndarray:
         finite = np.where(known[..., None], colours, 0).astype(float)
@@ -78,7 +80,7 @@ def noise_growth(plane: Plane) -> Growth | None:
     floor = float(np.median(sigmas[means <= np.quantile(means, 0.02)]))
     heights = (means - black).clip(0)
     octaves = np.log2(1 + heights / floor).astype(int)
-    groups = [octaves == octave for octave in np.flatnonzero(np.bincount(octaves) >= 12)]
+    groups = [octaves == octave for octave in np.flatnonzero(np.bincount(octaves) >= 8)]
     if len(groups) < 4:
         return None
     heights = np.array([np.median(heights[group]) for group in groups])

@@ -26,7 +26,11 @@ def is_coarse(plane: Plane, dtype: np.dtype) -> bool:
     """Whether integers of that type are too few for the plane once it is denoised, as photon
     counts are. Rounding would then take much of its light. A dark photograph stays as it is.
     """
-    if dtype.kind not in "ui" or (dtype == np.uint8 and plane.channels == 3):
+    if (
+        dtype.kind not in "ui"
+        or plane.alpha is not None
+        or (dtype == np.uint8 and plane.channels == 3)
+    ):
         return False
     return plane.levels[1] <= FEW_LEVELS and plane.measured(account_of).noise.sigma > 0.03
 

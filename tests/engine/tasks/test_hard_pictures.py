@@ -56,6 +56,12 @@ def test_photon_counts_come_back_as_floats_with_all_their_light(peak, rng):
     assert ss.denoise(counts * np.uint8(20)).dtype == np.uint8
 
 
+def test_photon_noise_is_removed_however_faint_it_is_against_the_range(rng):
+    clean = np.geomspace(10, 40000, 160) * np.ones((128, 1))
+    errors = (ss.denoise(rng.poisson(clean).astype("u2")) - clean) / np.sqrt(clean)
+    assert errors.std() < 0.4
+
+
 def test_a_sun_spoils_nothing_around_it(colour):
     scene = (0.02 + 0.8 * (colour / 255) ** 2.2).astype("f4")
     distance = np.hypot(*np.indices(scene.shape[:2]) - 20)
@@ -78,8 +84,9 @@ def test_stains_are_not_mixed_through_any_interface(count, rng, folder):
     assert np.array_equal(ss.denoise(counts, model="tv"), apart)
     tifffile.imwrite("in.tif", counts, photometric="rgb")
     assert run("denoise in.tif -o out.tif --model tv") == 0
-    saved = ss.read("out.tif").image
-    assert np.array_equal(np.dstack([plane.colours for plane in saved.planes]), apart)
+    assert (
+        np.array_equal(tifffile.imread("out.tif"), apart) and "C" in ss.read("out.tif").image.axes
+    )
 
 
 @pytest.mark.parametrize("sigma", [0, 10, 50])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -65,14 +66,23 @@ def _parts(image: Image, metadata: Metadata) -> Iterator[tuple[Image, Metadata]]
         yield Image(pixels, image.axes[1:], image.no_data), own
 
 
+def _layout(image: Image, metadata: Metadata) -> TiffLayout | None:
+    """Channels that were stored as colours, and are none, stay side by side as bands."""
+    layout = metadata.block(TiffLayout)
+    is_plain = not (metadata.block(ImageJ) or metadata.block(Ome))
+    if layout and is_plain and not layout.bands and image.axes == "YXC":
+        return replace(layout, bands="C", photometric=None, extra_samples=None)
+    return layout
+
+
 def _needs_axes(image: Image, metadata: Metadata) -> bool:
-    layout = metadata.block(TiffLayout) or TiffLayout()
+    layout = _layout(image, metadata) or TiffLayout()
     return bool(layout.notes or image.stack_axes.keys() - {layout.bands})
 
 
 def _stored(image: Image, metadata: Metadata) -> tuple[np.ndarray, str]:
     """The pixels as (pages…, height, width, samples), and the axes of the pages."""
-    samples = (metadata.block(TiffLayout) or TiffLayout()).bands or "S"
+    samples = (_layout(image, metadata) or TiffLayout()).bands or "S"
     outer = [axis for axis in image.stack_axes if axis != samples]
     if metadata.block(ImageJ):
         outer.sort(key="TZC".find)
@@ -115,7 +125,7 @@ def _for_tifffile(code: int, tag: Tag) -> tuple[Any, ...]:
 def _write_stack(
     tiff: Any, image: Image, metadata: Metadata, tags: Directory, names_axes: bool
 ) -> None:
-    layout, (pixels, outer) = metadata.block(TiffLayout), _stored(image, metadata)
+    layout, (pixels, outer) = _layout(image, metadata), _stored(image, metadata)
     if layout is None:
         per_inch = metadata.pixels_in(INCH)
         layout = TiffLayout(
