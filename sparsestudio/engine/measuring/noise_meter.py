@@ -6,6 +6,7 @@ therefore weighs each block's spectrum. It sees only ratios, so it works in any 
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -44,7 +45,13 @@ def measure_noise(plane: Plane) -> Noise:
 def noise_in(blocks: np.ndarray) -> Noise:
     """The noise in a sample of blocks: the meter's reading, checked against plain evidence."""
     blocks = without_smoothed(blocks)
-    return cross_checked(_reading(blocks), blocks)
+    noise = _reading(blocks)
+    if len(noise.bands) == 3 and noise.bands[1:, :3].mean() < 0.4 * noise.bands[0, :3].mean():
+        # Without colour, only brightness tells grain from texture, and the grey meter knows it best.
+        grey = _reading(blocks[:, :1]).bands[0, :3].mean()
+        if grey < 0.3 * (luma := noise.bands[0, :3].mean()):
+            noise = replace(noise, bands=noise.bands * grey / luma)
+    return cross_checked(noise, blocks)
 
 
 def _reading(blocks: np.ndarray) -> Noise:

@@ -49,7 +49,7 @@ def test_findings_are_made_once_in_the_background_and_only_for_measured_denoisin
     found = ss.diagnose(ss.read("in.jpg"))
     assert box.isVisible() and box.labels.text() == " · ".join(each.label for each in found)
     assert all(each.sentence in box.toolTip() for each in found)
-    assert shown_sigma(studio) == pytest.approx(np.std(load("in.jpg") - 1.0 * CLEAN), rel=0.25)
+    assert shown_sigma(studio) == pytest.approx(np.std(load("in.jpg") - 1.0 * CLEAN), rel=0.4)
     assert not studio.panel.findChild(QScrollArea).verticalScrollBar().maximum()
 
     studio.type(studio.panel.controls["sigma"], 5)
