@@ -145,7 +145,7 @@ def tuning():
 
 
 def checking():
-    _trial(100_000)
+    _trial(300_000)
 
 
 if __name__ == "__main__":

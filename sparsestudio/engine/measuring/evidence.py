@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.patches import cosine_matrix
 from ..core.pyramid import box_mean
-from .noise import BANDS, BLOCK, KNOTS, Noise, band_means, direction_means, knot_weights, slants
+from .noise import BANDS, BLOCK, KNOTS, Noise, band_means, knot_weights
 
 LEAST_GAIN = 0.2
 BEYOND_TEXTURE = 0.04  # as a share of the range; no clean picture has so much of the finest detail
@@ -31,7 +31,7 @@ def without_smoothed(blocks: np.ndarray) -> np.ndarray:
     widths = ordered[crowd:] - ordered[:-crowd]
     first = int(widths[: int(0.4 * len(levels))].argmin())
     floor = ordered[first] - 0.25
-    if widths[first] > 0.2 or ordered[0] > floor - 1:
+    if widths[first] > 0.16 or ordered[0] > floor - 1:
         return blocks
     # A block that is only partly smooth has a quiet corner.
     steps = (
@@ -64,12 +64,7 @@ def white_levels(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def cross_checked(noise: Noise, blocks: np.ndarray) -> Noise:
-    """The meter's reading, raised where plain evidence shows more noise."""
-    return _with_streaks(_with_white(noise, blocks), blocks)
-
-
-def _with_white(noise: Noise, blocks: np.ndarray) -> Noise:
-    """Where noise drowns the scene, as few photons do, it can be measured directly."""
+    """The meter's reading; or a direct one where noise drowns the scene, as few photons do."""
     levels, counts = white_levels(blocks)
     if counts.sum() < 0.5 * len(blocks) * (BLOCK - 4) ** 2:
         return noise
@@ -82,33 +77,3 @@ def _with_white(noise: Noise, blocks: np.ndarray) -> Noise:
         return noise
     finest = np.sqrt(_power(blocks).mean(axis=0) @ band_means()[:, -1:])
     return Noise(np.tile(overall * finest / finest[0], BANDS), (levels / overall).clip(LEAST_GAIN))
-
-
-def _with_streaks(noise: Noise, blocks: np.ndarray) -> Noise:
-    """Streaks look like texture to the meter; but no texture has one direction and one strength in
-    all of a picture's quiet parts.
-    """
-    if len(blocks) < 32:
-        return noise
-    power = _power(blocks[:, :1])[:, 0]
-    down, across = np.indices((BLOCK, BLOCK)).reshape(2, -1)
-    sides = [
-        np.log(power[:, (a < 2) & (b > 3)].mean(axis=1)) / 2
-        for a, b in ((across, down), (down, across))
-    ]
-    streaked, plain = sides[:: 1 if np.median(sides[0] - sides[1]) > 0 else -1]
-    lowest, low, middle = np.quantile(streaked, [0.05, 0.2, 0.5])
-    is_steady, is_slanted = middle - lowest < 0.45, low - np.quantile(plain, 0.2) > 0.35
-    if not (is_steady and is_slanted and low > np.log(0.01)):
-        return noise
-    spectrum = np.median(power[plain <= np.median(plain)], axis=0) / 0.455  # the median of χ²
-    # A scene's shading is as strong across the streaks as along them.
-    square = spectrum.reshape(BLOCK, BLOCK)
-    excess = (square - square.T).clip(0).ravel()
-    spectrum = np.minimum(spectrum, excess + np.quantile(spectrum, 0.6))
-    bands = np.sqrt(spectrum @ band_means())
-    directions = slants(spectrum, band_means(), direction_means(), np)
-    if noise.bands[0, 2] > 0.6 * bands[2]:
-        return noise
-    bands[0] = min(bands[0], 1.5 * bands[1])  # the scene hides the lowest band
-    return Noise(np.vstack([bands, noise.bands[1:]]), directions=directions)

@@ -11,6 +11,7 @@ from .noise import BLOCK
 
 AROUND = np.array([(-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, 1), (1, -1), (-1, 1)])
 PLAIN, LIKELY = 6.0, 1.6  # how far an outlier stands out, in spreads of its neighbours
+MOST_CROWDED = 2.5  # the variance of their count in a block, over its mean; chance gives 1
 LEAST_HEIGHT = 0.08  # as a share of the range
 COMMON = 1.5e-4  # with this share of plain outliers, the likely ones are taken too
 
@@ -68,7 +69,10 @@ def outlier_share(blocks: np.ndarray, sigma: np.ndarray | float) -> float:
     plain, likely = (np.sum(inner[places[-2:]] & ~is_even) for places, _, is_even in found)
     # Glints, fine texture and the tail of the noise give many likely ones for each that is plain.
     is_common = plain >= max(COMMON * blocks.size, 0.3 * likely, 3)
-    return len(found[1][1]) / blocks.size if is_common else 0.0
+    # A sensor's faults lie anywhere; the dots of text and dithering crowd into some blocks.
+    counts = np.bincount(found[1][0][0], minlength=len(blocks))
+    is_scattered = counts.var() < MOST_CROWDED * counts.mean()
+    return float(counts.sum() / blocks.size) if is_common and is_scattered else 0.0
 
 
 def without_outliers(values: np.ndarray, sigma: np.ndarray | float, are_common: bool) -> np.ndarray:
@@ -78,7 +82,9 @@ def without_outliers(values: np.ndarray, sigma: np.ndarray | float, are_common: 
     mended = _in_rgb(values).copy()
     places, guesses, is_even = _found(mended, sigma, PLAIN if are_common else 2 * PLAIN)
     levels, counts = np.unique(mended[places].round(3), return_counts=True)
-    mended[places] = np.where(is_even & (not are_common), mended[places], guesses)
+    # Where they are rare, one within the picture's range may as well be a full stop or a glint.
+    is_sure = are_common | (~is_even & (abs(mended[places] - 0.5) > 0.6))
+    mended[places] = np.where(is_sure, guesses, mended[places])
     stuck = levels[counts.argmax()] if counts.max(initial=0) > 2 + 0.3 * counts.sum() else np.nan
     for _ in range(3 * are_common):  # some hide others
         places, guesses, is_even = _found(mended, sigma, LIKELY, stuck)

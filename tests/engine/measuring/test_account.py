@@ -66,6 +66,12 @@ def test_stars_and_thin_lines_stay_among_hot_pixels(width, rng):
     assert np.abs(result - shot)[~is_hot][1:-1].max() < 0.1
 
 
+def test_the_dots_of_noisy_text_stay():
+    page = np.full((128, 128), 230.0)
+    page[20:60:4, 10:70:3], page[90:], page[80, 100] = 30, 30, 30
+    assert np.allclose(mended(shot := noisy(page, 4)), shot, atol=1e-3)
+
+
 def test_dots_in_a_drawing_and_lone_photons_are_no_outliers(rng):
     drawing = np.full((96, 96), 240, np.uint8)
     drawing[5::9, 4::7], drawing[40:43] = 20, 90
