@@ -39,6 +39,16 @@ def test_a_model_of_version_1_opens_whole():
     assert psnr(SMALL, ss.denoise(noisy(SMALL, 20), 20, model)) > 26
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_cascade_gives_the_pixels_that_it_gave_when_it_was_saved(version):
+    """Tiny random networks, in the layouts of that version."""
+    model = SAMPLES / f"cascade-v{version}.npz"
+    with np.load(SAMPLES / f"cascade-v{version}-results.npz") as then:
+        given = then["given"]
+        assert np.allclose(ss.denoise(given[..., 0], 20, model), then["denoised"], atol=0.01)
+        assert np.allclose(ss.upscale(given[:8, :8], 2.5, model), then["upscaled"], atol=0.01)
+
+
 def test_a_model_with_any_damaged_byte_of_its_directory_is_whole_or_refused():
     whole = (SAMPLES / "model-v1.npz").read_bytes()
     atoms, refused = read_model(SAMPLES / "model-v1.npz").atoms, 0
