@@ -26,9 +26,10 @@ def line_offsets(plane: Plane, axis: int) -> np.ndarray:
 
     lines = np.arange(count)
     middle = steps(lines[max(count // 2 - 128, 0) :][:256])
-    sizes = [_stripe_size(channel) for channel in middle]
-    if not sizes[0]:  # in colour alone, they are a trace of the mosaic, and go with the noise
+    luma_size = _stripe_size(middle[0])
+    if not luma_size:  # in colour alone, they are a trace of the mosaic, and go with the noise
         return np.zeros((plane.channels, count), np.float32)
+    sizes = [luma_size, *map(_stripe_size, middle[1:])]
     whole = middle if count <= 256 else steps(lines)
     return np.array(
         [_offsets(channel, size) for channel, size in zip(whole, sizes, strict=True)], "f4"
