@@ -161,14 +161,17 @@ class Plane:
         """True where a pixel holds no measurement: the no-data value, NaN, infinity, or the
         extreme of float32, which many programs use as a marker.
         """
-        colours, missing = self.colours[window], self.is_no_data(window)
+        colours = self.colours[window]
+        missing = self._holds_no_data(colours)
         if colours.dtype.kind == "f":
             missing |= ~(np.abs(colours) < np.float32(3.4e38)).all(axis=2)
         return missing
 
     def is_no_data(self, window: Window = EVERYTHING) -> np.ndarray:
         """True where a pixel holds the value by which its file marks what was not measured."""
-        colours = self.colours[window]
+        return self._holds_no_data(self.colours[window])
+
+    def _holds_no_data(self, colours: np.ndarray) -> np.ndarray:
         if self.no_data is None:
             return np.zeros(colours.shape[:2], bool)
         marked = np.isnan(colours) if math.isnan(self.no_data) else colours == self.no_data
