@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import torch
+
 from sparsestudio.cli import main
 from sparsestudio.engine.models.cascade.model import Cascade
 from sparsestudio.engine.models.cascade.structure import LAYOUTS
@@ -48,6 +50,7 @@ def start_for(out, network, folder):
 
 if __name__ == "__main__":
     data, out, network, *flags = sys.argv[1:]
+    torch.set_flush_denormal(True)  # closed gates give tiny numbers, which are slow on a processor
     with tempfile.TemporaryDirectory() as folder:
         start = start_for(Path(out), network, Path(folder))
         words = ["train", *sources(Path(data), network), "-o", out, "--start", start, "--overwrite"]

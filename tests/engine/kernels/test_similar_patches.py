@@ -40,3 +40,14 @@ def test_a_planted_copy_is_the_best_match(rng):
     pilot = rng.standard_normal((48, 64), np.float32)
     pilot[3:11, 37:45] = pilot[20:28, 16:24]
     assert np.divmod(matches(pilot)[5, 4, 0], SHIFTS) == (FARTHEST - 17, FARTHEST + 21)
+
+
+def test_a_gpu_trains_on_the_same_companions(rng):
+    torch = pytest.importorskip("torch")
+    from sparsestudio.engine.models.cascade.training import matching
+
+    pilot, data = rng.standard_normal((2, 32, 40), np.float32)
+    planes = matching.companions(
+        *torch.tensor(np.stack([pilot, data]))[:, None], matching.cell_distances
+    )
+    assert np.allclose(planes[0], companions(pilot, data), atol=1e-3)

@@ -131,6 +131,15 @@ class Network:
         patches = planes.unfold(2, SIDE_PATCH, stride).unfold(3, SIDE_PATCH, stride)
         return patches.movedim(1, 3).flatten(3)
 
+    def _companions(self, pilot: Tensor, data: Tensor) -> Tensor:
+        """No gradient passes through them, so a processor can use the far quicker kernel."""
+        if not pilot.is_cpu:
+            return companions(pilot, data, self.cell_distances)
+        from ....kernels import matching
+
+        planes = map(matching.companions, pilot.numpy(), data.numpy())
+        return torch.stack([*map(torch.from_numpy, planes)])
+
     def __call__(self, batch: Batch) -> Tensor:
         weights, layout, on_gpu = self.weights, self.layout, batch.start.is_cuda
         scale, gate_bias, context_bias, pull, trust = (
@@ -174,7 +183,7 @@ class Network:
             for _ in range(count):
                 coupled = index - (layout.stages - layout.coupled)
                 if coupled == 0:
-                    planes = companions(x[:, 0].detach(), data[:, 0], self.cell_distances)
+                    planes = self._companions(x[:, 0].detach(), data[:, 0])
                     patches = self._patches(planes).to(context.dtype)
                 with torch.autocast("cuda", torch.float16, enabled=on_gpu, cache_enabled=False):
                     hints = patches @ weights["likeness"][coupled].T if coupled >= 0 else None
