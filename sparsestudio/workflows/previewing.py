@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from contextlib import closing
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..engine.core.image import Image
-from ..engine.core.runs import Run, relayed
+from ..engine.core.runs import Run
 from ..engine.evaluation.scores import decibels
 from ..engine.evaluation.trials import middle
 from ..engine.measuring.findings import Finding
@@ -22,6 +22,8 @@ from .steps import Step
 
 EXPERIMENT_SIZE = (1024, 1024)
 Curves = Mapping[str, Sequence[float]]
+Point = tuple[float, float]  # across and down, as shares of the picture
+Box = tuple[float, float, float, float]  # left, top, right and bottom, likewise
 
 
 @dataclass(frozen=True)
@@ -42,16 +44,25 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Area:
+    """A part of some planes that is looked at, and the place in it that is to answer first."""
+
+    groups: Sequence[Sequence[int]]  # of planes, in turn; those of a group are seen together
+    box: Box = (0, 0, 1, 1)
+    focus: Point = (0.5, 0.5)
+
+
+@dataclass(frozen=True)
 class View:
-    """What is looked at: left, top, right and bottom as shares of the picture, most urgent first."""
+    """The plane whose findings are on show, and what is looked at, most urgent first."""
 
     plane: int
-    areas: Sequence[np.ndarray] | None  # None: all of all planes
+    areas: Sequence[Area] | None  # None: all of all planes
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """A preview's first snapshot: what is known before any tile is."""
+    """What is known before any tile is. It comes first, and again for each plane that is shown."""
 
     request: Request
     step: Step
@@ -68,35 +79,52 @@ class Prepared:
 
 
 def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
-    """The tiles that a view needs, from the middle of each area outwards."""
-    if view.areas is None or restoration.truth is not None:
-        return restoration.tiles
-    tiles = [tile for tile in restoration.tiles if tile.plane == view.plane]
-    firsts, lasts = np.hsplit(np.array([[t.left, t.top, t.right, t.bottom] for t in tiles]), 2)
-    size, chosen = np.array(restoration.shape[::-1]), list[Tile]()
-    for area in view.areas:
-        low, high = size * area[:2], size * area[2:]
-        is_seen = np.all((firsts < high) & (lasts > low), axis=1)
-        distances = np.linalg.norm(firsts + lasts - low - high, axis=1)
-        chosen += [tiles[index] for index in distances.argsort() if is_seen[index]]
-    return list(dict.fromkeys(chosen))
+    """The tiles that a view needs, from the focus of each area outwards."""
+    tiles, areas = restoration.tiles, view.areas
+    if areas is None:
+        return tiles
+    if restoration.truth is not None:  # a trial has one plane, and is scored as a whole
+        areas = [*(replace(area, groups=[[0]]) for area in areas), Area([[0]])]
+    count = len(tiles) // len(restoration.image.planes)  # each plane has the same grid
+    corners = np.array([[t.left, t.top, t.right, t.bottom] for t in tiles[:count]])
+    firsts, lasts = np.hsplit(corners, 2)
+    size, chosen = np.array(restoration.shape[::-1]), list[int]()
+    for area in areas:
+        is_seen = np.all((firsts < size * area.box[2:]) & (lasts > size * area.box[:2]), axis=1)
+        focus = size * area.focus
+        to_edge = np.linalg.norm(focus.clip(firsts, lasts) - focus, axis=1)
+        order = np.lexsort((np.linalg.norm(firsts + lasts - 2 * focus, axis=1), to_edge))
+        cells, groups = order[is_seen[order]], np.array(area.groups)
+        chosen += (count * groups[:, None, :] + cells[:, None]).ravel().tolist()
+    return [tiles[index] for index in dict.fromkeys(chosen)]
 
 
 def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
     """Prepares a request, and then solves the tiles in view. Send a new `View` to steer it."""
-    step, plane = request.step(), request.image.planes[request.plane]
-    image, task, trial = request.image, step.task, None
+    step, image, trial = request.step(), request.image, None
+    task = step.task
     if request.damage:
+        plane = image.planes[request.plane]
         window = middle(plane.shape, EXPERIMENT_SIZE)
         trial = task.trial(plane, request.damage, natural_range(image), window)
         image, task = trial.damaged, trial.task
     truth = trial.clean if trial else None
     restoration = Restoration(image, task, step.model, step.tuning, request.with_cost, truth)
-    sigma = restoration.observation(0 if trial else request.plane).measured_sigma()
-    findings = [] if trial else task.findings(plane)
-    view = (yield Prepared(request, step, restoration, trial, sigma, findings)) or view
-    run = restoration.run(tiles_in(view, restoration), drafts=True)
-    yield from relayed(run, lambda snapshot: snapshot, partial(tiles_in, restoration=restoration))
+
+    def prepared(index: int) -> Prepared:
+        sigma = restoration.observation(0 if trial else index).measured_sigma()
+        findings = [] if trial else task.findings(image.planes[index])
+        return Prepared(replace(request, plane=index), step, restoration, trial, sigma, findings)
+
+    view = (yield prepared(shown := request.plane)) or view
+    with closing(restoration.run([], drafts=True)) as run:
+        next(run)
+        sent: View | None = view
+        while True:
+            if sent and sent.plane != shown and not trial:
+                sent = (yield prepared(shown := sent.plane)) or sent
+            else:
+                sent = yield run.send(sent and tiles_in(sent, restoration))
 
 
 def mean_curves(done: Mapping[Tile, Curves], trial: Trial | None) -> dict[str, np.ndarray]:

@@ -1,26 +1,27 @@
 """The live preview: it restarts as requests come in, and gathers the tiles that arrive."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ...engine.core.image import Image
 from ...engine.restoring.scheduling import Piece, Restored
 from ...engine.restoring.tiles import Tile
+from ...workflows.patchwork import Patchwork
 from ...workflows.previewing import Curves, Prepared, Request, View, previewing
 from ..jobs import Job
 
 RESTART_MILLISECONDS = 110  # during a drag, each setting gets this long to show something
+PATIENCE = 4  # or this many times as long, where the first tile takes that
 
 
 class Preview(QObject):
-    """Runs the latest request, and owns the picture that its tiles are pasted into.
-
-    An old tile stays until a new one replaces it.
-    """
+    """Runs the latest request, and pastes its tiles into a patchwork."""
 
     prepared = Signal(object)
     arrived = Signal(list)  # pieces
+    aged = Signal()  # tiles of older settings no longer pass for new
     advanced = Signal(float)
     failed = Signal(str)
 
@@ -29,15 +30,23 @@ class Preview(QObject):
         self.job: Job[Prepared | Restored] | None = None
         self.current: Prepared | None = None
         self.shown: Prepared | None = None  # the latest, even while a newer one is being prepared
-        self.result: Image | None = None
-        self.ready: set[Tile] = set()  # hold something, if only an earlier result
-        self.done: dict[Tile, Curves] = {}  # hold this result; their curves
+        self.patchwork = Patchwork()
         self.view = View(0, [])
         self._waiting: Request | None = None
-        self._owner: object = None
+        self._waits = 0
         self._then: Callable[[Prepared, Image], object] | None = None
         self._pace = QTimer(self, singleShot=True, interval=RESTART_MILLISECONDS)
-        self._pace.timeout.connect(self._start)
+        self._pace.timeout.connect(self._tick)
+
+    @property
+    def result(self) -> Image | None:
+        """The picture that the tiles are pasted into."""
+        return self.patchwork.result
+
+    @property
+    def done(self) -> dict[Tile, Curves]:
+        """The tiles that hold the result of the running request, with their curves."""
+        return self.patchwork.finished.curves
 
     @property
     def is_active(self) -> bool:
@@ -63,8 +72,8 @@ class Preview(QObject):
 
     def look(self, view: View) -> None:
         """Turns the work to the tiles in this view."""
-        self.view = view
-        if self.job and not self._then:
+        is_new, self.view = view != self.view, view
+        if is_new and self.job and not self._then:
             self.job.send(view)
 
     def finish(self, then: Callable[[Prepared, Image], object]) -> None:
@@ -72,7 +81,7 @@ class Preview(QObject):
         self._then = then
         self._start()
         if self.job:
-            self.job.send(View(0, None))
+            self.job.send(replace(self.view, areas=None))
 
     def stop(self) -> None:
         """Stops working, and keeps what has arrived."""
@@ -84,15 +93,26 @@ class Preview(QObject):
     def clear(self) -> None:
         """Stops working, and forgets what has arrived."""
         self.stop()
-        self.result = self.shown = self._owner = None
+        self.shown, self.patchwork = None, Patchwork()
+
+    def _tick(self) -> None:
+        self.patchwork.end_grace()
+        self.aged.emit()
+        self._waits += 1
+        if self.job and not self.done and self._waits < PATIENCE:
+            self._pace.start()
+        else:
+            self._start()
 
     def _start(self) -> None:
         if request := self._waiting:
             if self.job:
                 self.job.stop()
             self.current = self._waiting = None
+            self.patchwork.outdate()
             run = previewing(request, self.view)
             self.job = Job(run, self._receive, self._fail, resident=True, interval=0.008)
+            self._waits = 0
             self._pace.start()
 
     def _fail(self, message: str) -> None:
@@ -110,27 +130,21 @@ class Preview(QObject):
                 self._begin(snapshot)
             else:
                 pieces += snapshot.pieces
-        assert self.result and self.current
+        assert self.current
         for piece in pieces:
-            piece.paste_into(self.result)
-            self.ready.add(piece.tile)
-            if piece.final:
-                self.done[piece.tile] = piece.curves
+            self.patchwork.paste(piece)
         if pieces:
             self.arrived.emit(pieces)
         self.advanced.emit(snapshots[-1].progress)
         if self._then and self.is_complete:
-            then, self._then, self._owner = self._then, None, None
-            then(self.current, self.result)
+            then, self._then = self._then, None
+            then(self.current, self.patchwork.handed_over())
+        elif self._waits and self.done:  # a slow first tile is all that was waited for
+            self._pace.stop()
+            self._start()
 
     def _begin(self, prepared: Prepared) -> None:
-        request, restoration = prepared.request, prepared.restoration
-        tried_plane = request.plane if request.damage else None
-        owner = request.image, request.kind, restoration.shape, restoration.dtype, tried_plane
-        if owner != self._owner:
-            self.result = restoration.task.blank(restoration.image)
-            self.ready = set()
-            self._owner = owner
+        if not self.current:
+            self.patchwork.begin(prepared)
         self.current = self.shown = prepared
-        self.done = {}
         self.prepared.emit(prepared)

@@ -7,7 +7,6 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from ...engine.core.image import Plane, size_of
-from ...engine.restoring.scheduling import Piece
 from ...engine.restoring.tiles import Tile
 from ...files.pictures.ranges import natural_range
 from ...workflows.display import Display
@@ -82,7 +81,6 @@ class Stage(QFrame):
         display: Display,
         truth: Plane | None,
         titles: dict[str, str],
-        ready: set[Tile] | None,
     ) -> None:
         """Puts two planes on the canvas. Layers that were on show are kept, with their caches."""
         old, (old_before, old_after, old_display) = self.canvas.scene, self.shown
@@ -91,7 +89,7 @@ class Stage(QFrame):
         )
         is_guide = display.is_depth and after is not None and before.colours.shape[2] == 3
         own = Display(*natural_range(before.as_image())) if is_guide else display
-        scene = Scene(kept.get(before) or Layer.of(before, own), ready=ready)
+        scene = Scene(kept.get(before) or Layer.of(before, own))
         if after:
             scene.after = kept.get(after) or Layer.of(after, display)
             if truth or not is_guide:
@@ -129,13 +127,13 @@ class Stage(QFrame):
         self.shown = (None, None, None)
         self.canvas.set_scene(None)
 
-    def show_pieces(self, pieces: list[Piece]) -> None:
-        """Redraws the tiles that have just arrived."""
-        if (scene := self.canvas.scene) and scene.ready is not None:
-            for piece in pieces:
-                scene.ready.add(piece.tile)
+    def show_tiles(self, ready: set[Tile], fresh: set[Tile], arrived: list[Tile]) -> None:
+        """Shows how far the preview is, and redraws the tiles that have just arrived."""
+        if scene := self.canvas.scene:
+            scene.ready, scene.fresh = ready, fresh
+            for tile in arrived:
                 for layer in filter(None, (scene.after, scene.removed)):
-                    layer.invalidate(piece.tile.window)
+                    layer.invalidate(tile.window)
             self.canvas.update()
 
     def show_curves(self, curves: dict[str, np.ndarray]) -> None:

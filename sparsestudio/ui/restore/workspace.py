@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QStackedLayout
 
@@ -12,7 +11,7 @@ from ...engine.evaluation.scores import scores
 from ...engine.restoring.scheduling import Piece
 from ...files.samples import samples
 from ...lessons.frames import Opening
-from ...workflows.previewing import Prepared, View, mean_curves
+from ...workflows.previewing import Area, Prepared, View, mean_curves
 from .. import dialogs, jobs
 from ..model_dialogs import keep_in_library
 from ..session import Session
@@ -63,10 +62,12 @@ class RestoreWorkspace(Workspace):
             (self.sidebar.contrast.changed, self._show_scene),
             (self.stage.planes.moved, self.refresh),
             (canvas.view_changed, self._look),
+            (canvas.hovered, self._look),
             (canvas.stroked, self._paint),
             (canvas.stroke_ended, self._end_stroke),
             (self.preview.prepared, self._show_prepared),
             (self.preview.arrived, self._show_pieces),
+            (self.preview.aged, self._show_tiles),
             (self.preview.advanced, self.output.show_progress),
             (self.preview.failed, self._fail),
         ):
@@ -181,22 +182,20 @@ class RestoreWorkspace(Workspace):
 
     def _look(self) -> None:
         """Out of sight, the preview leaves the cores to the other workspaces."""
-        if (document := self.session.current) and (scene := self.stage.canvas.scene):
-            height, width = scene.before.shape
-            areas = self.stage.canvas.looked_at() if self.isVisible() else []
-            shares = [np.array(area.getCoords()) / (width, height, width, height) for area in areas]
-            self.preview.look(View(document.plane, shares))
+        if document := self.session.current:
+            wanted = self.stage.canvas.wanted() if self.isVisible() else []
+            areas = [Area([[document.plane]], *each) for each in wanted]
+            self.preview.look(View(document.plane, areas))
 
     def _show_scene(self) -> None:
         if not (document := self.session.current):
             return
         history, prepared, result = document.history, self.preview.shown, self.preview.result
         before, after, truth = document.image.planes[document.plane], None, None
-        titles, ready = {}, None
+        titles = {}
         if prepared and result:
             index = prepared.plane
             before, after = prepared.restoration.image.planes[index], result.planes[index]
-            ready = {tile for tile in self.preview.ready if tile.plane == index}
             if prepared.trial:
                 truth = prepared.trial.clean.planes[0]
                 titles = {"before": "Degraded", "after": "Restored"}
@@ -205,9 +204,16 @@ class RestoreWorkspace(Workspace):
         elif history.position and not self.choices.task:
             before, after = document.original.planes[document.plane], before
             titles = {"before": "Original"}
-        self.stage.show_planes(before, after, document.display, truth, titles, ready)
+        self.stage.show_planes(before, after, document.display, truth, titles)
+        self._show_tiles()
         self.sidebar.contrast.refresh()
         self._show_tools()
+
+    def _show_tiles(self, pieces: Sequence[Piece] = ()) -> None:
+        if prepared := self.preview.shown:
+            planes, patchwork = [prepared.plane], self.preview.patchwork
+            arrived = [piece.tile for piece in pieces if piece.tile.plane in planes]
+            self.stage.show_tiles(patchwork.held(planes), patchwork.fresh(planes), arrived)
 
     def _show_tools(self) -> None:
         canvas, tools = self.stage.canvas, self.panel.tools
@@ -245,7 +251,7 @@ class RestoreWorkspace(Workspace):
     def _show_pieces(self, pieces: list[Piece]) -> None:
         prepared, result = self.preview.current, self.preview.result
         assert prepared and result
-        self.stage.show_pieces([piece for piece in pieces if piece.tile.plane == prepared.plane])
+        self._show_tiles(pieces)
         self._show_profile()
         if not any(piece.curves for piece in pieces):
             return

@@ -50,9 +50,9 @@ class Canvas(Viewport):
             ]
         names = ["before", result] if len(panes) == 2 else [result if scene.after else "before"]
         for name, pane, frame in zip(names, panes, frames * 2, strict=False):
-            self._paint_view(painter, scene, name, pane, frame)
+            is_fresh = self._paint_view(painter, scene, name, pane, frame)
             if scene.after and self.border:
-                title = scene.titles.get(name, name.capitalize())
+                title = scene.titles.get(name, name.capitalize()) + " · unfinished" * (not is_fresh)
                 marks.caption(painter, title, pane, right=name == "after" and wipe is not None)
         if wipe is not None:
             marks.wipe_handle(painter, wipe, self.height())
@@ -89,7 +89,9 @@ class Canvas(Viewport):
 
     def _paint_view(
         self, painter: QPainter, scene: Scene, name: str, pane: QRectF, frame: QRectF
-    ) -> None:
+    ) -> bool:
+        """Returns whether all of it is up to date. What is not gets hatched."""
+
         def draw(layer: Layer, region: QRegion, is_overlay: bool = False) -> None:
             painter.setClipRegion(region)
             if scene.has_alpha and not is_overlay:
@@ -101,9 +103,14 @@ class Canvas(Viewport):
         painter.save()  # after setClipping(False), Qt would ignore a clip of several rectangles
         whole = QRegion(pane.toRect())
         layer = scene.after if name == "after" else scene.removed if name == "removed" else None
-        covered = QRegion() if layer is None else whole
+        covered, stale = QRegion() if layer is None else whole, QRegion()
         if layer and scene.ready is not None:
-            covered = _region(scene.ready, layer, frame, pane).intersected(whole)
+            covered, stale = _split(scene.ready, layer, frame, pane)
+            # Smoothing would draw the black of the tiles that are still empty into their neighbours.
+            for shift in ((-2, -2), (-2, 2), (2, -2), (2, 2)):
+                covered = covered.subtracted(stale.translated(*shift))
+            if scene.fresh is not None and scene.fresh != scene.ready:
+                stale = _split(scene.fresh, layer, frame, pane)[1]
         draw(scene.before, whole.subtracted(covered))
         if layer:
             draw(layer, covered)
@@ -115,18 +122,20 @@ class Canvas(Viewport):
             )
         if scene.overlay:
             draw(scene.overlay, whole, is_overlay=True)
+        if not stale.isEmpty():
+            painter.setClipRegion(stale)
+            painter.fillRect(pane, marks.hatching())
         painter.restore()
+        return stale.isEmpty()
 
 
-def _region(tiles: set[Tile], layer: Layer, frame: QRectF, pane: QRectF) -> QRegion:
+def _split(tiles: set[Tile], layer: Layer, frame: QRectF, pane: QRectF) -> tuple[QRegion, QRegion]:
+    """The part of a picture on screen that these tiles cover, and the rest."""
     across, down = frame.width() / layer.shape[1], frame.height() / layer.shape[0]
     x, y, bounds, region = frame.left(), frame.top(), pane.toRect(), QRegion()
     for tile in sorted(tiles, key=lambda tile: (tile.top, tile.left)):  # Qt's cheapest order
         first = QPoint(round(x + tile.left * across), round(y + tile.top * down))
         last = QPoint(round(x + tile.right * across) - 1, round(y + tile.bottom * down) - 1)
         region += QRect(first, last).intersected(bounds)
-    # Smoothing would draw the black of the tiles that are still empty into their neighbours.
-    empty = QRegion(frame.adjusted(1, 1, -1, -1).toRect().intersected(bounds)).subtracted(region)
-    for shift in ((-2, -2), (-2, 2), (2, -2), (2, 2)):
-        region = region.subtracted(empty.translated(*shift))
-    return region
+    inside = QRegion(frame.adjusted(1, 1, -1, -1).toRect().intersected(bounds))
+    return region, inside.subtracted(region)

@@ -6,7 +6,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPixmap, QPolygonF
 
 from ...engine.core.image import Plane
 from ...workflows.display import Display
-from .drawing import drawn
+from .drawing import drawn, to_qimage
 from .sliders import level
 
 
@@ -66,6 +66,14 @@ def chequers() -> QBrush:
         for corner in (0, 8):
             painter.fillRect(corner, corner, 8, 8, QColor("#8e939d"))
     return QBrush(pattern)
+
+
+def hatching() -> QBrush:
+    """Faint stripes over what is not up to date, which show on dark and on light."""
+    across = np.add.outer(np.arange(12), np.arange(12)) % 12
+    stripes = np.zeros((12, 12, 4), np.uint8)
+    stripes[across == 0], stripes[across == 1] = (255, 255, 255, 56), (0, 0, 0, 40)
+    return QBrush(to_qimage(stripes))
 
 
 def caption(painter: QPainter, text: str, pane: QRectF, right: bool = False) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from ...engine.restoring.tiles import Tile
 from ...workflows.display import Display
+from ...workflows.previewing import Box, Point
 from .basics import expanding
 from .layers import Layer
 
@@ -27,6 +28,7 @@ class Scene:
     removed: Layer | None = None
     mask: Layer | None = None
     ready: set[Tile] | None = None  # the parts of `after` that hold something; None: all
+    fresh: set[Tile] | None = None  # those that are up to date
     titles: dict[str, str] = field(default_factory=dict)
     has_alpha: bool = False
     overlay: Layer | None = None
@@ -129,6 +131,30 @@ class Viewport(QWidget):
             QRectF(centre - QPointF(*pane.size().toTuple()) / (2 * zoom), pane.size() / zoom)
             for pane, centre, zoom in views
             if not pane.isEmpty()
+        ]
+
+    def wanted(self) -> list[tuple[Box, Point]]:
+        """What is on screen, in the order in which it is to be restored, each with its first place.
+
+        That is the pointer, or else the wipe's divider or the middle. What the wipe hides is last.
+        """
+        areas, pointer = self.looked_at(), self._pointer
+        wanted = [(area, area.center()) for area in areas]
+        if self.mode == "wipe":
+            halves = [area.adjusted(self.wipe * area.width(), 0, 0, 0) for area in areas]
+            wanted[:0] = [(half, QPointF(half.left(), half.center().y())) for half in halves]
+        if QRectF(self.rect()).contains(pointer) and not self.loupe().contains(pointer):
+            place, (main, _) = self.place(pointer), wanted[len(areas) - 1]
+            wanted[len(areas) - 1] = main, place
+            if main.contains(place):
+                wanted.insert(0, (QRectF(place, place), place))
+
+        def shares(place: QPointF) -> Point:
+            return place.x() / self._size().width(), place.y() / self._size().height()
+
+        return [
+            ((*shares(area.topLeft()), *shares(area.bottomRight())), shares(focus))
+            for area, focus in wanted
         ]
 
     def _wipe_x(self) -> int | None:

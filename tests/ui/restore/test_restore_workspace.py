@@ -15,6 +15,7 @@ from sparsestudio.files import library
 from sparsestudio.files.samples import samples
 from sparsestudio.ui.model_dialogs import keep_in_library
 from sparsestudio.ui.widgets.drawing import to_qimage
+from sparsestudio.workflows.previewing import tiles_in
 
 CLEAN = photo(90, 120)
 SHOT = as_bytes(noisy(CLEAN, 20))
@@ -184,3 +185,28 @@ def test_a_saved_model_is_offered_and_chosen_only_where_it_suits(studio):
     assert "does not suit" in studio.window.statusBar().notice.text()
     studio.click("Depth")
     assert box.findData("coupled") >= 0
+
+
+def test_the_place_looked_at_comes_first_and_older_tiles_are_hatched(studio):
+    def first_holds(x, y):
+        tile = tiles_in(preview.view, preview.current.restoration)[0]
+        return tile.left <= x <= tile.right and tile.top <= y <= tile.bottom
+
+    def spread():
+        return np.ptp([studio.on_screen(x, 300)[0] for x in range(800, 816)])
+
+    preview, canvas = studio.restore.preview, studio.restore.stage.canvas
+    studio.choices.select("denoise", {"model": "tv", "sigma": 0})
+    studio.drop(save(np.full((600, 900), 100, np.uint8), "in.png"))
+    studio.drag(canvas, (canvas.width() // 2, 50), canvas.point(QPointF(150, 300)))
+    studio.hover(canvas, canvas.point(QPointF(850, 20)).toPoint())
+    assert first_holds(850, 20)
+    canvas.leaveEvent(None)
+    assert first_holds(151, 300) and not spread()
+    studio.restore.refresh()
+    preview._start()
+    preview.stop()  # before any tile can arrive
+    studio.until(spread)
+    studio.restore.refresh()
+    studio.settle()
+    assert not spread()
