@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import tifffile
 from common import noisy, read, report, run, seconds
 
 import sparsestudio as ss
@@ -17,10 +18,10 @@ WORK = tempfile.TemporaryDirectory()
 HERE = Path(WORK.name)
 
 
-def command(*words, **options):
+def command(*words, program=("-m", "sparsestudio"), **options):
     """Seconds, peak bytes and exit status of a whole process."""
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "sparsestudio", *map(str, words)], **options)
+    process = subprocess.Popen([sys.executable, *program, *map(str, words)], **options)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     return time.perf_counter() - started, usage.ru_maxrss * 1024, process.returncode
@@ -41,6 +42,39 @@ def large():
         "24 megapixels: whole process", f"{found[2][0]:.0f} s, {found[2][2] / 1e9:.2f} GB", "1.5 GB"
     )
     report("  time a pixel, against 1.5 megapixels", f"{found[2][1] / found[1][1]:.2f}×", "1.2×")
+
+
+def stacks():
+    """Peak memory on 1 GB of 16-bit planes. With σ = 0 the tiles are only copied, which is quick."""
+    shape, source, out = (120, 2048, 2048), HERE / "stacks" / "in.tif", HERE / "out.tif"
+    plane = tiled_photo(*shape[1:])[..., 1] * np.uint16(16)
+    source.parent.mkdir()
+
+    def make(planes, **options):
+        tifffile.imwrite(source, planes, shape=shape, dtype=plane.dtype, **options)
+
+    def peak(what, *words, **options):
+        spent, most, status = command(*words, **options)
+        assert status == 0
+        report(f"1 GB stack, {what}", f"{most / 1e9:.2f} GB, {spent:.0f} s", "1.3 GB; aim 0.6")
+
+    copied = ("--sigma", 0, "--overwrite")
+    for what, options in {
+        "ImageJ": {"imagej": True, "metadata": {"axes": "ZYX"}},
+        "OME": {"ome": True, "metadata": {"axes": "ZYX"}},
+        "compressed": {"compression": "zstd", "metadata": None},
+        "plain": {"metadata": None},
+    }.items():
+        make((plane + np.uint16(number) for number in range(shape[0])), **options)
+        peak(what, "denoise", source, "-o", out, *copied)
+    script = (
+        "import sys, sparsestudio as ss\n"
+        "ss.write(ss.denoise(ss.read(sys.argv[1]), 0), sys.argv[2], overwrite=True)"
+    )
+    peak("in Python", source, out, program=("-c", script))
+    peak("in place, as a batch", "denoise", source.parent, "-o", source.parent, *copied)
+    make((plane if number == 60 else 0 * plane for number in range(shape[0])), metadata=None)
+    peak("default settings, one plane not blank", "denoise", source, "-o", out, "--overwrite")
 
 
 def many():
@@ -96,4 +130,4 @@ def refusals():
 
 
 if __name__ == "__main__":
-    run(large, many, kills, refusals)
+    run(large, stacks, many, kills, refusals)

@@ -5,8 +5,9 @@ import secrets
 import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from threading import Lock
 from typing import BinaryIO
 
 from ..engine.core.errors import InputError
@@ -61,25 +62,72 @@ def check_target(path: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def replacing(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
-    """Yields a temporary file, which takes the place of `path` once it is safely on disk."""
-    check_target(path, overwrite)
-    target = real_path(path)  # write through a link, not over it
-    target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".sparsestudio-{secrets.token_hex(6)}.part")
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with temporary.open("x+b") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        check_target(path, overwrite)
-        with suppress(OSError):  # there is no earlier file, or the share refuses to set modes
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
+        yield
     except OSError as error:
         raise InputError(f"{path} was not saved: {error.strerror or error}.") from error
-    finally:
-        temporary.unlink(missing_ok=True)
+
+
+class Drafts:
+    """Temporary files that take their targets' places only when all are safely on disk.
+
+    Any thread may write them. Closing removes those that were not committed.
+    """
+
+    def __init__(self, overwrite: bool) -> None:
+        self.overwrite = overwrite
+        self.files: dict[Path, Path] = {}  # the temporary one for each target
+        self._places: dict[Path, Path] = {}
+        self._lock, self._is_closed = Lock(), False
+
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[BinaryIO]:
+        """Yields the temporary file for a target."""
+        check_target(path, self.overwrite)
+        place = self._places[path] = real_path(path)  # write through a link, not over it
+        try:
+            with _explained(path):
+                with self._lock:
+                    if self._is_closed:
+                        raise InputError(f"{path} was not saved: saving was stopped.")
+                    place.parent.mkdir(parents=True, exist_ok=True)
+                    self.files[path] = place.with_name(f".sparsestudio-{secrets.token_hex(6)}.part")
+                    file = self.files[path].open("x+b")
+                with file:
+                    yield file
+                    file.flush()
+                    os.fsync(file.fileno())
+        finally:
+            if self._is_closed:  # Windows could not remove it while it was open
+                self.close()
+
+    def commit(self) -> None:
+        """Puts each file in its place."""
+        for path in self.files:
+            check_target(path, self.overwrite)
+        for path, temporary in self.files.items():
+            with suppress(OSError):  # there is no earlier file, or the share refuses to set modes
+                shutil.copymode(self._places[path], temporary)
+            with _explained(path):
+                temporary.replace(self._places[path])
+
+    def close(self) -> None:
+        """Removes what is left, and lets no more be written."""
+        with self._lock:
+            self._is_closed = True
+        for temporary in self.files.values():
+            with suppress(OSError):
+                temporary.unlink()
+
+
+@contextmanager
+def replacing(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
+    """Yields a temporary file, which takes the place of `path` once it is safely on disk."""
+    with closing(Drafts(overwrite)) as drafts:
+        with drafts.writing(path) as file:
+            yield file
+        drafts.commit()
 
 
 def write_bytes(content: bytes, path: Path, overwrite: bool = True) -> None:

@@ -3,24 +3,26 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Literal
+from typing import Any, Literal
 
 from ..engine.core.errors import InputError, explain
 from ..engine.core.runs import Run
-from ..files.atomic import check_apart, check_target, replacing
+from ..engine.core.threads import CORES
+from ..files.atomic import Drafts, check_apart, check_target
 from ..files.pictures.formats.tiff.sets import check_not_in_set
 from ..files.pictures.writing import format_for
 from .cluster import on_cluster
 from .journal import Journal, digest
 from .steps import Step
-from .workers import FileJob, Product, Threads, Workers
+from .workers import FileJob, Threads, Workers
 
 FEWEST_IN_HAND = 4  # without any worker: a cluster that grows on demand must see work waiting
-LARGE_FILE = 2**20  # bytes; such files have tiles for all cores, so two at a time are enough
+LARGE_FILE = 2**20  # bytes; such files have tiles for several cores, and take much memory
+MOST_LARGE = 2 + CORES // 4  # so that some keep the cores busy while others are read or saved
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ def run_batch(
     journal = Journal(folder, steps) if folder else None
     waiting, active = deque(jobs), dict[FileJob, float]()
     digests: dict[FileJob, str] = {}
-    running: dict[Future[Product], FileJob] = {}
-    ended: SimpleQueue[Future[Product]] = SimpleQueue()
+    drafts: dict[FileJob, Drafts] = {}
+    running: dict[Future[Any], FileJob] = {}
+    ended: SimpleQueue[Future[Any]] = SimpleQueue()
 
     def snapshot(*outcomes: Outcome) -> Batched:
         shares = {job: active.get(job, 0.0) for job in running.values()}
@@ -75,18 +78,24 @@ def run_batch(
 
     def has_room() -> bool:
         large = sum(_size(job.source) > LARGE_FILE for job in running.values())
-        return len(running) < (capacity or FEWEST_IN_HAND) and (bool(cluster) or large < 2)
+        return len(running) < (capacity or FEWEST_IN_HAND) and (bool(cluster) or large < MOST_LARGE)
 
-    def save(job: FileJob, content: bytes) -> None:
-        with replacing(job.target, overwrite) as file:
-            file.write(content)
-            if digest(job.source) != digests[job]:
-                raise InputError(f"{job.source.name} was changed meanwhile; run this again.")
-            if journal:
-                journal.add(job, digests[job], content)
+    def save(job: FileJob) -> None:
+        if digest([job.source]) != digests[job]:
+            raise InputError(f"{job.source.name} was changed meanwhile; run this again.")
+        if journal:
+            journal.add(job, digests[job], drafts[job].files.values())
+        drafts[job].commit()
 
-    workers: Workers
-    with on_cluster(steps, cluster) if cluster else closing(Threads(steps, active)) as workers:
+    def discard() -> None:
+        for each in drafts.values():
+            each.close()
+
+    staff: AbstractContextManager[Workers] = (
+        on_cluster(steps, cluster) if cluster else closing(Threads(steps, active))
+    )
+    with ExitStack() as leaving, staff as workers:
+        leaving.callback(discard)
         while waiting or running:
             capacity = workers.capacity()
             if waiting and has_room():
@@ -96,8 +105,8 @@ def run_batch(
                         yield snapshot(Outcome(job, "skipped", "Finished earlier."))
                         continue
                     check_job(job, steps, overwrite)
-                    digests[job] = digest(job.source)
-                    running[future := workers.submit(job)] = job
+                    digests[job], drafts[job] = digest([job.source]), Drafts(overwrite)
+                    running[future := workers.submit(job, drafts[job])] = job
                     future.add_done_callback(ended.put)
                 except (InputError, OSError) as error:
                     yield snapshot(Outcome(job, "failed", explain(error)))
@@ -111,14 +120,14 @@ def run_batch(
                 workers.capacity()  # a lost scheduler ends the batch, and is no fault of this file
             job = running[future]
             try:
-                content, lost = workers.result(future)
+                lost = workers.result(future)
                 if lost:
                     yield snapshot(Outcome(job, "note", " ".join(lost)))
-                save(job, content)
+                save(job)
                 outcome = Outcome(job, "done", " ".join(lost))
             except Exception as error:
                 outcome = Outcome(job, "failed", explain(error))
-            del running[future]
+            drafts.pop(running.pop(future)).close()
             yield snapshot(outcome)
 
 

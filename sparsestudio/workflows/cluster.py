@@ -6,15 +6,32 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..engine.core.errors import InputError
+from ..files.atomic import Drafts
+from ..files.pictures.reading import decode
+from ..files.pictures.writing import encode, losses
 from .steps import Step
-from .workers import FileJob, Product, produce
+from .workers import FileJob, restored
 
 CONNECT_SECONDS = 5
 ANSWER_SECONDS = 30  # a busy scheduler may be slow; one that takes longer counts as gone
 ASKING_INTERVAL = 1  # seconds
+
+Product = tuple[bytes, list[str]]  # a file's content, and what is to be said of it
+
+
+def produce(source: io.BytesIO, names: tuple[str, str], steps: Sequence[Step]) -> Product:
+    """Restores the content of one file into that of another: all that a worker does.
+
+    `names` are those of the source and the target, whose ending chooses the format.
+    """
+    picture, remarks = restored(decode(source, names[0]), steps, partial(losses, name=names[1]))
+    encode(target := io.BytesIO(), picture, names[1])
+    return target.getvalue(), remarks
 
 
 class Cluster:
@@ -28,6 +45,7 @@ class Cluster:
         self.executor = client.get_executor(pure=False)
         self.steps = client.submit(tuple, steps, pure=False)
         self._threads, self._asked = 0, -float("inf")
+        self._targets: dict[Future[Product], tuple[Path, Drafts]] = {}
 
     def _gone(self) -> InputError:
         return InputError(
@@ -46,21 +64,27 @@ class Cluster:
             self._threads, self._asked = sum(workers.values()), time.monotonic()
         return 2 * self._threads
 
-    def submit(self, job: FileJob) -> Future[Product]:
+    def submit(self, job: FileJob, drafts: Drafts) -> Future[Product]:
         """Sends one file's content to the cluster."""
         source, names = io.BytesIO(job.source.read_bytes()), (job.source.name, job.target.name)
-        return self.executor.submit(produce, source, names, self.steps)
+        future = self.executor.submit(produce, source, names, self.steps)
+        self._targets[future] = job.target, drafts
+        return future
 
-    def result(self, future: Future[Product]) -> Product:
-        """The product of a job that has ended, with Dask's own errors turned into sentences."""
+    def result(self, future: Future[Product]) -> list[str]:
+        """Writes the product of a job that has ended. Dask's own errors become sentences."""
         from distributed import KilledWorker
 
+        target, drafts = self._targets.pop(future)
         try:
-            return future.result()
+            content, remarks = future.result()
         except KilledWorker:
             raise InputError("Workers died on this file, perhaps for lack of memory.") from None
         except ImportError as error:
             raise InputError(f"The cluster lacks this version of SparseStudio: {error}.") from None
+        with drafts.writing(target) as file:
+            file.write(content)
+        return remarks
 
 
 @contextmanager

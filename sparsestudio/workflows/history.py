@@ -1,11 +1,9 @@
 """The steps applied to a picture, with undo and redo inside a memory budget."""
 
-import tempfile
 from dataclasses import replace
 
-import numpy as np
-
 from ..engine.core.image import Image
+from ..engine.core.scratch import disk_zeros, in_use, is_on_disk
 from ..files.pictures.picture import Picture
 from .steps import Step
 
@@ -13,17 +11,15 @@ MEMORY_BUDGET = 512 * 2**20  # for the states that are not on screen
 
 
 def _in_memory(picture: Picture) -> int:
-    return sum(
-        page.pixels.nbytes for page in picture.pages if not isinstance(page.pixels.base, np.memmap)
-    )
+    return sum(page.pixels.nbytes for page in picture.pages if not is_on_disk(page.pixels))
 
 
 def _on_disk(page: Image) -> Image:
     """The same pixels, mapped from a file that disappears with them."""
-    with tempfile.TemporaryFile() as file:
-        page.pixels.tofile(file)
-        file.flush()
-        return page.with_pixels(np.memmap(file, page.pixels.dtype, "r", shape=page.pixels.shape))
+    if is_on_disk(page.pixels):
+        return page
+    in_use(pixels := disk_zeros(page.pixels.shape, page.pixels.dtype))[...] = page.pixels
+    return page.with_pixels(pixels)
 
 
 class History:

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ..files.atomic import identity
 from .recipes import recipe_text
@@ -14,10 +15,13 @@ from .workers import FileJob
 JOURNAL = ".sparsestudio-journal"
 
 
-def digest(path: Path) -> str:
-    """A hash of a file's content. Its name, size and time can all be equal for another picture."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def digest(paths: Iterable[Path], start: Any = None) -> str:
+    """A hash of files' content. Name, size and time can all be equal for another picture."""
+    hash = start or hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: hash)
+    return hash.hexdigest()
 
 
 class Journal:
@@ -34,22 +38,21 @@ class Journal:
             self.recipe.update(array.tobytes())
         self.entries = set(self.path.read_bytes().split()) if self.path.is_file() else set()
 
-    def _entry(self, job: FileJob, source_digest: str, content: bytes) -> bytes:
+    def _entry(self, job: FileJob, source_digest: str, results: Iterable[Path]) -> bytes:
         # A source that its result replaces is gone, so the result alone must tell.
         stamp = [] if identity(job.source) == identity(job.target) else [source_digest]
         entry = self.recipe.copy()
         entry.update(json.dumps([job.target.name, *stamp]).encode())
-        entry.update(content)
-        return entry.hexdigest().encode()
+        return digest(results, entry).encode()
 
     def has(self, job: FileJob) -> bool:
         """Whether the job's target is already what these steps made of its source."""
         with suppress(OSError):  # the job itself reports a file that cannot be read
             if self.entries and job.target.is_file():
-                return self._entry(job, digest(job.source), job.target.read_bytes()) in self.entries
+                return self._entry(job, digest([job.source]), [job.target]) in self.entries
         return False
 
-    def add(self, job: FileJob, source_digest: str, content: bytes) -> None:
-        """Records that `content` is about to be saved as the job's target."""
+    def add(self, job: FileJob, source_digest: str, results: Iterable[Path]) -> None:
+        """Records that these files are about to take the place of the job's target."""
         with self.path.open("ab") as file:
-            file.write(b"\n" + self._entry(job, source_digest, content))
+            file.write(b"\n" + self._entry(job, source_digest, results))

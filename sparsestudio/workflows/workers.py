@@ -1,16 +1,18 @@
 """The work on one file of a batch, and doing it on this computer's threads."""
 
-import io
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import BinaryIO, Protocol
+from typing import Any, Protocol
 
 from ..engine.core.threads import CORES
-from ..files.pictures.reading import decode
+from ..files.atomic import Drafts
+from ..files.pictures.picture import Picture
+from ..files.pictures.reading import read_picture
 from ..files.pictures.writing import encode, losses
 from .steps import Step, apply_steps, foreseen
 
@@ -23,41 +25,36 @@ class FileJob:
     target: Path
 
 
-Product = tuple[bytes, list[str]]  # a file's content, and what is to be said of it
-
-
 class Workers(Protocol):
     """Whatever restores the files of a batch."""
 
     def capacity(self) -> int:
         """How many jobs to keep in hand; 0 while there is nobody to do them."""
 
-    def submit(self, job: FileJob) -> Future[Product]:
-        """Starts to restore one file."""
+    def submit(self, job: FileJob, drafts: Drafts) -> Future[Any]:
+        """Starts to restore one file into `drafts`."""
 
-    def result(self, future: Future[Product]) -> Product:
-        """The product of a job that has ended. Raises the error that ended it, if one did."""
+    def result(self, future: Future[Any]) -> list[str]:
+        """What is to be said of a job that has ended, once its drafts are whole.
+
+        Raises the error that ended it, if one did.
+        """
 
 
-def produce(
-    source: BinaryIO,
-    names: tuple[str, str],
+def restored(
+    picture: Picture,
     steps: Sequence[Step],
+    lost: Callable[[Picture], list[str]],
     watch: Callable[[float], None] = lambda progress: None,
-) -> Product:
-    """Restores the content of one file into that of another: all that a worker does.
-
-    `names` are those of the source and the target, whose ending chooses the format.
-    """
-    picture = decode(source, names[0])
-    losses(foreseen(picture, steps), names[1])  # refuses now what could not be saved afterwards
+) -> tuple[Picture, list[str]]:
+    """What the steps make of a picture, and what is to be said of it and is `lost` in saving."""
+    lost(foreseen(picture, steps))  # refuses now what could not be saved afterwards
     with closing(apply_steps(picture, steps)) as run:
         del picture
         for snapshot in run:
             watch(snapshot.progress)
     assert snapshot.picture
-    encode(target := io.BytesIO(), snapshot.picture, names[1])
-    return target.getvalue(), [*snapshot.remarks, *losses(snapshot.picture, names[1])]
+    return snapshot.picture, [*snapshot.remarks, *lost(snapshot.picture)]
 
 
 class Stopped(Exception):
@@ -77,12 +74,12 @@ class Threads:
         """One job more than there are cores, so that reading a file keeps none of them idle."""
         return CORES + 1
 
-    def submit(self, job: FileJob) -> Future[Product]:
-        """Starts to restore one file on a thread."""
-        return self.executor.submit(self._work, job)
+    def submit(self, job: FileJob, drafts: Drafts) -> Future[list[str]]:
+        """Starts to read, restore and write one file on a thread."""
+        return self.executor.submit(self._work, job, drafts)
 
-    def result(self, future: Future[Product]) -> Product:
-        """The product of a job that has ended."""
+    def result(self, future: Future[list[str]]) -> list[str]:
+        """What is to be said of a job that has ended."""
         return future.result()
 
     def close(self) -> None:
@@ -90,11 +87,14 @@ class Threads:
         self.stopped.set()
         self.executor.shutdown(wait=False, cancel_futures=True)
 
-    def _work(self, job: FileJob) -> Product:
+    def _work(self, job: FileJob, drafts: Drafts) -> list[str]:
         def watch(progress: float) -> None:
             if self.stopped.is_set():
                 raise Stopped
             self.active[job] = progress
 
-        with job.source.open("rb") as source:
-            return produce(source, (job.source.name, job.target.name), self.steps, watch)
+        lost = partial(losses, name=job.target.name)
+        picture, remarks = restored(read_picture(job.source), self.steps, lost, watch)
+        with drafts.writing(job.target) as file:
+            encode(file, picture, job.target.name)
+        return remarks

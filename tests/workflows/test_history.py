@@ -3,6 +3,7 @@ import pytest
 from helpers import as_bytes, noisy, photo
 
 from sparsestudio.engine.core.image import Image
+from sparsestudio.engine.core.scratch import is_on_disk
 from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.workflows.history import History
 
@@ -16,7 +17,7 @@ def test_history_beyond_its_budget_moves_to_disk_and_comes_back_whole():
     for picture in pictures[1:]:
         history.push(None, picture)
         history.spill()
-    assert [isinstance(state.image.pixels.base, np.memmap) for state in history.states] == [
+    assert [is_on_disk(state.image.pixels) for state in history.states] == [
         True,
         True,
         False,

@@ -1,7 +1,7 @@
 """An array with named axes, seen as planes that are restored one by one."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from threading import RLock
 from typing import Any, TypeVar
@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .errors import InputError
+from .scratch import MAX_BYTES, in_use, stack_zeros
 
 T = TypeVar("T")
 Window = tuple[Any, ...]  # rows and columns: two slices, or what `numpy.ix_` gives
 EVERYTHING: Window = (slice(None), slice(None))
 
-MAX_PIXELS = 500_000_000  # in all planes together
-MAX_BYTES = 8 * 2**30
+MAX_PIXELS = 500_000_000  # in memory: one plane, or all of a stack that does not stream
+MAX_STACK = 64 * 2**30  # bytes, on disk
 HIGHLIGHT = 10  # times the rest of a picture
 OUTLIER = 50.0  # times the image's range; what lies beyond bypasses the model, and cannot ring
 
@@ -34,15 +35,25 @@ def opaque(alpha: np.ndarray) -> float:
     return np.iinfo(alpha.dtype).max if alpha.dtype.kind in "ui" else 1
 
 
-def check_size(what: str, shape: tuple[int, ...], axes: str, dtype: Any) -> None:
-    """Refuses an image beyond the limits, before any memory is taken for it."""
+def check_size(
+    what: str, shape: tuple[int, ...], axes: str, dtype: Any, streams: bool = False
+) -> None:
+    """Refuses an image beyond the limits, before any memory is taken for it.
+
+    A stack that `streams` will lie on disk, and so may be larger.
+    """
     sides = dict(zip(axes, shape, strict=True))
-    pixels = math.prod(shape) // max(sides.get("S", 1), 1)
-    if pixels > MAX_PIXELS or math.prod(shape) * np.dtype(dtype).itemsize > MAX_BYTES:
-        planes = pixels // (sides["X"] * sides["Y"])
+    planes = math.prod(side for axis, side in zip(axes, shape, strict=True) if axis not in "YXS")
+    streams = streams and planes > 1
+    pixels, most = sides["X"] * sides["Y"], MAX_STACK if streams else MAX_BYTES
+    if (
+        pixels * (1 if streams else planes) > MAX_PIXELS
+        or math.prod(shape) * np.dtype(dtype).itemsize > most
+    ):
         raise InputError(
             f"{what} has {f'{planes} planes of ' if planes > 1 else ''}{sides['X']}×{sides['Y']} "
-            f"pixels; the limit is {MAX_PIXELS // 10**6} megapixels and {MAX_BYTES >> 30} GiB."
+            f"pixels; the limit is {MAX_PIXELS // 10**6} megapixels{' a plane' * streams} "
+            f"and {most >> 30} GiB."
         )
 
 
@@ -220,6 +231,22 @@ class Plane:
         return grey
 
 
+class Planes(Sequence[Plane]):
+    """An image's planes. Of a stack that lies on disk, those last asked for are in memory."""
+
+    def __init__(self, planes: Sequence[Plane]) -> None:
+        self._planes = planes
+
+    def __len__(self) -> int:
+        return len(self._planes)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return Planes(self._planes[index])
+        in_use((plane := self._planes[index]).samples)
+        return plane
+
+
 class Image:
     """`axes` has one letter for each: Y and X are the picture, S holds grey or RGB and perhaps
     alpha, and any other letter (C, Z, T…) counts planes that are independent of each other.
@@ -245,7 +272,9 @@ class Image:
             raise InputError(f"Axis S holds grey or RGB and alpha, not {stack.shape[-1]} channels.")
         self.shape: tuple[int, int] = (stack.shape[-3], stack.shape[-2])
         self.stack_axes = dict(zip([a for a in axes if a not in "YXS"], stack.shape, strict=False))
-        self.planes = [Plane(stack[index], None, no_data) for index in np.ndindex(stack.shape[:-3])]
+        self.planes: Sequence[Plane] = Planes(
+            [Plane(stack[index], None, no_data) for index in np.ndindex(stack.shape[:-3])]
+        )
         self._renamed: dict[str, Image] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -276,8 +305,14 @@ class Image:
     def blank(self, shape: tuple[int, int], dtype: Any = None) -> "Image":
         """Zeros of the same kind with another height and width, unless that is past the limits."""
         sides = dict(zip(self.axes, self.pixels.shape, strict=True), Y=shape[0], X=shape[1])
-        check_size("The result", tuple(sides.values()), self.axes, dtype or self.pixels.dtype)
-        return self.with_pixels(np.zeros(tuple(sides.values()), dtype or self.pixels.dtype))
+        whole, dtype = tuple(sides.values()), dtype or self.pixels.dtype
+        check_size("The result", whole, self.axes, dtype, streams=True)
+        return self.with_pixels((stack_zeros if len(self.planes) > 1 else np.zeros)(whole, dtype))
+
+
+def outer_axes(axes: str) -> int:
+    """How many axes come before those of a plane."""
+    return min(axes.index(axis) for axis in "YXS" if axis in axes)
 
 
 def default_axes(shape: tuple[int, ...]) -> str:

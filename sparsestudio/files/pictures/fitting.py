@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...engine.core.image import Image, Plane, Window, opaque, to_dtype
+from ...engine.core.scratch import stack_zeros
 from .format import Format
 from .metadata import Metadata
 from .ranges import OVERSHOOT, natural_range
@@ -42,7 +43,8 @@ def fitted(image: Image, metadata: Metadata, format: Format) -> tuple[Image, Met
         metadata = metadata.noting("scaled {:.9g} to 0 and {:.9g} to white".format(*scaled))
     white = natural_range(image)[1] if dtype.kind == "f" else np.iinfo(dtype).max
     shape = (*image.stack_axes.values(), *image.shape, first.samples.shape[2] - flatten)
-    result = Image(np.empty(shape, dtype), "".join(image.stack_axes) + "YXS", image.no_data)
+    zeros = stack_zeros if len(image.planes) > 1 else np.zeros
+    result = Image(zeros(shape, dtype), "".join(image.stack_axes) + "YXS", image.no_data)
     for plane, target in zip(image.planes, result.planes, strict=True):
         for strip in _strips(plane):
             values = plane.colours[strip].astype(float)

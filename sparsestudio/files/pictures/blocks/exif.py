@@ -8,6 +8,7 @@ import numpy as np
 from PIL.ExifTags import IFD, Base
 
 from ....engine.core.image import Image
+from ....engine.core.scratch import is_on_disk
 from ..colour import ADOBE_RGB, profile_for
 from ..metadata import INCH, Block, Metadata, Pair
 from .directories import (
@@ -118,7 +119,7 @@ def with_tags(image: Image, metadata: Metadata, exif: Exif) -> tuple[Image, Meta
             if all(code in tags for code in RESOLUTION):
                 tags |= zip(RESOLUTION, [tags[code] for code in RESOLUTION[::-1]], strict=True)
         pixels = np.flip(image.pixels, tuple(map(image.axes.index, FLIPS[orientation])))
-        image = image.with_pixels(np.ascontiguousarray(pixels))
+        image = image.with_pixels(pixels if is_on_disk(pixels) else np.ascontiguousarray(pixels))
     return image, metadata.adding(Exif(tags, exif.order) if tags else None)
 
 

@@ -1,15 +1,19 @@
 """From a TIFF's stored samples to grey, RGB or channels."""
 
+import math
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any, BinaryIO
 
 import imagecodecs
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
+from .....engine.core import scratch
 from .....engine.core.errors import InputError
-from .....engine.core.image import Image, opaque, to_dtype
+from .....engine.core.image import Image, opaque, outer_axes, to_dtype
 from ...colour import rgb_from_inks, rgb_from_lab
 from .layout import TiffLayout
 
@@ -38,10 +42,47 @@ def image_of(series: Any, file: BinaryIO) -> tuple[Image, TiffLayout]:
     """The pixels of a stack of pages, and how they were stored."""
     page, axes = series.keyframe, _distinct(series.axes)
     layout = TiffLayout(series.parent.byteorder)
+    if series.dtype.kind == "c":
+        raise InputError("Complex samples are not read; save the magnitude instead.")
     if page.photometric == PHOTOMETRIC.PALETTE and not _has_lut(page):
-        return _from_palette(series.asarray(), axes, page), layout
-    image, layout = _from_samples(series, axes, layout, file)
+        return _converted(series, lambda part: (_from_palette(part, axes, page), layout))
+    is_decoded = page.compression in JPEGS and page.planarconfig == PLANARCONFIG.CONTIG
+    if page.photometric == PHOTOMETRIC.YCBCR and not is_decoded:
+        image = _through_libtiff(series, axes, file)
+    else:
+        image, layout = _converted(series, lambda part: _from_samples(part, axes, page, layout))
     return Image(image.pixels, image.axes, _no_data(page, image.pixels.dtype)), layout
+
+
+def _converted(
+    series: Any, convert: Callable[[np.ndarray], tuple[Image, TiffLayout]]
+) -> tuple[Image, TiffLayout]:
+    """The stored samples, converted. A large stack is read and converted a few pages at a time."""
+    outer = outer_axes(series.axes)
+    if not outer or series.nbytes <= scratch.PART:
+        return convert(series.asarray())
+    stack, plane = series.shape[:outer], series.shape[outer:]
+    parts = _parts(series, math.prod(plane))
+    converted = (convert(part.reshape(*[1] * (outer - 1), -1, *plane)) for part in parts)
+    first, layout = next(converted)
+    inner, images = first.pixels.shape[outer:], chain([first], (image for image, _ in converted))
+    pixels = scratch.gathered(
+        (image.pixels.reshape(-1, *inner) for image in images), math.prod(stack)
+    )
+    return Image(pixels.reshape(*stack, *inner), first.axes), layout
+
+
+def _parts(series: Any, unit: int) -> Iterator[np.ndarray]:
+    """The samples in their order, in parts of whole pages that are also multiples of `unit`."""
+    tiff, page, size = series.parent, series.keyframe.size, series.dtype.itemsize
+    step = (unit := math.lcm(unit, page)) * max(scratch.PART // (unit * size), 1)
+    for start in range(0, series.size, step):
+        stop = min(start + step, series.size)
+        if series.dataoffset is None:
+            yield tiff.asarray(slice(start // page, stop // page), series=series)
+        else:  # they lie end to end, and ImageJ may list only the first page
+            dtype, offset = tiff.byteorder + series.dtype.char, series.dataoffset + start * size
+            yield tiff.filehandle.read_array(dtype, stop - start, offset)
 
 
 def _has_lut(page: Any) -> bool:
@@ -70,17 +111,9 @@ def masked(image: Image, is_valid: np.ndarray) -> Image:
 
 
 def _from_samples(
-    series: Any, axes: str, layout: TiffLayout, file: BinaryIO
+    pixels: np.ndarray, axes: str, page: Any, layout: TiffLayout
 ) -> tuple[Image, TiffLayout]:
-    page = series.keyframe
-    photometric, is_jpeg = page.photometric, page.compression in JPEGS
-    if series.dtype.kind == "c":
-        raise InputError("Complex samples are not read; save the magnitude instead.")
-    if photometric == PHOTOMETRIC.YCBCR and not (
-        is_jpeg and page.planarconfig == PLANARCONFIG.CONTIG
-    ):
-        return _through_libtiff(series, axes, file), layout
-    pixels = series.asarray()
+    photometric = page.photometric
     if photometric == PHOTOMETRIC.PALETTE:
         layout = replace(layout, colour_map=page.colormap.astype(np.uint16))
     if pixels.dtype.kind in "bu" and page.bitspersample < 8:
@@ -101,7 +134,7 @@ def _from_samples(
         at, photometric = -1, PHOTOMETRIC.RGB
     colours = 3 if photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR) else 1
     has_alpha = pixels.shape[at] == colours + 1 and EXTRASAMPLE.UNSPECIFIED not in extras
-    channels = (series.parent.imagej_metadata or {}).get("channels")
+    channels = (page.parent.imagej_metadata or {}).get("channels")
     if channels == pixels.shape[at] and "C" not in axes:  # ImageJ's composite
         return Image(pixels, axes.replace("S", "C")), layout
     if pixels.shape[at] > colours and not has_alpha:
@@ -122,11 +155,12 @@ def _through_libtiff(series: Any, axes: str, file: BinaryIO) -> Image:
         raise InputError("YCbCr of more than 8 bits is not read; save it as RGB instead.")
     file.seek(0)
     data = file.read()
-    pages = [imagecodecs.tiff_decode(data, page.index, asrgb=True) for page in series.pages]
+    pages = (imagecodecs.tiff_decode(data, page.index, asrgb=True) for page in series.pages)
     flips = LIBTIFF_FLIPS.get(series.keyframe.tags.valueof("Orientation"), ())
-    pixels = np.flip(np.stack(pages)[..., :3], flips)
+    upright = (np.flip(page[None, ..., :3], flips).copy() for page in pages)
+    pixels = scratch.gathered(upright, len(series.pages))
     sides = [side for axis, side in zip(axes, series.shape, strict=True) if axis != "S"]
-    return Image(pixels.reshape(*sides, 3).copy(), axes.replace("S", "") + "S")
+    return Image(pixels.reshape(*sides, 3), axes.replace("S", "") + "S")
 
 
 def _from_palette(pixels: np.ndarray, axes: str, page: Any) -> Image:

@@ -11,6 +11,7 @@ import tifffile
 from PIL.ExifTags import Base
 from tifffile import PHOTOMETRIC
 
+from .....engine.core import scratch
 from .....engine.core.image import check_size
 from ...blocks.directories import Dialect
 from ...blocks.exif import RESOLUTION
@@ -52,7 +53,8 @@ def read(file: BinaryIO, name: str) -> Picture:
         masks = [part for part in everything if part.keyframe.is_mask and part not in copies]
         series = [part for part in everything if part not in copies + masks] or everything
         for part in series:
-            check_size(name, (len(series), *part.shape), "#" + part.axes, part.dtype)
+            streams = part.size > part.keyframe.size and part.nbytes > scratch.LARGE
+            check_size(name, (len(series), *part.shape), "#" + part.axes, part.dtype, streams)
         _check_complete(tiff, series)
         resolutions = ome.resolutions() if ome else [None] * len(series)
         (image, metadata), *others = (

@@ -10,6 +10,7 @@ import tifffile
 from PIL.ExifTags import Base
 
 from .....engine.core.image import Image
+from .....engine.core.scratch import in_turn
 from ...blocks.directories import (
     ASCII,
     BYTE,
@@ -145,8 +146,11 @@ def _write_stack(
         order = tiff.tiff.byteorder
         extratags += tifffile.imagej_metadata_tag(imagej.extras_with(metadata.history), order)
     axes = outer + "YX" + "S" * (samples > 1)
+    pixels = pixels if samples > 1 else pixels[..., 0]
     tiff.write(
-        pixels if samples > 1 else pixels[..., 0],
+        in_turn(pixels, len(outer)),
+        shape=pixels.shape,
+        dtype=pixels.dtype,
         photometric=photometric,
         planarconfig="contig" if samples > 1 else None,
         extrasamples=extras,
