@@ -11,8 +11,10 @@ from pathlib import Path
 import numpy as np
 import tifffile
 from common import noisy, read, report, run, seconds
+from processor_time import spent
 
 import sparsestudio as ss
+from sparsestudio.cli import main
 
 WORK = tempfile.TemporaryDirectory()
 HERE = Path(WORK.name)
@@ -92,6 +94,55 @@ def many():
     )
 
 
+def cores():
+    """What keeps 16 cores from being used, as shares of all processor time.
+
+    Reading, measuring and saving are serial as far as the calling thread does them itself.
+    """
+
+    def shares(what, **stages):
+        whole = sum(stage.all for stage in stages.values())
+        serial, locked = (
+            sum(getattr(stage, part) for stage in stages.values()) / whole
+            for part in ("own", "locked")
+        )
+        report(what, f"{whole:.1f} s: {serial:.1%} serial, {locked:.1%} locked", "1/16 each")
+        for name, stage in stages.items():
+            parts = (100 * part / whole for part in stage)
+            report(f"  {name}: in all, serial, locked", "{:.1f}, {:.1f}, {:.1f} %".format(*parts))
+
+    def reading(path):
+        return spent(lambda: ss.read(path))
+
+    def saving(picture, path):
+        return spent(lambda: ss.write(picture, path, overwrite=True))
+
+    photo = (
+        noisy(tiled_photo(1500, 2000), 5).clip(0, 255).astype(np.uint8)
+    )  # so that nothing repeats
+    ss.denoise(photo[:256, :256]), ss.denoise(photo[:256, :256, 1])  # loads the kernels
+    ss.write(photo, HERE / "photo.tif")
+    picture = ss.read(HERE / "photo.tif")
+    work = {"measuring": spent(lambda: ss.diagnose(picture))}
+    results = []
+    work["restoring"] = spent(lambda: results.append(ss.denoise(picture)))
+    for path in (HERE / f"photo.{suffix}" for suffix in ("png", "jpg", "tif")):
+        saved = saving(results[0], path)
+        ss.write(picture, path, overwrite=True)
+        shares(f"3 megapixels, {path.name}", reading=reading(path), **work, saving=saved)
+
+    planes = np.stack([photo[top : top + 512, :512, 1] for top in range(8)]) * np.uint16(16)
+    tifffile.imwrite(path := HERE / "planes.tif", planes, compression="zlib", metadata=None)
+    read, stack = reading(path), ss.read(path)
+    work = spent(lambda: ss.denoise(stack))
+    shares("8 planes of 512×512", reading=read, restoring=work, saving=saving(stack, path))
+
+    for number in range(20):
+        ss.write(photo[number : number + 256, :256], HERE / "small" / f"{number}.png")
+    words = ["denoise", str(HERE / "small"), "-o", str(HERE / "small-done")]
+    shares("20 files of 256×256", batch=spent(lambda: main(words)))
+
+
 def kills():
     """A child saves two pictures in turn over one file, and is killed at a random moment."""
     pictures = [tiled_photo(400, 400), 255 - tiled_photo(400, 400)]
@@ -130,4 +181,4 @@ def refusals():
 
 
 if __name__ == "__main__":
-    run(large, stacks, many, kills, refusals)
+    run(large, stacks, many, cores, kills, refusals)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from threading import RLock
 from typing import Any, TypeVar
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from .errors import InputError
 from .scratch import MAX_BYTES, in_use, stack_zeros
+from .threads import cached_property
 
 T = TypeVar("T")
 Window = tuple[Any, ...]  # rows and columns: two slices, or what `numpy.ix_` gives

@@ -1,14 +1,19 @@
 """The one pool that all kernels run on, and the hold on BLAS that goes with it."""
 
+import functools
 import os
 import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -22,6 +27,43 @@ _blas = cache(ThreadpoolController)
 def pool() -> ThreadPoolExecutor:
     """The threads that run kernels, one for each core."""
     return ThreadPoolExecutor(CORES, thread_name_prefix="sparsestudio-kernel")
+
+
+def in_parallel(
+    work: Callable[[T], U], items: Iterable[T], ahead: int = CORES
+) -> Generator[U, None, None]:
+    """As `map`, with the pool at work on up to so many further items.
+
+    The caller does what the pool has not begun, so it never waits behind other work, and may
+    itself be on the pool.
+    """
+    begun = deque[tuple[T, Future[U]]]()
+
+    def first() -> U:
+        item, future = begun.popleft()
+        return work(item) if future.cancel() else future.result()
+
+    try:
+        for item in items:
+            try:
+                begun.append((item, pool().submit(work, item)))
+            except RuntimeError:  # Python is exiting, and its pools take no more work
+                begun.append((item, Future()))
+            if len(begun) > ahead:
+                yield first()
+        while begun:
+            yield first()
+    finally:
+        for _, future in begun:
+            future.cancel()
+
+
+class cached_property(functools.cached_property[T]):
+    """Python 3.11's own has one lock for all instances, so that threads would take turns."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()
 
 
 @cache

@@ -4,13 +4,14 @@ A task is one of these, not another solver. Each can also say what it is on a wi
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..core.convolution import Convolution, frequency_response
 from ..core.image import Window
+from ..core.threads import cached_property
 
 EXACT = 1e9  # a weight on the data that leaves no misfit
 

@@ -1,10 +1,11 @@
 """How a depth sensor sees a scene: coarse samples, some of which are missing."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from ..core.image import Window
+from ..core.threads import cached_property
 from .degradations import Decimation
 
 JACOBI_ROUNDS = 5  # neighbouring samples overlap by a tenth, so each round halves the error

@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController, threadpool_info
 
 import sparsestudio as ss
 from sparsestudio.engine.core.image import Image
-from sparsestudio.engine.core.threads import serial_blas
+from sparsestudio.engine.core.threads import in_parallel, serial_blas
 from sparsestudio.engine.models.analysis.goal import GoalSettings, learn_goal
 from sparsestudio.engine.restoring.scheduling import Piece
 
@@ -74,3 +74,12 @@ def test_calls_from_several_threads_give_the_same_pixels_and_leave_blas_as_it_wa
         for result, (task, model) in zip(together, work, strict=True)
     )
     assert [each["num_threads"] for each in threadpool_info()][: len(threads)] == threads
+
+
+def test_parallel_work_keeps_its_order_and_may_itself_be_on_the_pool():
+    def total(count):
+        return sum(in_parallel(abs, range(-count, 0)))
+
+    assert [*in_parallel(total, range(40))] == [count * (count + 1) // 2 for count in range(40)]
+    asked = iter(range(1000))
+    assert next(in_parallel(abs, asked, ahead=3)) == 0 and next(asked) == 4

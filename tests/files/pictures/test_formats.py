@@ -286,3 +286,16 @@ def test_a_screenshot_is_saved_without_a_word(suffix):
     info.add_text("Creation Time", "Thu 1 Jan 2026")
     opaque = np.dstack([SMALL, np.full(SMALL.shape[:2], 255, np.uint8)])
     assert losses(ss.read(save(opaque, "in.png", pnginfo=info, dpi=(96, 96))), "a" + suffix) == []
+
+
+@pytest.mark.parametrize("shape", [(83, 21, 3), (80, 16), (17, 9, 4), (9, 30, 2)])
+def test_what_is_encoded_in_strips_is_the_same_picture(shape, rng, monkeypatch):
+    monkeypatch.setattr("sparsestudio.files.pictures.formats.pillow.STRIP", 100)
+    deep, axes = rng.integers(0, 99, shape).cumsum(axis=0).astype(np.uint16), "YXS"[: len(shape)]
+    ss.write(deep, "deep.png", axes=axes)
+    assert np.array_equal(imagecodecs.png_decode(Path("deep.png").read_bytes()), deep)
+    ss.write(pixels := deep.astype(np.uint8), "a.png", axes=axes)
+    assert np.array_equal(load("a.png"), pixels)
+    if shape[2:] in ((), (3,)):
+        ss.write(pixels, "a.jpg")
+        assert np.array_equal(load("a.jpg"), load(save(pixels, "b.jpg", quality=95, subsampling=0)))

@@ -12,6 +12,7 @@ import imagecodecs
 import numpy as np
 
 from ....engine.core.image import check_size
+from ....engine.core.threads import in_parallel
 from ..blocks.directories import read_block
 from ..blocks.exif import PREFIX, Exif, exif_block, with_exif
 from ..blocks.photoshop import Iptc, Resources, resources_for, with_resources
@@ -20,7 +21,7 @@ from ..colour import rgb_from_inks
 from ..format import Format
 from ..metadata import INCH, Block, Comments, Metadata
 from ..picture import Picture
-from .pillow import as_image, frames_of
+from .pillow import as_image, frames_of, strips_of
 
 Kind = tuple[int, bytes]  # a segment's marker, and how its content starts
 JFIF, EXIF, ICC = (0xE0, b"JFIF\0"), (0xE1, PREFIX), (0xE2, b"ICC_PROFILE\0")
@@ -34,6 +35,7 @@ MPF = (0xE2, b"MPF\0")  # a list of the pictures in the file
 STALE = [(0xE0, b"JFXX"), (0xEE, b"Adobe"), MPF, (0xE2, b"urn:iso:std:iso:ts:21496")]
 KINDS = [JFIF, EXIF, ICC, XMP, MORE_XMP, PHOTOSHOP, COMMENT, CREDENTIALS, FLASHPIX, *STALE]
 FRAMES, END = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}, 0xD9
+INTERVAL, RESTART = 0xDD, 0xD0
 MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # those with a length, and END
 ROOM = 65533  # in a segment
 PADDING = b"\0\xff \r\n"
@@ -157,11 +159,38 @@ def write(file: BinaryIO, picture: Picture) -> None:
         ),
         *((COMMENT, part) for text in comments for part in _parts(COMMENT, text)),
     ]
-    encoded = imagecodecs.jpeg8_encode(frames_of(picture.image)[0], level=95, subsampling="444")
-    file.write(encoded[:2])
+    file.write(b"\xff\xd8")
     for (marker, start), content in segments:
-        file.write(struct.pack(">BBH", 0xFF, marker, 2 + len(start + content)) + start + content)
-    file.write(memoryview(encoded)[4 + int.from_bytes(encoded[4:6]) :])  # after its own JFIF
+        file.write(_packed(marker, start + content))
+    file.writelines(_encoded(frames_of(picture.image)[0]))
+
+
+def _packed(marker: int, content: bytes) -> bytes:
+    return struct.pack(">BBH", 0xFF, marker, 2 + len(content)) + content
+
+
+def _encoded(frame: np.ndarray) -> Iterator[bytes]:
+    """The tables and the pixels. Strips are encoded on all cores, and joined by restart markers."""
+
+    def encode(rows: range) -> bytes:  # without optimising, all have the same tables
+        strip = frame[rows.start : rows.stop]
+        return bytes(imagecodecs.jpeg8_encode(strip, level=95, subsampling="444", optimize=False))
+
+    strips = strips_of(frame)
+    for number, data in enumerate(in_parallel(encode, strips)):
+        if number:
+            yield bytes([0xFF, RESTART + (number - 1) % 8])
+        else:
+            _, *tables, scan, _ = _segments(data)  # between its own JFIF and its end
+            for marker, content in tables:
+                if marker in FRAMES:  # it gives the height
+                    content = content[:1] + len(frame).to_bytes(2) + content[3:]
+                yield _packed(marker, content)
+            if len(strips) > 1:
+                yield _packed(INTERVAL, (len(strips[0]) // 8 * -(-frame.shape[1] // 8)).to_bytes(2))
+            yield (start := _packed(*scan))
+        yield data.partition(start)[2][:-2]
+    yield bytes([0xFF, END])
 
 
 JPEG = Format(

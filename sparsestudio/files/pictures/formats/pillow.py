@@ -8,6 +8,8 @@ from ....engine.core.errors import InputError
 from ....engine.core.image import Image, check_size
 from ..metadata import Animation
 
+STRIP = 2**19  # pixels that one core encodes
+
 
 def opened(
     reader: Any, file: BinaryIO, name: str
@@ -48,6 +50,12 @@ def save(image: Image, file: BinaryIO, format: str, **options: Any) -> None:
 
     first, *others = map(PIL.Image.fromarray, frames_of(image))
     first.save(file, format, save_all=bool(others), append_images=others, **options)
+
+
+def strips_of(frame: np.ndarray) -> list[range]:
+    """The rows of strips that can be encoded side by side. They start on multiples of 8."""
+    height, step = len(frame), 8 * max(STRIP // (8 * frame.shape[1]), 1)
+    return [range(top, min(top + step, height)) for top in range(0, height, step)]
 
 
 def frames_of(image: Image) -> list[np.ndarray]:

@@ -9,13 +9,16 @@ import imagecodecs
 import numpy as np
 
 from .....engine.core.image import Image, check_size, opaque, to_dtype
+from .....engine.core.threads import in_parallel
 from ...metadata import Animation
-from ..pillow import as_image, frames_of
+from ..pillow import as_image, frames_of, strips_of
 from .chunks import Chunk
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 CONTROL = struct.Struct(">5I2H2B")  # number, width, height, left, top, delay, disposal, blending
 CLEAR, RESTORE = 1, 2  # disposals
+COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of samples
+LEVEL, ZLIB_HEADER = 2, b"\x78\x5e"  # of compression, and how a stream of that level starts
 
 
 def split(data: bytes, checked: Sequence[bytes] = ()) -> Iterator[Chunk]:
@@ -89,10 +92,9 @@ def _over(top: np.ndarray, below: np.ndarray) -> np.ndarray:
 def encoded(image: Image, animation: Animation | None) -> Iterator[Chunk]:
     """The header, and then the chunks that hold the pixels."""
     number = 0  # an animation's chunks are counted
+    depth, kind = 8 * image.pixels.itemsize, COLOUR_TYPES[image.planes[0].samples.shape[2]]
+    yield b"IHDR", struct.pack(">II2B3x", *image.shape[::-1], depth, kind)
     for index, frame in enumerate(frames_of(image)):
-        chunks = split(bytes(imagecodecs.png_encode(frame, level=2)))
-        if index == 0:
-            yield next(chunks)
         if animation:
             if index == 0:
                 yield b"acTL", struct.pack(">II", len(animation.durations), animation.plays)
@@ -103,6 +105,25 @@ def encoded(image: Image, animation: Animation | None) -> Iterator[Chunk]:
                 CONTROL.pack(number, *image.shape[::-1], 0, 0, *delay.as_integer_ratio(), 0, 0),
             )
             number += 1
-        for part in (content for kind, content in chunks if kind == b"IDAT"):
+        for part in _compressed(frame):
             yield (b"fdAT", number.to_bytes(4) + part) if index else (b"IDAT", part)
             number += index > 0
+
+
+def _compressed(frame: np.ndarray) -> Iterator[bytes]:
+    """The parts of one zlib stream. Strips that end on a whole byte can be made on all cores."""
+
+    def deflated(rows: range) -> tuple[memoryview, bytes]:
+        # libpng chooses each row's filter, for which it needs the row above too.
+        strip = frame[max(rows.start - 1, 0) : rows.stop]
+        stored = bytes(imagecodecs.png_encode(strip, level=0, filter=imagecodecs.PNG.FILTER.ALL))
+        lines = zlib.decompress(b"".join(part for kind, part in split(stored) if kind == b"IDAT"))
+        own = memoryview(lines)[-len(rows) * (1 + frame[0].nbytes) :]
+        packer = zlib.compressobj(LEVEL, wbits=-15, strategy=zlib.Z_FILTERED)
+        end = zlib.Z_FINISH if rows.stop == len(frame) else zlib.Z_SYNC_FLUSH
+        return own, packer.compress(own) + packer.flush(end)
+
+    strips, checksum = strips_of(frame), zlib.adler32(b"")
+    for rows, (lines, part) in zip(strips, in_parallel(deflated, strips), strict=True):
+        checksum = zlib.adler32(lines, checksum)
+        yield ZLIB_HEADER * (rows is strips[0]) + part + checksum.to_bytes(4) * (rows is strips[-1])
