@@ -1,6 +1,6 @@
 from .api.learning import train
 from .api.models import Model, load_model
-from .api.pictures import diagnose, measure_noise, read, write
+from .api.pictures import diagnose, measure_noise, read, read_frames, write, write_frames
 from .api.restoring import apply, deblur, denoise, filled_pixels, inpaint, upsample_depth, upscale
 from .api.watching import Progress, Stopped
 from .engine.core.errors import InputError
@@ -9,7 +9,7 @@ from .files.pictures.picture import Picture
 
 __all__ = [
     "Finding", "InputError", "Model", "Picture", "Progress", "Stopped", "apply", "deblur", "denoise",
-    "diagnose", "filled_pixels", "inpaint", "load_model", "measure_noise", "read", "train",
-    "upsample_depth", "upscale", "write",
+    "diagnose", "filled_pixels", "inpaint", "load_model", "measure_noise", "read", "read_frames",
+    "train", "upsample_depth", "upscale", "write", "write_frames",
 ]  # fmt: skip
 __version__: str

@@ -11,9 +11,10 @@ from ..engine.core.errors import InputError
 from ..engine.core.image import Image
 from ..engine.measuring.channels import likely_axes
 from ..engine.measuring.findings import Finding, findings
+from ..files.pictures import sequences
 from ..files.pictures.picture import Picture
 from ..files.pictures.reading import read_picture
-from ..files.pictures.writing import losses, write_picture
+from ..files.pictures.writing import losses, suffix_of, write_picture
 from .docstrings import documented
 
 
@@ -88,6 +89,63 @@ def write(
     for loss in losses(picture, Path(path).name):
         warn(loss, stacklevel=2)
     write_picture(picture, Path(path), overwrite)
+
+
+def read_frames(folder: str | PathLike[str]) -> Picture:
+    """Opens a folder of numbered frames as one sequence.
+
+    Parameters
+    ----------
+    folder : str or path
+        Its pictures that have a number in their name are taken, 9 before 10. They must agree
+        in size and type.
+
+    Returns
+    -------
+    Picture
+        With the axis T first. Of a long sequence, only the frames in use are in memory.
+
+    Examples
+    --------
+    >>> for number in (9, 10, 11):
+    ...     ss.write(camera, f"clip/frame{number}.png")
+    >>> ss.read_frames("clip").image.axes
+    'TYX'
+    """
+    return sequences.read_frames(sequences.find_frames(Path(folder)))
+
+
+@documented()
+def write_frames(
+    image: np.ndarray | Picture,
+    folder: str | PathLike[str],
+    format: str | None = None,
+    overwrite: bool = False,
+    axes: str | None = None,
+) -> None:
+    """Saves a sequence, or a stack along its first axis, as a file for each frame.
+
+    Parameters
+    ----------
+    folder : str or path
+        Frames that were read from files keep their names and metadata; others are numbered.
+    format : str, optional
+        Such as "png". By default it is the frames' own, or TIFF.
+    overwrite : bool
+        Whether files of those names may be replaced. None is until all are written.
+    {parameters}
+
+    Examples
+    --------
+    >>> ss.write_frames(np.stack([camera, camera]), "frames", "png", axes="TYX")
+    >>> ss.read("frames/2.png").image.shape
+    (64, 64)
+    """
+    picture = as_picture(image, axes)
+    names = sequences.frame_names(picture, format and suffix_of(format))
+    for loss in sequences.frame_losses(picture, names):
+        warn(loss, stacklevel=2)
+    sequences.write_frames(picture, [Path(folder, name) for name in names], overwrite)
 
 
 @documented()

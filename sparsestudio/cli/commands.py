@@ -21,11 +21,11 @@ from ..files.finding import find_pictures
 from ..files.matrices import Reading
 from ..files.models import save_model
 from ..files.pictures.reading import read_picture
-from ..files.pictures.writing import format_for, write_mask
+from ..files.pictures.writing import format_for, suffix_of, write_mask
 from ..progress import progress_bar
 from ..workflows import batch, reports, sweeps, training
 from ..workflows.checkpoints import Checkpoint
-from ..workflows.planning import plan
+from ..workflows.planning import plan, plan_sequences
 from ..workflows.recipes import read_recipe
 from ..workflows.steps import Step
 from ..workflows.workers import FileJob
@@ -58,7 +58,7 @@ def restore_files(options: argparse.Namespace) -> int:
     steps = [step := Step.of(kind, values, options.model, files)]
     jobs, folder = _plan(options, steps)
     if kind.by_product and (target := getattr(options, kind.by_product.name)):
-        if len(jobs) > 1:
+        if len(jobs) > 1 or options.sequence:
             raise InputError(f"--{kind.by_product.name} needs a single input.")
         needed = [jobs[0].source, jobs[0].target, *step.files, options.report]
         check_apart(target, filter(None, needed))
@@ -76,17 +76,17 @@ def _plan(options: argparse.Namespace, steps: Sequence[Step]) -> tuple[list[File
     """The jobs, and the folder of results unless -o names a single file."""
     output, first = Path(options.output), options.inputs[0]
     is_folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
-    folder = output if is_folder or len(options.inputs) > 1 or first.is_dir() else None
-    suffix = options.format and "." + options.format.lower().lstrip(".")
+    are_many = not options.sequence and (len(options.inputs) > 1 or first.is_dir())
+    folder = output if is_folder or are_many else None
+    suffix = options.format and suffix_of(options.format)
     wanted = format_for("result" + suffix) if suffix else None
-    if folder:
-        jobs = plan(options.inputs, folder, steps, suffix)
+    if wanted and not folder and wanted != format_for(output.name):
+        raise InputError(f"{output.name} and --format {options.format} ask for different formats.")
+    if options.sequence:
+        jobs = plan_sequences(options.inputs, output, not folder, suffix)
     else:
-        if wanted and wanted != format_for(output.name):
-            raise InputError(
-                f"{output.name} and --format {options.format} ask for different formats."
-            )
-        jobs = [FileJob(first, output)]
+        jobs = plan(options.inputs, folder, steps, suffix) if folder else [FileJob(first, output)]
+    if not folder:
         batch.check_job(jobs[0], steps, options.overwrite)
     if options.report:
         check_apart(options.report, [output, *(file for step in steps for file in step.files)])

@@ -111,7 +111,12 @@ def _add_batch_flags(command: argparse.ArgumentParser) -> None:
     command.add_argument("--format", help="png, tif, jpg… for a folder (default: each input's own)")
     command.add_argument("--report", type=Path, metavar="CSV", help="write each file's outcome")
     command.add_argument("--axes", help=AXES_HELP)
-    command.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to do the work")
+    either = command.add_mutually_exclusive_group()
+    either.add_argument(
+        "--sequence", action="store_true",
+        help="take a folder's numbered frames as one sequence; OUT is a stack, or a folder of frames",
+    )  # fmt: skip
+    either.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to do the work")
 
 
 def _add_settings(

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QMenu, QMenuBar, QMessageBox
 
 from .. import __version__
 from ..files import samples
-from . import theme
+from ..files.pictures.sequences import has_frames
+from . import dialogs, theme
 from .restore.workspace import RestoreWorkspace
 from .session import Session
 from .widgets.basics import Segments
@@ -43,12 +44,15 @@ class MenuBar(QMenuBar):
 
         file, edit, view, about = map(self.addMenu, ("&File", "&Edit", "&View", "&Help"))
         _add(file, "&Open…", self.open_wanted.emit, Keys.Open)
+        _add(file, "Open &frames…", self._open_frames, "Ctrl+Shift+O")
         self.recent = file.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
         included = file.addMenu("Open sa&mple")
         for sample in samples.samples():
             _add(included, sample.title, partial(session.open_sample, sample))
         _add(file, "&Export…", self.export_wanted.emit, "Ctrl+S; Ctrl+E")
+        add_for_picture(file, "E&xport frames…", output.export_frames)
+        file.aboutToShow.connect(partial(self._offer_frames, self.picture_actions[-1]))
         add_for_picture(file, "&Close", restore.close_document, "Ctrl+W")
         file.addSeparator()
         _add(file, "&Batch…", reuse.open_batch, "Ctrl+B")
@@ -81,6 +85,15 @@ class MenuBar(QMenuBar):
             action.setCheckable(True)
             action.setChecked(name == session.settings.value("theme", "system"))
         _add(about, "&About SparseStudio", self._show_about)
+
+    def _open_frames(self) -> None:
+        self.session.open_frames(
+            dialogs.choose_folder(self, "Open numbered frames as one sequence")
+        )
+
+    def _offer_frames(self, action: QAction) -> None:
+        document = self.session.current
+        action.setVisible(bool(document and has_frames(document.history.current)))
 
     def _show_about(self) -> None:
         credits = "\n".join(sample.credit for sample in samples.samples())

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSplitter
 from ..engine.core.runs import Run, S
 from ..files import samples
 from ..workflows.choices import Choices
-from ..workflows.document import Document, read_documents
+from ..workflows.document import Document, read_documents, read_sequence
 from . import dialogs, jobs
 
 RECENT = 10
@@ -153,6 +153,11 @@ class Session(QObject):
 
         if paths:
             self.in_background("Opening", partial(read_documents, paths, sample), opened)
+
+    def open_frames(self, folder: Path | None) -> None:
+        """Reads a folder of numbered frames in the background, and adds it as one document."""
+        if folder:
+            self.in_background("Opening", lambda: [read_sequence(folder)], self.add)
 
     def open_sample(self, sample: samples.Sample) -> None:
         """Opens a sample, with the task that it is meant to show."""

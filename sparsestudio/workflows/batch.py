@@ -46,10 +46,11 @@ class Batched:
 
 def check_job(job: FileJob, steps: Sequence[Step], overwrite: bool) -> None:
     """Refuses a target that cannot be written, or that the steps were read from."""
-    format_for(job.target.name)
-    check_apart(job.target, (file for step in steps for file in step.files))
-    check_not_in_set(job.target)
-    check_target(job.target, overwrite)
+    for target in job.targets:
+        format_for(target.name)
+        check_apart(target, (file for step in steps for file in step.files))
+        check_not_in_set(target)
+        check_target(target, overwrite)
 
 
 def run_batch(
@@ -77,14 +78,14 @@ def run_batch(
         return Batched(outcomes, 1 - left / len(jobs), shares, notice)
 
     def has_room() -> bool:
-        large = sum(_size(job.source) > LARGE_FILE for job in running.values())
+        large = sum(bool(job.frames) or _size(job.source) > LARGE_FILE for job in running.values())
         return len(running) < (capacity or FEWEST_IN_HAND) and (bool(cluster) or large < MOST_LARGE)
 
     def save(job: FileJob) -> None:
-        if digest([job.source]) != digests[job]:
+        if digest(job.sources) != digests[job]:
             raise InputError(f"{job.source.name} was changed meanwhile; run this again.")
         if journal:
-            journal.add(job, digests[job], drafts[job].files.values())
+            journal.add(job, digests[job], map(drafts[job].files.__getitem__, job.targets))
         drafts[job].commit()
 
     def discard() -> None:
@@ -105,7 +106,7 @@ def run_batch(
                         yield snapshot(Outcome(job, "skipped", "Finished earlier."))
                         continue
                     check_job(job, steps, overwrite)
-                    digests[job], drafts[job] = digest([job.source]), Drafts(overwrite)
+                    digests[job], drafts[job] = digest(job.sources), Drafts(overwrite)
                     running[future := workers.submit(job, drafts[job])] = job
                     future.add_done_callback(ended.put)
                 except (InputError, OSError) as error:

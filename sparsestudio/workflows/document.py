@@ -16,6 +16,7 @@ from ..files.pairs import DEPTH
 from ..files.pictures.picture import Picture
 from ..files.pictures.ranges import automatic_range, natural_range, sample_values
 from ..files.pictures.reading import read_picture
+from ..files.pictures.sequences import find_frames, read_frames
 from ..files.pictures.writing import format_for
 from .display import Display
 from .history import History
@@ -171,6 +172,12 @@ class Document:
         self.mask.is_unsaved &= not any(_takes(step, "mask") for step in pending)
 
 
+def read_sequence(folder: Path) -> Document:
+    """Opens a folder of numbered frames as one document."""
+    frames, origin = find_frames(folder), Origin.of(folder)
+    return Document.of(History(read_frames(frames)), origin)
+
+
 def read_documents(
     paths: Sequence[Path], sample: samples.Sample | None
 ) -> tuple[list[Document], list[str]]:
@@ -180,7 +187,10 @@ def read_documents(
     """
     found, documents, failures = find_pictures(paths), [], []
     if len(found) > MAX_OPENED:
-        raise InputError(f"That is {len(found)} pictures; open one, and use Batch for the rest.")
+        raise InputError(
+            f"That is {len(found)} pictures; open one, and use Batch for the rest. "
+            "File → Open frames takes a folder as one sequence."
+        )
     for path in found:
         try:
             origin = Origin.of(path)

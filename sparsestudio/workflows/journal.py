@@ -48,8 +48,8 @@ class Journal:
     def has(self, job: FileJob) -> bool:
         """Whether the job's target is already what these steps made of its source."""
         with suppress(OSError):  # the job itself reports a file that cannot be read
-            if self.entries and job.target.is_file():
-                return self._entry(job, digest([job.source]), [job.target]) in self.entries
+            if self.entries and all(map(Path.is_file, job.targets)):
+                return self._entry(job, digest(job.sources), job.targets) in self.entries
         return False
 
     def add(self, job: FileJob, source_digest: str, results: Iterable[Path]) -> None:

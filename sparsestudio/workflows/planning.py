@@ -6,9 +6,10 @@ from itertools import count
 from pathlib import Path
 
 from ..engine.core.errors import InputError
-from ..files.atomic import folded, identity
+from ..files.atomic import folded, identity, real_path
 from ..files.finding import find_pictures
 from ..files.pictures.formats.tiff.sets import rest_of_set
+from ..files.pictures.sequences import find_frames, in_order, renamed
 from ..files.pictures.writing import writable_name
 from .journal import Journal
 from .steps import Step
@@ -56,3 +57,31 @@ def plan(
         is_in_place = identity(wanted) == sources[source] and readers[sources[source]] == 1
         jobs.append(FileJob(source, wanted if is_in_place else free_target(source, wanted)))
     return [job for job in jobs if sources[job.source] not in taken]
+
+
+def plan_sequences(
+    inputs: Sequence[Path], output: Path, is_stack: bool, suffix: str | None = None
+) -> list[FileJob]:
+    """Makes a job for each folder of frames among the inputs, or one of all files if there is none.
+
+    A single sequence becomes the stack `output`, or frames in it; of several, each gets a subfolder.
+    No frame is replaced, as a stop among the last steps of saving would leave a mixture.
+    """
+    if any(path.is_dir() for path in inputs):
+        found = {folder: find_frames(folder) for folder in inputs}
+    else:
+        found = {inputs[0].parent: in_order(list(find_pictures(inputs)))}
+    if is_stack and len(found) > 1:
+        raise InputError(f"{output} is one stack, but several sequences need a folder.")
+    jobs, taken = [], {identity(frame) for frames in found.values() for frame in frames}
+    for folder, frames in found.items():
+        target = output / real_path(folder).name if len(found) > 1 else output
+        names = () if is_stack else renamed([frame.name for frame in frames], suffix)
+        jobs.append(job := FileJob(folder, target, frames, names))
+        for path in job.targets:
+            if (file := identity(path)) in taken:
+                raise InputError(
+                    f"Saving {path} would replace a frame; choose another name or folder."
+                )
+            taken.add(file)
+    return jobs

@@ -49,7 +49,7 @@ def check_report(jobs: Sequence[FileJob], path: Path, overwrite: bool) -> None:
 
     A batch that resumes may replace its own report.
     """
-    check_apart(path, (file for job in jobs for file in (job.source, job.target)))
+    check_apart(path, (file for job in jobs for file in (*job.sources, *job.targets)))
     check_target(path, overwrite or _is_of_stopped_run(path, jobs))
 
 

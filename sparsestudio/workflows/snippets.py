@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..engine.core.errors import InputError
 from ..files.atomic import write_bytes
@@ -32,6 +33,7 @@ def as_command(steps: Sequence[Step], source: str, target: str) -> str:
             words += [f"--{task.attachment.name}", _kept(*encoded_attachment(task))]
     else:
         words = ["run", _kept(recipe_text(steps).encode(), ".toml"), source, "-o", target]
+    words += ["--sequence"] * Path(source).is_dir()
     return (windows_command if os.name == "nt" else shlex.join)(["sparsestudio", *words])
 
 
@@ -49,7 +51,8 @@ def windows_command(words: Sequence[str]) -> str:
 
 def as_python(steps: Sequence[Step], source: str, target: str) -> str:
     """The Python program that applies these steps to `source` and saves `target`."""
-    lines = ["import sparsestudio as ss", "", f"picture = ss.read({source!r})"]
+    read = "read_frames" if Path(source).is_dir() else "read"
+    lines = ["import sparsestudio as ss", "", f"picture = ss.{read}({source!r})"]
     for step in steps:
         task = step.task
         arguments = [] if task.function else [repr(task.name)]

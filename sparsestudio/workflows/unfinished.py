@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from ..files.attachments import read_attachment
 from ..files.models import read_model, save_model
 from ..files.pictures.picture import Picture
 from ..files.pictures.reading import read_picture
+from ..files.pictures.sequences import find_frames, read_file_or_frames
 from ..files.pictures.writing import write_mask, write_picture
 from .history import History
 from .recipes import read_recipe, write_recipe_with_files
@@ -30,21 +32,23 @@ INDEX, MODEL = "work.json", "unfinished.npz"
 
 @dataclass(frozen=True)
 class Origin:
-    """A file as it was when it was opened."""
+    """A file, or a folder of frames, as it was when it was opened."""
 
     path: Path
     stamp: Sequence[int]
 
     @classmethod
     def of(cls, path: Path) -> "Origin":
-        """Notes a file's size and time as they are now."""
-        status = path.stat()
-        return cls(path.absolute(), [status.st_size, status.st_mtime_ns])
+        """Notes each file's size and time as they are now."""
+        files = map(Path.stat, find_frames(path) if path.is_dir() else [path])
+        return cls(path.absolute(), [n for file in files for n in (file.st_size, file.st_mtime_ns)])
 
     @property
     def is_intact(self) -> bool:
         """Whether the file is still there, and unchanged."""
-        return self.path.is_file() and self == Origin.of(self.path)
+        with suppress(InputError, OSError):
+            return self == Origin.of(self.path)
+        return False
 
 
 @dataclass(frozen=True)
@@ -142,11 +146,12 @@ def replay(folder: Path, index: dict[str, Any]) -> Run[Replayed]:
     for done, entry in enumerate(index["chains"]):
         path = Path(entry["picture"])
         try:
-            if not path.is_file() or (
+            if not path.exists() or (
                 "stamp" in entry and not Origin(path, entry["stamp"]).is_intact
             ):
                 raise InputError(f"{path} has changed or gone since, so its steps were not redone.")
-            origin, picture = None if path.parent == folder else Origin.of(path), read_picture(path)
+            origin = None if path.parent == folder else Origin.of(path)
+            picture = read_file_or_frames(path)
             pages = [*map(_as_kept, picture.pages, entry.get("axes", ()))] or picture.pages
             history = History(Picture(entry.get("name", path.name), pages, picture.metadata))
             steps = read_recipe(folder / entry["recipe"]) if "recipe" in entry else []

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
 from typing import Any, Protocol
@@ -13,16 +12,32 @@ from ..engine.core.threads import CORES
 from ..files.atomic import Drafts
 from ..files.pictures.picture import Picture
 from ..files.pictures.reading import read_picture
+from ..files.pictures.sequences import draft_frames, frame_losses, read_frames
 from ..files.pictures.writing import encode, losses
 from .steps import Step, apply_steps, foreseen
 
 
 @dataclass(frozen=True)
 class FileJob:
-    """One file of a batch: where it is read, and where its result is saved."""
+    """One file of a batch: where it is read, and where its result is saved.
+
+    With `frames` the source is the folder of a sequence, and with `names` the target is one.
+    """
 
     source: Path
     target: Path
+    frames: Sequence[Path] = field(default=(), compare=False)
+    names: Sequence[str] = field(default=(), compare=False)
+
+    @property
+    def sources(self) -> Sequence[Path]:
+        """The files that are read."""
+        return self.frames or [self.source]
+
+    @property
+    def targets(self) -> Sequence[Path]:
+        """The files that are written."""
+        return [self.target / name for name in self.names] or [self.target]
 
 
 class Workers(Protocol):
@@ -93,8 +108,20 @@ class Threads:
                 raise Stopped
             self.active[job] = progress
 
-        lost = partial(losses, name=job.target.name)
-        picture, remarks = restored(read_picture(job.source), self.steps, lost, watch)
-        with drafts.writing(job.target) as file:
-            encode(file, picture, job.target.name)
+        def lost(picture: Picture) -> list[str]:
+            return (
+                frame_losses(picture, job.names) if job.names else losses(picture, job.target.name)
+            )
+
+        picture, remarks = restored(
+            read_frames(job.frames) if job.frames else read_picture(job.source),
+            self.steps,
+            lost,
+            watch,
+        )
+        if job.names:
+            draft_frames(picture, job.targets, drafts)
+        else:
+            with drafts.writing(job.target) as file:
+                encode(file, picture, job.target.name)
         return remarks

@@ -29,6 +29,11 @@ def format_for(name: str) -> Format:
     return written[suffix]
 
 
+def suffix_of(format: str) -> str:
+    """The ending that a user means by a word such as TIF or .png."""
+    return "." + format.lower().lstrip(".")
+
+
 def writable_name(name: Path) -> Path:
     """The same name, or as PNG if its own format is only read."""
     return name if name.suffix.lower() in _written() else name.with_name(f"{name.name}.png")
@@ -37,17 +42,23 @@ def writable_name(name: Path) -> Path:
 def losses(picture: Picture, name: str) -> list[str]:
     """What saving under this name loses, in sentences; raises for what cannot be saved at all."""
     format = format_for(name)
+    others = metadata_losses(picture, format)
+    of_pixels = [loss for image in picture.pages for loss in pixel_losses(image, format)]
+    return list(dict.fromkeys(of_pixels + others))
+
+
+def metadata_losses(picture: Picture, format: Format) -> list[str]:
+    """The losses that need no look at the pixels; raises for what cannot be saved at all."""
     _check_fits(picture, format)
     found, unheld, dropped = [], format.own_losses(picture), list[str]()
-    for image, metadata in picture.described_pages:
-        found += pixel_losses(image, format)
+    for _, metadata in picture.described_pages:
         unheld += _unheld(metadata, format)
         dropped += metadata.dropped
     if unheld:
         found.append(f"{format.name} cannot hold {_listed(unheld)}.")
     if dropped:
         found.append(f"Saving does not keep {_listed(dropped)}.")
-    return list(dict.fromkeys(found))
+    return found
 
 
 def _check_fits(picture: Picture, format: Format) -> None:

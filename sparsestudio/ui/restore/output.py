@@ -1,7 +1,7 @@
 """What the preview becomes: a step in the history, or an exported file."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from ...engine.core.runs import Run
 from ...engine.tasks.denoise import is_coarse
 from ...files.pictures.metadata import Metadata
 from ...files.pictures.picture import Picture
+from ...files.pictures.sequences import Frames, frame_losses, frame_names, write_frames
 from ...files.pictures.writing import format_for, losses, writable_name, write_picture
 from ...workflows.document import Document
 from ...workflows.previewing import Prepared
@@ -30,14 +31,28 @@ def _has_new_type(result: Picture, earlier: Picture) -> bool:
     return any(page.pixels.dtype not in types for page in result.pages)
 
 
-def _suggested_name(document: Document, result: Picture) -> str:
-    """In the file's own format; or TIFF, if the steps have made a type which that cannot hold."""
-    name, dtype = writable_name(Path(document.name)), result.image.pixels.dtype
-    held = format_for(name.name).dtypes
-    is_unheld = (
+def _is_unheld(document: Document, result: Picture, name: str) -> bool:
+    """Whether the steps have made a type which the format of that name cannot hold."""
+    held, dtype = format_for(name).dtypes, result.image.pixels.dtype
+    return bool(
         held and dtype.name not in held and _has_new_type(result, document.history.states[0])
     )
-    return f"{name.stem}-restored{'.tif' if is_unheld else name.suffix}"
+
+
+def _suggested_name(document: Document, result: Picture) -> str:
+    """In the file's own format, or as TIFF if that cannot hold the result."""
+    name = writable_name(Path(document.name))
+    needs_tiff = result.metadata.block(Frames) or _is_unheld(document, result, name.name)
+    return f"{name.stem}-restored{'.tif' if needs_tiff else name.suffix}"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """The file or folder that an export goes to, what it would lose of a picture, and the saving."""
+
+    path: Path
+    losses: Callable[[Picture], list[str]]
+    write: Callable[[Picture], None]
 
 
 class Output(QObject):
@@ -122,21 +137,48 @@ class Output(QObject):
 
     def export(self) -> None:
         """Saves what the preview shows."""
+        self._export(self._choose_file)
+
+    def export_frames(self) -> None:
+        """Saves what the preview shows of a sequence or a stack, as a file for each frame."""
+        self._export(self._choose_frames)
+
+    def _choose_file(self, document: Document, coming: Picture) -> Destination | None:
+        name = _suggested_name(document, coming)
+        if not (path := dialogs.choose_target(self.widget, "Export", name, dialogs.EXPORTS)):
+            return None
+        arranged = partial(document.for_export, name=path.name)
+        return Destination(
+            path,
+            lambda picture: losses(arranged(picture), path.name),
+            lambda picture: write_picture(arranged(picture), path, overwrite=True),
+        )
+
+    def _choose_frames(self, document: Document, coming: Picture) -> Destination | None:
+        if _is_unheld(document, coming, (names := frame_names(coming))[0]):
+            names = frame_names(coming, ".tif")
+        if not (folder := dialogs.choose_folder(self.widget, "Export frames into")):
+            return None
+        paths = [folder / name for name in names]
+        count = sum(map(Path.exists, paths))
+        question = f"{folder.name} already holds {count} of these {len(paths)} frames."
+        if count and not dialogs.confirm(self.widget, question, "Replace"):
+            return None
+        write = partial(write_frames, paths=paths, overwrite=count > 0)
+        return Destination(folder, partial(frame_losses, names=names), write)
+
+    def _export(self, choose: Callable[[Document, Picture], Destination | None]) -> None:
         if not (document := self.session.current) or self.doing:
             return
         applied, current = document.history.applied, document.history.current
         try:
             coming = foreseen(current, self.choices.chain()[len(applied) :])
-            name = _suggested_name(document, coming)
-            if not (path := dialogs.choose_target(self.widget, "Export", name, dialogs.EXPORTS)):
+            if not (destination := choose(document, coming)):
                 return
             # The result's size may rule the format out. Its values are best guessed from the
             # present ones; but if its type is another, only the result can say what is lost.
-            losses(document.for_export(coming, path.name), path.name)
-            is_retyped = _has_new_type(coming, current)
-            if not (
-                is_retyped or self._accepts_losses(document.for_export(current, path.name), path)
-            ):
+            destination.losses(coming)
+            if not (_has_new_type(coming, current) or self._accepts(destination.losses(current))):
                 return
         except InputError as error:
             self.session.fail(str(error))
@@ -148,18 +190,17 @@ class Output(QObject):
                 if not is_experiment:
                     document.mark_exported(applied, pending)
 
-            picture = document.for_export(picture, path.name)
-            if not _has_new_type(picture, current) or self._accepts_losses(picture, path):
-                write = partial(write_picture, picture, path, overwrite=True)
-                self.session.save(path, write, saved, remarks)
+            if not _has_new_type(picture, current) or self._accepts(destination.losses(picture)):
+                self.session.save(
+                    destination.path, partial(destination.write, picture), saved, remarks
+                )
 
         if self.choices.can_apply or self.preview.is_active:
             self._finish("Exporting", document, save)
         else:
             save(current)
 
-    def _accepts_losses(self, picture: Picture, path: Path) -> bool:
-        lost = losses(picture, path.name)
+    def _accepts(self, lost: Sequence[str]) -> bool:
         return not lost or dialogs.confirm(self.widget, "\n\n".join(lost), "Export anyway")
 
     def choose_recipe(self) -> None:

@@ -52,7 +52,8 @@ class Reuse:
     def _copy(self, write: Callable[[Sequence[Step], str, str], str], form: str) -> None:
         def copy(steps: list[Step], document: Document) -> None:
             source = document.path or Path(document.name)
-            target = writable_name(Path(f"{source.stem}-restored{source.suffix}"))
+            suffix = ".tif" if source.is_dir() else source.suffix
+            target = writable_name(Path(f"{source.stem}-restored{suffix}"))
             QApplication.clipboard().setText(write(steps, str(source), str(target)))
             self.session.tell(f"Copied the steps as {form}.")
 
