@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
+import tifffile
 from skimage import data
 
 import sparsestudio as ss
@@ -91,6 +92,19 @@ def step_scene(factor=4, lobes=0):
     guide = np.where(is_near[..., None], [200, 80, 60], [70, 110, 160]).astype(np.uint8)
     truth = np.where(is_near, 1000, 3000).astype(np.uint16)
     return guide, truth[factor // 2 :: factor, factor // 2 :: factor].copy(), truth
+
+
+def hyperstack(path="cells.tif"):
+    """An ImageJ file of 3 frames, 4 slices and 2 channels: orange "Actin" and blue "DAPI"."""
+    pixels = np.random.default_rng(0).integers(100, 300, (3, 4, 2, 40, 48), np.uint16)
+    colours = (255, 102, 0), (0, 0, 255)
+    metadata = {
+        "axes": "TZCYX", "unit": "um", "spacing": 1.5, "finterval": 0.25, "fps": 50,
+        "LUTs": [(np.outer(each, np.arange(256)) // 255).astype(np.uint8) for each in colours],
+        "Ranges": (100, 355, 0, 510), "Labels": ["Actin", "DAPI"] * 12,
+    }  # fmt: skip
+    tifffile.imwrite(path, pixels, imagej=True, resolution=(2, 2), metadata=metadata)
+    return pixels
 
 
 def offered(models):
