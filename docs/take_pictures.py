@@ -33,10 +33,10 @@ for sample in samples()[4::-1]:
     window.session.open_sample(sample)
     wait(0.5)
     if sample.task == "depth":
-        tools = window.restore.panel.tools
-        tools.line = QPointF(40, 300), QPointF(700, 230)
-        tools.profile.click()
-        tools.relief.click()
+        window.restore.panel.tools.relief.click()
+        window.restore.stage.take_tool("line")
+        window.restore.stage.draw_mark(QPointF(40, 300), True)
+        window.restore.stage.draw_mark(QPointF(700, 230), False)
         take("depth")
 canvas = window.restore.stage.canvas
 canvas.zoom_by(2, canvas.point(QPointF(200, 20)))

@@ -1,10 +1,35 @@
 """How a picture's values are shown: their range, colour map and relief."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..engine.tasks.task import Trial
+
+TINTS = {
+    "grey": (255, 255, 255), "red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255),
+    "cyan": (0, 255, 255), "magenta": (255, 0, 255), "yellow": (255, 255, 0),
+}  # fmt: skip
+OWN_COLOURS = "from the file"  # as the name of a colour map
+UNITS = {
+    "m": {"pm": 1e-12, "nm": 1e-9, "µm": 1e-6, "mm": 1e-3, "m": 1.0, "km": 1e3},
+    "s": {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0},
+}
+
+
+def unit_for(amount: float, base: str) -> tuple[float, str]:
+    """The size and the name of the largest unit of which there is one in so many metres or seconds."""
+    units = [(size, name) for name, size in UNITS[base].items()]
+    return max((each for each in units if each[0] <= amount * 1.000001), default=units[0])
+
+
+def scale_bar(longest: float) -> tuple[float, str]:
+    """The longest round length within so many metres, and how it is written."""
+    decade = 10.0 ** math.floor(math.log10(longest))
+    length = max((n * decade for n in (2, 5) if n * decade <= longest), default=decade)
+    size, unit = unit_for(length, "m")
+    return length, f"{length / size:g} {unit}"
 
 
 @dataclass(frozen=True)
@@ -17,6 +42,7 @@ class Display:
     icc: bytes | None = None
     is_depth: bool = False  # 0 and NaN are holes
     relief: bool = False
+    own_colours: bytes | None = None  # the file's colour map, as 256 times red, green and blue
 
     @classmethod
     def of_trial(cls, trial: Trial) -> "Display":

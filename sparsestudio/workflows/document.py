@@ -1,25 +1,28 @@
 """An open image with what has been done to it, and opening files as such."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..engine.core.errors import InputError, explain
 from ..engine.core.image import Image, value_range
-from ..engine.tasks.denoise import FEW_LEVELS
 from ..files import samples
 from ..files.attachments import read_attachment
 from ..files.finding import find_pictures
 from ..files.pairs import DEPTH
 from ..files.pictures.picture import Picture
-from ..files.pictures.ranges import automatic_range, natural_range, sample_values
+from ..files.pictures.presentation import Presentation, presentation_of
+from ..files.pictures.ranges import sample_values
 from ..files.pictures.reading import read_picture
 from ..files.pictures.sequences import find_frames, read_frames
 from ..files.pictures.writing import format_for
+from .channels import Channel, channels_of
 from .display import Display
 from .history import History
+from .marks import Mark
 from .mask import MaskEditor
 from .steps import Step
 from .unfinished import Chain, Origin
@@ -43,13 +46,17 @@ def _other_axes(picture: Picture) -> str | None:
     return axes.replace(own, other) if fits else None
 
 
-def _first_range(image: Image) -> tuple[float, float]:
-    """The range in which a picture opens. A few photons in 8 bits would else be all black."""
-    if image.pixels.dtype == np.uint8 and image.planes[0].colours.shape[2] == 1:
-        low, high = automatic_range(image)
-        if high <= FEW_LEVELS:
-            return low, high
-    return natural_range(image)
+@dataclass
+class Outlook:
+    """How a page is looked at, besides its plane. An axis is "" where none is chosen."""
+
+    projected: str = ""  # the axis whose planes are shown as one
+    projection: str = "mean"  # or "max"
+    cut: str = ""  # the axis that runs down the side view
+    row: float = 0.0  # where it cuts, as a share of the height; 0 until it is first opened
+    playing: str = ""
+    tool: str = ""  # the kind of mark that a drag draws
+    mark: Mark | None = None
 
 
 @dataclass(eq=False)
@@ -57,7 +64,6 @@ class Document:
     """An open picture: its steps, the plane on show, and the mask and guide that belong to it."""
 
     history: History
-    display: Display
     origin: Origin | None = None
     sample: samples.Sample | None = None
     guide: Picture | None = None
@@ -66,14 +72,17 @@ class Document:
     mask: MaskEditor = field(default_factory=MaskEditor)
     exported: Sequence[Step] = ()
     is_switched: bool = False  # its colours are taken as separate channels, or the reverse
+    outlook: Outlook = field(default_factory=Outlook)
+    _presentations: dict[int, Presentation] = field(default_factory=dict)  # by page
+    _channels: dict[tuple[int, str], list[Channel]] = field(default_factory=dict)  # and by axes
 
     @classmethod
     def of(cls, history: History, origin: Origin | None = None) -> "Document":
         """Opens a history. A volume shows its middle slice, as the outer ones are often empty."""
-        image, icc = history.current.image, history.current.metadata.icc
-        slices = image.stack_through(0)
-        display = Display(*_first_range(image), icc=icc)
-        return cls(history, display, origin, plane=slices[len(slices) // 2])
+        slices = history.current.image.stack_through(0)
+        document = cls(history, origin, plane=slices[len(slices) // 2])
+        _ = document.channels  # sampled here, off the window's thread
+        return document
 
     @classmethod
     def recovered(cls, chain: Chain) -> "Document":
@@ -119,11 +128,108 @@ class Document:
         """Takes its channels as separate ones or as colours, and stays at its place in a stack."""
         if self.is_apart in (None, is_apart):
             return
-        old = self.image.stack_axes
-        places = dict(zip(old, np.unravel_index(self.plane, (*old.values(), 1)), strict=False))
+        place = self.place
         self.is_switched, self.plane = not self.is_switched, 0
-        for axis, size in self.image.stack_axes.items():
-            self.plane = self.plane * size + int(places.get(axis, 0))
+        self.move_to({axis: at for axis, at in place.items() if axis != "C"})
+
+    @property
+    def presentation(self) -> Presentation:
+        """What its file says about showing the page."""
+        if self.page not in self._presentations:
+            self._presentations[self.page] = presentation_of(self.history.states[0], self.page)
+        return self._presentations[self.page]
+
+    @property
+    def channels(self) -> list[Channel]:
+        """The page's separate channels, each with its own display; or one for the whole page."""
+        image = self.original
+        if (key := (self.page, image.axes)) not in self._channels:
+            icc = self.history.current.metadata.icc
+            self._channels[key] = channels_of(image, self.presentation, icc)
+        return self._channels[key]
+
+    @property
+    def channel(self) -> int:
+        """The one that is chosen. Contrast, findings and measurements are about it."""
+        return self.place["C"] if self.channels[1:] else 0
+
+    @property
+    def shown_channels(self) -> list[int]:
+        """Those that are ticked; or the chosen one, while none is."""
+        return [i for i, each in enumerate(self.channels) if each.is_ticked] or [self.channel]
+
+    def choose_channel(self, index: int) -> None:
+        """Chooses a channel, and adds it to the composite if there is one."""
+        self.channels[index].is_ticked = any(each.is_ticked for each in self.channels)
+        self.move_to({"C": index})
+
+    def tick_channel(self, index: int, is_ticked: bool) -> None:
+        """Puts a channel into the composite or takes it out. The chosen one stays among those shown."""
+        self.channels[index].is_ticked = is_ticked
+        if self.channel not in self.shown_channels:
+            self.move_to({"C": self.shown_channels[0]})
+
+    @property
+    def display(self) -> Display:
+        """How the chosen channel is shown."""
+        return self.channels[self.channel].display
+
+    @display.setter
+    def display(self, display: Display) -> None:
+        self.channels[self.channel].display = display
+
+    @property
+    def place(self) -> dict[str, int]:
+        """Where the plane on show lies along each axis of the stack."""
+        axes = self.image.stack_axes
+        indices = np.unravel_index(self.plane, (*axes.values(), 1))
+        return dict(zip(axes, map(int, indices), strict=False))
+
+    def move_to(self, place: Mapping[str, int]) -> None:
+        """Goes to another plane, along the axes that are named."""
+        self.plane = self.planes("", [place.get("C", self.channel)], place)[0][0]
+
+    def turn_to(self, page: int) -> None:
+        """Goes to the first plane of another page, which may have other axes."""
+        self.page, self.plane, self.outlook = page, 0, Outlook()
+
+    def cut_along(self, axis: str) -> None:
+        """Opens the side view; at first, through the brightest row, as the middle may be empty."""
+        self.outlook.cut = axis
+        if not self.outlook.row:
+            plane = self.image.planes[self.plane]
+            window = slice(None), slice(None, None, plane.shape[1] // 1024 + 1)
+            sums = plane.colours[window].sum((1, 2), float, where=plane.known(window)[..., None])
+            self.cut_at((int(sums.argmax()) + 0.5) / len(sums))
+
+    def cut_at(self, share: float) -> None:
+        """Has the side view cut through the middle of the row at a share of the height."""
+        height = self.image.shape[0]
+        self.outlook.row = (min(max(int(share * height), 0), height - 1) + 0.5) / height
+
+    def depth_share(self, axis: str) -> float | None:
+        """How deep the stack is along an axis, as a share of its width; None if that is not known."""
+        width, step = self.presentation.width, self.presentation.steps.get(axis)
+        return (
+            step * self.image.stack_axes[axis] / width if axis == "Z" and width and step else None
+        )
+
+    def planes(
+        self,
+        along: str,
+        channels: Sequence[int] | None = None,
+        place: Mapping[str, int] | None = None,
+    ) -> list[list[int]]:
+        """For each position along an axis, or just this one: the planes of the channels on show."""
+        axes, at = self.image.stack_axes, dict[str, Any]({**self.place, **(place or {})})
+        if self.channels[1:]:
+            at["C"] = np.array(channels or self.shown_channels)
+        if along:
+            at[along] = np.arange(axes[along])[:, None]
+        indices = np.zeros((1, 1), int)
+        for axis, size in axes.items():
+            indices = indices * size + at[axis]
+        return indices.tolist()
 
     @property
     def image(self) -> Image:

@@ -54,6 +54,12 @@ class Driver:
 
     def settle(self):
         self.until(lambda: not self.window.statusBar().work and self.is_preview_at_rest())
+        self.until(self.are_tallies_shown)
+
+    def are_tallies_shown(self):
+        job = self.restore._tallier
+        is_idle = not job or (job._resting and not job._arrived)
+        return is_idle and all(each.is_up_to_date for each in self.restore.viewer.tallies)
 
     def is_preview_at_rest(self):
         """Whether all that is in view is up to date."""

@@ -101,7 +101,16 @@ def test_random_actions_raise_nothing(seed, studio, capsys):
     """STRESS_ACTIONS=10000 makes a long run of it, which reports its memory."""
     guide, depth, _ = step_scene()
     tifffile.imwrite("stack.tif", np.array([SHOT[..., 0]] * 3, np.uint16), imagej=True)
+    hyperstack = np.resize(SHOT[:24, :32, 0], (2, 3, 2, 24, 32))
+    tifffile.imwrite(
+        "cells.tif",
+        hyperstack,
+        imagej=True,
+        resolution=(4, 4),
+        metadata={"unit": "um", "spacing": 1},
+    )
     files = [
+        ["cells.tif"],
         [save(SHOT, "a.png")],
         [save(SHOT[:1, :9, 0], "b.png")],
         ["stack.tif"],

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from ...engine.core.image import Image, Plane
 from ...files.pictures.ranges import automatic_range, natural_range, sample_values
-from ...workflows.display import Display
+from ...workflows.display import OWN_COLOURS, Display
 from ..session import Session
 from ..theme import colours
 from ..widgets.basics import button, combo, fill, row, styled
@@ -32,11 +32,11 @@ class Histogram(QWidget):
         self.setCursor(Qt.CursorShape.SplitHCursor)
         self.setToolTip("Drag either end to set the values that show as black and as white.")
 
-    def count(self, image: Image) -> None:
-        """Counts an image's values into the bins."""
+    def count(self, image: Image, display: Display) -> None:
+        """Counts an image's values into bins that also span the display's range."""
         (low, high), (black, white) = automatic_range(image), natural_range(image)
         room = 0.05 * (high - low)
-        self.span = min(low - room, black), max(high + room, white)
+        self.span = min(low - room, black, display.low), max(high + room, white, display.high)
         counts = np.histogram(sample_values(image).astype(float), BINS, self.span)[0]
         self.heights = np.sqrt(counts / max(counts.max(), 1))
 
@@ -83,12 +83,14 @@ class Contrast(QFrame):
         self.session = session
         self.histogram = Histogram()
         self.counted: Plane | None = None
+        self.projection: Plane | None = None  # what is on show instead of the document's plane
         self.ends = [styled(QLineEdit(), "value") for _ in range(2)]
         for entry, name in zip(self.ends, ("Shown as black", "Shown as white"), strict=True):
             entry.setToolTip(name)
             entry.setAccessibleName(name)
             entry.editingFinished.connect(self._typed)
         self.colour_map = combo("Colour map", {name: name.capitalize() for name in COLOUR_MAPS})
+        self.colour_map.setMaxVisibleItems(len(COLOUR_MAPS) + 1)
         self.colour_map.activated.connect(
             lambda: self._change(colour_map=self.colour_map.currentData())
         )
@@ -96,7 +98,7 @@ class Contrast(QFrame):
             "Auto", lambda: self.set_range(*automatic_range(self._plane_image()))
         )
         self.automatic.setToolTip("Stretch the contrast of this plane")
-        self.reset = button("Reset", lambda: self.set_range(*natural_range(self._plane_image())))
+        self.reset = button("Reset", self._reset)
         buttons = row(self.automatic, self.reset)
         fill(self, self.histogram, row(*self.ends), buttons, self.colour_map, gap=6)
         self.histogram.dragged.connect(self.set_range)
@@ -104,20 +106,29 @@ class Contrast(QFrame):
     def _plane_image(self) -> Image:
         document = self.session.current
         assert document
-        return document.plane_image
+        return self.projection.as_image() if self.projection else document.plane_image
+
+    def _reset(self) -> None:
+        if document := self.session.current:
+            own = document.channels[document.channel].levels
+            self.set_range(*own or natural_range(self._plane_image()))
 
     def refresh(self) -> None:
         """Shows the current plane. Counting is put off while these controls are folded away."""
         if not ((document := self.session.current) and self.isVisible()):
             return
-        plane, display = document.image.planes[document.plane], document.display
+        plane, display = self.projection or document.image.planes[document.plane], document.display
         if plane is not self.counted:
             self.counted = plane
-            self.histogram.count(self._plane_image())
+            self.histogram.count(self._plane_image(), display)
         self.histogram.display = display
         self.histogram.update()
         for entry, value in zip(self.ends, (display.low, display.high), strict=True):
             entry.setText(level(value))
+        if display.own_colours and self.colour_map.count() == len(COLOUR_MAPS):
+            self.colour_map.addItem(OWN_COLOURS.capitalize(), OWN_COLOURS)
+        elif not display.own_colours:
+            self.colour_map.removeItem(len(COLOUR_MAPS))
         self.colour_map.setCurrentIndex(self.colour_map.findData(display.colour_map))
         self.colour_map.setVisible(plane.colours.shape[2] == 1)
 

@@ -13,7 +13,8 @@ from ...workflows.mask import MaskEditor
 from ..session import Session
 from ..theme import colours
 from ..widgets.basics import STRETCH, Fold, combo, fill, label, row, tool, with_keys
-from ..widgets.drawing import cropped_icon, drawn
+from ..widgets.drawing import composite, cropped_icon
+from .channels import ChannelList
 from .contrast import Contrast
 
 THUMBNAIL = 40
@@ -59,7 +60,8 @@ class Sidebar(QFrame):
         self.meaning.activated.connect(
             lambda: self.apart_chosen.emit(self.meaning.currentData() == "apart")
         )
-        self.channels = Fold("Channels", self.meaning)
+        self.composite = ChannelList()
+        self.channels = Fold("Channels", self.meaning, self.composite)
         close = tool("x", with_keys("Close this image", "Ctrl+W"), self.close_wanted.emit)
         images = row(label("Images", "heading"), STRETCH, close), self.images
         steps = row(label("Steps", "heading"), STRETCH, self.undo, self.redo, gap=0), self.steps
@@ -83,15 +85,18 @@ class Sidebar(QFrame):
 
     def _thumbnail(self, document: Document) -> QIcon:
         if document not in self.thumbnails:
-            plane, side = document.image.planes[0], 2 * THUMBNAIL
-            small = drawn(plane, document.display, thinned(plane.shape))
+            planes = [document.image.planes[index] for index in document.planes("")[0]]
+            displays = [document.channels[index].display for index in document.shown_channels]
+            small, side = composite(planes, displays, thinned(planes[0].shape)), 2 * THUMBNAIL
             self.thumbnails[document] = cropped_icon(small, side, side)
         return self.thumbnails[document]
 
     def show_channels(self, document: Document) -> None:
         """Shows what a document's channels are taken as. For a photo, that stays folded away."""
-        self.channels.setVisible(document.is_apart is not None)
-        self.channels.set_open(bool(document.is_apart or document.is_switched))
+        is_composite = len(document.channels) > 1
+        self.channels.setVisible(is_composite or document.is_apart is not None)
+        self.channels.set_open(is_composite or document.is_switched)
+        self.meaning.setVisible(document.is_apart is not None)
         self.meaning.setCurrentIndex(
             self.meaning.findData("apart" if document.is_apart else "colours")
         )

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QStackedLayout
 
 from ...engine.evaluation.scores import scores
 from ...engine.restoring.scheduling import Piece
+from ...engine.restoring.tiles import Tile
 from ...files.samples import samples
 from ...lessons.frames import Opening
-from ...workflows.previewing import Area, Prepared, View, mean_curves
+from ...workflows.previewing import Prepared, View, mean_curves
+from ...workflows.tallies import Tallied, tallying
+from ...workflows.viewing import Viewer, Wanted
 from .. import dialogs, jobs
 from ..model_dialogs import keep_in_library
 from ..session import Session
@@ -25,14 +28,19 @@ from .sidebar import Sidebar
 from .stage import Stage
 from .welcome import Welcome
 
+STEERING_MILLISECONDS = (
+    80  # between messages to the preview as the pointer moves, or to the tallies
+)
+
 
 class RestoreWorkspace(Workspace):
     """The workspace for restoring pictures."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.preview = Preview(self)
-        self.sidebar, self.stage, self.panel = Sidebar(session), Stage(session), TaskPanel(session)
+        self.preview, self.viewer = Preview(self), Viewer(session.choices)
+        self.sidebar, self.panel = Sidebar(session), TaskPanel(session)
+        self.stage = Stage(session, self.viewer)
         self.output = Output(self, session, self.preview)
         self.reuse, self.choices = Reuse(self, session), session.choices
         self.welcome = Welcome(session, lambda: session.open(dialogs.choose_files(self, "Open")))
@@ -41,7 +49,10 @@ class RestoreWorkspace(Workspace):
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.bench)
         session.remember("restore/panes", self.bench)
-        self._subject: object = None
+        self._subject: tuple[object, ...] = (None,)
+        self._tallier: jobs.Job[Tallied] | None = None
+        self._steering = QTimer(self, singleShot=True, interval=STEERING_MILLISECONDS)
+        self.stage.planes.may_go_on = self._is_frame_finished
 
         canvas = self.stage.canvas
         for signal, slot in (
@@ -60,14 +71,18 @@ class RestoreWorkspace(Workspace):
             (self.sidebar.step_chosen, self.go_to),
             (self.sidebar.apart_chosen, self._take_apart),
             (self.sidebar.contrast.changed, self._show_scene),
-            (self.stage.planes.moved, self.refresh),
+            (self.sidebar.composite.changed, self._move),
+            (self.stage.planes.moved, self._move),
+            (self.stage.outlook_changed, self._show_outlook),
+            (self.panel.tasks.chosen, self._free_the_brush),
+            (self._steering.timeout, self._steer),
             (canvas.view_changed, self._look),
-            (canvas.hovered, self._look),
+            (canvas.hovered, self._steer_soon),
             (canvas.stroked, self._paint),
             (canvas.stroke_ended, self._end_stroke),
             (self.preview.prepared, self._show_prepared),
             (self.preview.arrived, self._show_pieces),
-            (self.preview.aged, self._show_tiles),
+            (self.preview.aged, self._show_sights),
             (self.preview.advanced, self.output.show_progress),
             (self.preview.failed, self._fail),
         ):
@@ -135,19 +150,22 @@ class RestoreWorkspace(Workspace):
 
     def _show_document(self) -> None:
         self.preview.clear()
+        self.viewer.clear()
         self.stage.clear()
+        self._tally()
         document = self.session.current
         self.pages.setCurrentWidget(self.bench if document else self.welcome)
         if document and not self.sidebar.images.hasFocus():
             self.stage.canvas.setFocus()
+        self.stage.planes.show_document(document)
         if document:
             self.sidebar.show_channels(document)
-            self.stage.planes.show_document(document)
             self.refresh()
 
     def _take_apart(self, is_apart: bool) -> None:
         if document := self.session.current:
             document.take_apart(is_apart)
+            self.sidebar.show_channels(document)
             self.stage.planes.show_document(document)
             self.refresh()
 
@@ -159,11 +177,15 @@ class RestoreWorkspace(Workspace):
         self.choices.has_failed = False
         self.panel.show_choices()
         request = self.choices.request()
-        subject = (document.image, document.plane, self.choices.task)
+        subject = (
+            document.image,
+            self.choices.task,
+            document.plane if self.viewer.is_alone else None,
+        )
         if not request or subject != self._subject:
             self.preview.clear()
         self._subject = subject
-        self._show_tools() if self.preview.shown else self._show_scene()
+        self._show_scene()
         if request:
             self._look()
             self.preview.request(request)
@@ -171,60 +193,127 @@ class RestoreWorkspace(Workspace):
             self.stage.show_curves({})
         self.sidebar.show_steps(document, self.panel.tools.editor())
 
+    def _move(self) -> None:
+        """Shows other planes. A running preview goes on, and keeps what it has done."""
+        document, current = self.viewer.document, self.preview.current
+        if is_turned := document.image is not self._subject[0]:
+            self.sidebar.show_channels(document)
+        if is_turned or not current or current.trial:
+            self.refresh()
+            return
+        if current.request.plane == document.plane:
+            self.panel.show_prepared(current)
+        elif not document.outlook.playing:
+            self.panel.tools.findings.show_choices(self.choices)
+        self._show_outlook()
+
+    def _show_outlook(self) -> None:
+        self._show_scene()
+        self._look()
+
+    def _free_the_brush(self) -> None:
+        """A task that paints needs the drag for itself."""
+        if self.panel.tools.brush() and self.viewer.document.outlook.tool:
+            self.stage.take_tool("")
+
     def _lock(self, is_locked: bool) -> None:
+        if is_locked:
+            self._pause()
         for part in (self.panel, self.sidebar, self.stage.planes):
             part.setEnabled(not is_locked)
+
+    def _pause(self) -> None:
+        self.stage.planes.pause()
+        self.stage.planes.show_state(self.viewer.is_alone)
 
     def showEvent(self, event: object) -> None:
         self._look()
 
-    hideEvent = showEvent
+    def hideEvent(self, event: object) -> None:
+        self._pause()
+        self._look()
+
+    def _wanted(self) -> Wanted:
+        return (
+            self.stage.canvas.wanted() if self.stage.canvas.scene else [((0, 0, 1, 1), (0.5, 0.5))]
+        )
 
     def _look(self) -> None:
         """Out of sight, the preview leaves the cores to the other workspaces."""
         if document := self.session.current:
-            wanted = self.stage.canvas.wanted() if self.isVisible() else []
-            areas = [Area([[document.plane]], *each) for each in wanted]
-            self.preview.look(View(document.plane, areas))
+            areas = self.viewer.areas(self._wanted()) if self.isVisible() else []
+            shown = self.preview.shown
+            plane = shown.request.plane if shown and document.outlook.playing else document.plane
+            self.preview.look(View(plane, areas))
+
+    def _is_frame_finished(self) -> bool:
+        preview = self.preview
+        if self.choices.has_failed or (preview.shown and not preview.is_active):  # or was stopped
+            self._pause()
+            return False
+        if preview.is_active and not preview.current:
+            return False
+        return self.viewer.is_finished(self._wanted(), preview.current, preview.patchwork)
+
+    def _steer_soon(self) -> None:
+        if not self._steering.isActive():
+            self._steering.start()
+
+    def _steer(self) -> None:
+        self._look()
+        self._tally()
+
+    def _tally(self) -> None:
+        """Has the viewer's tallies catch up, in the background."""
+        tallies = self.viewer.tallies
+        if self._tallier and not tallies:
+            self._tallier.stop()
+            self._tallier = None
+            self.session.rest(self.viewer)
+        elif not all(each.is_up_to_date for each in tallies):
+            self._tallier = self._tallier or jobs.Job(
+                tallying(), self._show_tallied, self._fail_to_tally, resident=True
+            )
+            self._tallier.send(tallies)
+
+    def _show_tallied(self, snapshots: list[Tallied]) -> None:
+        self.session.busy.emit(self.viewer, "Reading the stack", snapshots[-1].progress, None)
+        self._show_sights()
+
+    def _fail_to_tally(self, message: str) -> None:
+        self._tallier = None
+        self.session.rest(self.viewer)
+        self.session.fail(message)
 
     def _show_scene(self) -> None:
         if not (document := self.session.current):
             return
-        history, prepared, result = document.history, self.preview.shown, self.preview.result
-        before, after, truth = document.image.planes[document.plane], None, None
-        titles = {}
-        if prepared and result:
-            index = prepared.plane
-            before, after = prepared.restoration.image.planes[index], result.planes[index]
-            if prepared.trial:
-                truth = prepared.trial.clean.planes[0]
-                titles = {"before": "Degraded", "after": "Restored"}
-            if comparison := self.panel.tools.comparison:
-                titles["before"], before = comparison
-        elif history.position and not self.choices.task:
-            before, after = document.original.planes[document.plane], before
-            titles = {"before": "Original"}
-        self.stage.show_planes(before, after, document.display, truth, titles)
-        self._show_tiles()
+        self._show_sights()
+        self._tally()
+        self.stage.planes.show_state(self.viewer.is_alone)
+        self.sidebar.composite.show_document(document)
         self.sidebar.contrast.refresh()
-        self._show_tools()
+        self._adorn()
 
-    def _show_tiles(self, pieces: Sequence[Piece] = ()) -> None:
-        if prepared := self.preview.shown:
-            planes, patchwork = [prepared.plane], self.preview.patchwork
-            arrived = [piece.tile for piece in pieces if piece.tile.plane in planes]
-            self.stage.show_tiles(patchwork.held(planes), patchwork.fresh(planes), arrived)
+    def _show_sights(self, arrived: Sequence[Tile] = ()) -> None:
+        if not self.session.current:
+            return
+        viewer, canvas, scene = self.viewer, self.stage.canvas, self.stage.canvas.scene
+        viewer.update(self.preview.shown, self.preview.patchwork, self.panel.tools.comparison)
+        self.stage.show_sights(arrived)
+        if canvas.scene is not scene:
+            self._adorn()
+        if viewer.projection is not self.sidebar.contrast.projection:
+            self.sidebar.contrast.projection = viewer.projection
+            self.sidebar.contrast.refresh()
+        if not all(each.is_up_to_date for each in viewer.tallies):
+            self._steer_soon()
 
-    def _show_tools(self) -> None:
+    def _adorn(self) -> None:
         canvas, tools = self.stage.canvas, self.panel.tools
         if canvas.scene:
             tools.adorn(canvas.scene)
-        canvas.brush = tools.brush()
-        self._show_profile()
-
-    def _show_profile(self) -> None:
-        self.stage.show_profile(self.panel.tools.profiles(self.stage.shown[1]))
-        self.stage.canvas.update()
+        canvas.brush = 0.01 if self.viewer.document.outlook.tool else tools.brush()
 
     def _keep_adapted(self) -> None:
         prepared = self.preview.shown
@@ -232,12 +321,15 @@ class RestoreWorkspace(Workspace):
             keep_in_library(self, self.session, model)
 
     def _paint(self, start: QPointF, end: QPointF, begins: bool) -> None:
-        if (scene := self.stage.canvas.scene) and not self.output.doing:
+        if self.session.current and self.session.current.outlook.tool:
+            self.stage.draw_mark(end, begins)
+        elif (scene := self.stage.canvas.scene) and not self.output.doing:
             self.panel.tools.stroke(scene, start, end, begins)
-            self._show_profile()
+            self.stage.canvas.update()
 
     def _end_stroke(self) -> None:
-        if self.panel.tools.editor() and not self.output.doing:
+        is_measuring = self.session.current and self.session.current.outlook.tool
+        if self.panel.tools.editor() and not (self.output.doing or is_measuring):
             self.refresh()
 
     def _show_prepared(self, prepared: Prepared) -> None:
@@ -251,8 +343,10 @@ class RestoreWorkspace(Workspace):
     def _show_pieces(self, pieces: list[Piece]) -> None:
         prepared, result = self.preview.current, self.preview.result
         assert prepared and result
-        self._show_tiles(pieces)
-        self._show_profile()
+        if shown := [piece.tile for piece in pieces if piece.tile.plane in self.viewer.planes]:
+            self._show_sights(shown)
+        elif self.viewer.tallies:
+            self._steer_soon()
         if not any(piece.curves for piece in pieces):
             return
         self.stage.show_curves(mean_curves(self.preview.done, prepared.trial))

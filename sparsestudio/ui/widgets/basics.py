@@ -1,6 +1,7 @@
 """Small parts that every panel is built from."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar, cast
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -60,6 +61,21 @@ def tool(symbol: str, tip: str, action: Callable[[], object]) -> QToolButton:
     widget.setToolTip(tip)
     widget.setAccessibleName(tip)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def toggle(text: str, symbol: str, tip: str, action: Callable[[], object]) -> QToolButton:
+    """A flat button that stays down, with a text and perhaps an icon."""
+    widget = QToolButton()
+    widget.setText(text)
+    widget.setToolTip(tip)
+    widget.setCheckable(True)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if symbol:
+        widget.setIcon(icon(symbol))
+        widget.setIconSize(QSize(16, 16))
+        widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     widget.clicked.connect(lambda: action())
     return widget
 
@@ -171,21 +187,12 @@ class Segments(QFrame):
     def __init__(self, options: Mapping[str, tuple[str, str, str]], look: str = "text") -> None:
         super().__init__()
         self.buttons: dict[str, QToolButton] = {}
-        side, style = 16, Qt.ToolButtonStyle.ToolButtonTextBesideIcon
-        if look == "tiles":
-            side, style = 22, Qt.ToolButtonStyle.ToolButtonTextUnderIcon
-        for key, (text, symbol, tip) in options.items():
-            self.buttons[key] = each = styled(QToolButton(), look)
-            each.setText(text)
-            each.setToolTip(tip)
-            each.setCheckable(True)
-            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for key, looks in options.items():
+            self.buttons[key] = each = styled(toggle(*looks, partial(self.choose, key)), look)
             each.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-            if symbol:
-                each.setIcon(icon(symbol))
-                each.setIconSize(QSize(side, side))
-                each.setToolButtonStyle(style)
-            each.clicked.connect(lambda _=False, key=key: self.choose(key))
+            if look == "tiles":
+                each.setIconSize(QSize(22, 22))
+                each.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         styled(self, "" if look == "tabs" else "segments")
         fill(self, *self.buttons.values(), across=True, margin=2, gap=2)
         self.set_current(next(iter(options)))

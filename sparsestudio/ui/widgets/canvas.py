@@ -19,7 +19,7 @@ FRAME_SECONDS = 0.008  # for converting pixels; what does not fit waits for the 
 class Canvas(Viewport):
     """A viewport that paints its scene."""
 
-    patience = FRAME_SECONDS
+    patience, has_knob = FRAME_SECONDS, True
 
     def set_print_scale(self, scale: float | None) -> None:
         """While it is exported, at any scale, a frame may take as long as it needs."""
@@ -51,15 +51,18 @@ class Canvas(Viewport):
         names = ["before", result] if len(panes) == 2 else [result if scene.after else "before"]
         for name, pane, frame in zip(names, panes, frames * 2, strict=False):
             is_fresh = self._paint_view(painter, scene, name, pane, frame)
-            if scene.after and self.border:
-                title = scene.titles.get(name, name.capitalize()) + " · unfinished" * (not is_fresh)
+            title = scene.titles.get(name, name.capitalize())
+            if scene.after and self.border and title:
+                title += " · unfinished" * (not is_fresh)
                 marks.caption(painter, title, pane, right=name == "after" and wipe is not None)
-        if wipe is not None:
-            marks.wipe_handle(painter, wipe, self.height())
         self._paint_marks(painter, scene)
+        if wipe is not None:
+            painter.fillRect(wipe - 1, 0, 2, self.height(), QColor("white"))
+            if self.has_knob:
+                marks.wipe_handle(painter, wipe, self.height())
         if not self.loupe().isEmpty():
             self._paint_loupe(painter, scene, names)
-        if self.brush and self._grip(self._pointer) == "paint":
+        if self.brush >= 0.5 and self._grip(self._pointer) == "paint":
             marks.brush(painter, self._pointer, self.brush * self.zoom)
 
     def _paint_marks(self, painter: QPainter, scene: Scene) -> None:
@@ -69,8 +72,20 @@ class Canvas(Viewport):
             painter.drawRect(QRectF(self.point(QPointF(left, top)), QSizeF(*size) * self.zoom))
         if scene.legend:
             marks.legend(painter, scene.legend, QRectF(10, self.height() - 52, 220, 42))
-        if scene.line:
-            marks.line(painter, *map(self.point, scene.line))
+        for pane in self.panes():
+            frame = self._frame(pane, self.centre, self.zoom)
+            painter.save()
+            painter.setClipRect(pane)
+            if scene.row is not None:
+                marks.cut(painter, frame, scene.row)
+            if scene.outline is not None:
+                marks.outline(painter, frame, scene.outline)
+            painter.restore()
+        if scene.metres:  # in the last pane's lower right corner, or beside the loupe
+            seen, loupe = frame.intersected(pane), self.loupe()
+            if seen.intersects(loupe):
+                seen.setRight(loupe.left())
+            marks.ruler(painter, seen, scene.metres / frame.width())
 
     def _paint_loupe(self, painter: QPainter, scene: Scene, names: list[str]) -> None:
         loupe, source = self.loupe(), self.looked_at()[0]

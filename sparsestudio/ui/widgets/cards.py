@@ -10,10 +10,12 @@ from .basics import STRETCH, column, expanding, label, row, styled, tool
 from .figures import export
 
 
-def card(title: str | QLabel, figure: QWidget | None, *children: QWidget) -> QFrame:
-    """A titled plot, with its key figure and a button that exports it."""
+def card(
+    title: str | QLabel, figure: QWidget | None, *children: QWidget, suffix: str = ".png"
+) -> QFrame:
+    """A titled plot, with its key figure and a button that exports it, at first with `suffix`."""
     tip = "Export as PNG, SVG, PDF or numbers…"
-    exporter = styled(tool("export", tip, lambda: export(frame, heading.text())), "small")
+    exporter = styled(tool("export", tip, lambda: export(frame, heading.text(), suffix)), "small")
     heading = title if isinstance(title, QLabel) else label(title, "heading")
     heading.setMinimumWidth(20)
     top = row(heading, STRETCH, *[figure] * (figure is not None), exporter)

@@ -1,5 +1,6 @@
 """Turning arrays into Qt's images and icons."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -7,17 +8,27 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColorSpace, QColorTransform, QIcon, QImage, QPainter, QPixmap
 
 from ...engine.core.image import EVERYTHING, Plane, Window, opaque
-from ...workflows.display import Display
+from ...files.pictures.presentation import ramp
+from ...workflows.display import OWN_COLOURS, TINTS, Display
 
-COLOUR_MAPS = ("grey", "viridis", "inferno", "magma", "cividis", "turbo")
+COLOUR_MAPS = (*TINTS, "viridis", "inferno", "magma", "cividis", "turbo")
 
 
 @cache
 def colour_table(name: str) -> np.ndarray:
     """A colour map as 256 rows of red, green and blue."""
+    if name in TINTS:
+        return np.frombuffer(ramp(TINTS[name]), np.uint8).reshape(256, 3)
     import pyqtgraph
 
     return pyqtgraph.colormap.get(name).getLookupTable(nPts=256, alpha=False)
+
+
+def colours_of(display: Display) -> np.ndarray:
+    """A display's colour map, which may be its file's own."""
+    if display.colour_map == OWN_COLOURS and display.own_colours:
+        return np.frombuffer(display.own_colours, np.uint8).reshape(256, 3)
+    return colour_table(display.colour_map)
 
 
 @cache
@@ -51,15 +62,33 @@ def to_qimage(pixels: np.ndarray) -> QImage:
     )
 
 
+def _measured(plane: Plane, window: Window) -> np.ndarray:
+    colours = plane.colours[window]
+    if plane.no_data is None:
+        return colours
+    return np.where(plane.is_no_data(window)[..., None], np.nan, colours)
+
+
+def composite(planes: Sequence[Plane], displays: Sequence[Display], window: Window) -> QImage:
+    """Channels as one picture. Their lights add up; or their inks, if they are dark on white."""
+    if len(planes) == 1:
+        return drawn(planes[0], displays[0], window)
+    tables = [colours_of(display).astype(np.int32) for display in displays]
+    total = np.min([table[0] for table in tables], axis=0)
+    for plane, display, table in zip(planes, displays, tables, strict=True):
+        total = total + (table - table[0]).take(
+            display.bytes_of(_measured(plane, window)[..., 0]), 0
+        )
+    return to_qimage(total.clip(0, 255).astype(np.uint8))
+
+
 def drawn(plane: Plane, display: Display, window: Window = EVERYTHING) -> QImage:
     """A window of a plane, in the colours that the screen shows."""
-    colours = plane.colours[window]
-    if plane.no_data is not None:
-        colours = np.where(plane.is_no_data(window)[..., None], np.nan, colours)
+    colours = _measured(plane, window)
     pixels = display.bytes_of(colours)
     is_grey = pixels.shape[2] == 1
     if is_grey and display.colour_map != "grey":
-        pixels = colour_table(display.colour_map)[pixels[..., 0]]
+        pixels = colours_of(display)[pixels[..., 0]]
     elif is_grey and (greys := _greys_in_srgb(display.icc)) is not None:
         pixels = greys[pixels]
     if is_grey and display.is_depth:

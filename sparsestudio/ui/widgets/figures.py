@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QAbstractButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from ...files.atomic import write_bytes
 from ...files.spreadsheets import csv_bytes
@@ -21,9 +21,9 @@ KINDS = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf);;Numbers (*.csv)"
 PNG_SCALE = 3
 
 
-def export(widget: QWidget, title: str) -> None:
+def export(widget: QWidget, title: str, suffix: str = ".png") -> None:
     """Asks for a path, and saves a widget's plots there, as a picture or as numbers."""
-    session, name = Session.of(widget), re.sub(r"\W+", "-", title.lower()).strip("-") + ".png"
+    session, name = Session.of(widget), re.sub(r"\W+", "-", title.lower()).strip("-") + suffix
     if path := dialogs.choose_target(widget, "Export", name, KINDS):
         if path.suffix.lower() not in ENCODERS:
             session.fail(f"{path.name} does not end in one of {' '.join(ENCODERS)}")
@@ -93,7 +93,7 @@ def _pdf(widget: QWidget) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _numbers(widget: QWidget) -> bytes:
+def _rows(widget: QWidget) -> list[Sequence[object]]:
     """A table for each plot that is on show, with an empty line between them."""
     rows: list[Sequence[object]] = []
     for numbers in (plot.numbers() for plot in _having("numbers", widget)):
@@ -103,7 +103,17 @@ def _numbers(widget: QWidget) -> bytes:
         else:
             columns = (np.asarray(column).tolist() for column in numbers.values())
             rows += [list(numbers), *zip_longest(*columns)]
-    return csv_bytes(rows)
+    return rows
+
+
+def _numbers(widget: QWidget) -> bytes:
+    return csv_bytes(_rows(widget))
+
+
+def copy_numbers(widget: QWidget) -> None:
+    """Puts a widget's numbers on the clipboard, as spreadsheets paste them."""
+    QApplication.clipboard().setText("\n".join("\t".join(map(str, row)) for row in _rows(widget)))
+    Session.of(widget).tell("The numbers were copied.")
 
 
 ENCODERS = {".png": _png, ".svg": _svg, ".pdf": _pdf, ".csv": _numbers}

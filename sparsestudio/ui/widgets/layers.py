@@ -3,7 +3,8 @@
 import math
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -12,7 +13,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from ...engine.core.image import Plane, Window, enlarged
 from ...workflows.display import Display
-from .drawing import drawn, to_qimage
+from .drawing import colours_of, composite, to_qimage
 
 SIDE = 256  # of a cached square, in its own pixels
 CACHED = 400
@@ -39,7 +40,12 @@ class Layer:
     @classmethod
     def of(cls, plane: Plane, display: Display) -> "Layer":
         """A layer that shows a plane."""
-        return cls(plane.shape, lambda window: drawn(plane, display, window), plane.samples)
+        return cls.of_channels([plane], [display])
+
+    @classmethod
+    def of_channels(cls, planes: Sequence[Plane], displays: Sequence[Display]) -> "Layer":
+        """A layer that shows some planes as a composite."""
+        return cls(planes[0].shape, partial(composite, planes, displays), planes[0].samples)
 
     def invalidate(self, window: Window | None = None) -> None:
         """Has a window of it, or all of it, rendered anew when it is next painted."""
@@ -55,7 +61,7 @@ class Layer:
         if part.isEmpty():
             return True
         across, down = frame.width() / self.shape[1], frame.height() / self.shape[0]
-        density = across * painter.device().devicePixelRatioF()
+        density = max(across, down) * painter.device().devicePixelRatioF()
         step = 2 ** max(0, math.floor(-math.log2(density) + 0.2))
         reach, is_complete = SIDE * step, True
         painter.setRenderHint(
@@ -94,17 +100,22 @@ class Layer:
             self.stale.discard(self.squares.popitem(last=False)[0])
 
 
-def difference_layer(before: Plane, after: Plane, display: Display, gain: float) -> Layer:
-    """A layer of what was removed, amplified, around a middle grey."""
-    half = (display.high - display.low) / (2 * gain)
+def difference_layer(
+    befores: Sequence[Plane], afters: Sequence[Plane], displays: Sequence[Display], gain: float
+) -> Layer:
+    """A layer of what was removed, amplified, around a middle grey. Channels keep their colours."""
 
     def render(window: Window) -> QImage:
-        source = enlarged(before.colours, after.shape, window).astype(np.float32)
-        with np.errstate(invalid="ignore"):
-            removed = source - after.colours[window]
-        return to_qimage(Display(-half, half).bytes_of(np.nan_to_num(removed)))
+        total = np.zeros(1)
+        for before, after, display in zip(befores, afters, displays, strict=True):
+            source = enlarged(before.colours, after.shape, window).astype(np.float32)
+            with np.errstate(invalid="ignore", over="ignore"):
+                removed = (source - after.colours[window]) / np.float32(display.high - display.low)
+            tint = np.ptp(colours_of(display), axis=0) / 255 if displays[1:] else 1
+            total = total + np.nan_to_num(removed).clip(-1, 1) * tint
+        return to_qimage(Display(-0.5 / gain, 0.5 / gain).bytes_of(total))
 
-    return Layer(after.shape, render)
+    return Layer(afters[0].shape, render)
 
 
 def edge_layer(plane: Plane) -> Layer:

@@ -21,6 +21,16 @@ MAX_MARKS = 30
 Curve = Sequence[float] | np.ndarray
 
 
+def _extremes(values: np.ndarray) -> np.ndarray:
+    """The indices of at most `MAX_POINTS` values that keep a curve's ends and its spikes."""
+    if len(values) <= MAX_POINTS:
+        return np.arange(len(values))
+    width = -(-len(values) // (MAX_POINTS // 2 - 1))
+    runs = np.pad(values, (0, -len(values) % width), "edge").reshape(-1, width)
+    picks = np.array([runs.argmin(axis=1), runs.argmax(axis=1)]) + width * np.arange(len(runs))
+    return np.union1d(picks, [0, len(values) - 1])
+
+
 class Axis(pg.AxisItem):
     """An axis whose log ticks are plain short numbers, and only the round ones."""
 
@@ -77,6 +87,13 @@ class Chart(QFrame):
             axis.enableAutoSIPrefix(False)
             axis.setLabel(title, color=colours().muted)
 
+    def set_titles(self, across: str, up: str) -> None:
+        """Names the axes anew. If that changes them, the chart starts afresh."""
+        if self.titles != (titles := {"bottom": across, "left": up}):
+            self.titles = titles
+            self._restyle()
+            self.clear()
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange):
             self._restyle()
@@ -129,7 +146,7 @@ class Chart(QFrame):
         self.table = {self.titles["bottom"]: places, **curves}
         shown = [np.array([] if floor is None else [floor])]
         for name, curve in curves.items():
-            picks = np.linspace(0, len(curve) - 1, min(len(curve), MAX_POINTS)).round().astype(int)
+            picks = _extremes(np.asarray(curve, float))
             values = self._placed(np.asarray(curve, float)[picks])
             self.curves[name].setData(places[picks], values)
             shown.append(values[np.isfinite(values)])
@@ -165,7 +182,7 @@ class Chart(QFrame):
     ) -> None:
         """The range moves only when the values leave it, or shrink to a small part of it."""
         last_end, last_low, last_high = self.limits or (-1, np.inf, -np.inf)
-        room = max(high - low, 0.1)
+        room = max(high - low, 0.1 if self.log else min(0.1, abs(high) / 100) or 0.1)
         if end > last_end or not grows:
             last_end = max(end * 1.5, 20) if grows else end
         if low < last_low or high > last_high or room < 0.35 * (last_high - last_low):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
@@ -32,7 +33,9 @@ class Scene:
     titles: dict[str, str] = field(default_factory=dict)
     has_alpha: bool = False
     overlay: Layer | None = None
-    line: tuple[QPointF, QPointF] | None = None
+    outline: np.ndarray | None = None  # the corners of a mark, as shares of the picture
+    row: float | None = None  # where another view cuts this one, as a share of the height
+    metres: float | None = None  # the picture's width, for a scale bar
     legend: Display | None = None
     box: tuple[int, int, int, int] | None = None  # left, top, width and height
 
@@ -45,6 +48,7 @@ class Viewport(QWidget):
     stroked = Signal(QPointF, QPointF, bool)  # from, to, and whether the stroke begins here
     stroke_ended = Signal()
     clicked = Signal(QPointF)
+    row_chosen = Signal(float)  # for the scene's `row`
 
     def __init__(self) -> None:
         super().__init__()
@@ -115,7 +119,14 @@ class Viewport(QWidget):
     def place(self, point: QPointF) -> QPointF:
         """The place in the picture that lies under a point of the widget."""
         frame = self._frame(self._pane_at(point), self.centre, self.zoom)
-        return (point - frame.topLeft()) / self.zoom
+        offset, size = point - frame.topLeft(), self._size()
+        return QPointF(
+            offset.x() / frame.width() * size.width(), offset.y() / frame.height() * size.height()
+        )
+
+    def shares(self, place: QPointF) -> Point:
+        """A place in the picture, as shares of its width and height."""
+        return place.x() / self._size().width(), place.y() / self._size().height()
 
     def point(self, place: QPointF) -> QPointF:
         """The point of the widget at which a place in the picture lies."""
@@ -148,12 +159,8 @@ class Viewport(QWidget):
             wanted[len(areas) - 1] = main, place
             if main.contains(place):
                 wanted.insert(0, (QRectF(place, place), place))
-
-        def shares(place: QPointF) -> Point:
-            return place.x() / self._size().width(), place.y() / self._size().height()
-
         return [
-            ((*shares(area.topLeft()), *shares(area.bottomRight())), shares(focus))
+            ((*self.shares(area.topLeft()), *self.shares(area.bottomRight())), self.shares(focus))
             for area, focus in wanted
         ]
 
@@ -227,6 +234,7 @@ class Viewport(QWidget):
 
     def _set_wipe(self, share: float) -> None:
         self.wipe = min(max(share, 0.01), 0.99)
+        self.view_changed.emit()
         self.update()
 
     def _grip(self, point: QPointF) -> str:
@@ -236,7 +244,18 @@ class Viewport(QWidget):
             return "loupe"
         if wipe is not None and abs(point.x() - wipe) < 14 and (on_knob or not self.brush):
             return "wipe"
-        return "paint" if self.brush else "pan"
+        if self.brush:
+            return "paint"
+        frame, row = self._frame(self.panes()[0], self.centre, self.zoom), self._row()
+        is_on_row = row is not None and abs(frame.top() + row * frame.height() - point.y()) < 6
+        return "row" if is_on_row else "pan"
+
+    def _row(self) -> float | None:
+        return self.scene.row if self.scene else None
+
+    def _choose_row(self, point: QPointF) -> None:
+        if self._row() is not None:
+            self.row_chosen.emit(self.shares(self.place(point))[1])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pointer = self._pressed = event.position()
@@ -255,10 +274,16 @@ class Viewport(QWidget):
             self._move_loupe(self.loupe_centre - (point - last) / self.actual_zoom)
         elif self._drag == "wipe":
             self._set_wipe(point.x() / self.width())
+        elif self._drag == "row":
+            self._choose_row(point)
         elif self._drag == "paint" and self._pane_at(last) == self._pane_at(point):
             self.stroked.emit(self.place(last), self.place(point), False)
         shapes = Qt.CursorShape
-        cursors = {"wipe": shapes.SplitHCursor, "paint": shapes.CrossCursor}
+        cursors = {
+            "wipe": shapes.SplitHCursor,
+            "row": shapes.SplitVCursor,
+            "paint": shapes.CrossCursor,
+        }
         self.setCursor(cursors.get(self._drag or self._grip(point), shapes.OpenHandCursor))
         self.hovered.emit(self.place(point))
         if self.brush:
@@ -270,6 +295,7 @@ class Viewport(QWidget):
             self.stroke_ended.emit()
         elif drag == "pan" and (event.position() - self._pressed).manhattanLength() < 3:
             self._move_loupe(self.place(event.position()))
+            self._choose_row(event.position())
             self.clicked.emit(self.place(event.position()))
         self.update()
 

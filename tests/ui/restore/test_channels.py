@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import as_bytes, load, noisy, photo, save
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 from scipy.ndimage import gaussian_filter
 
@@ -29,16 +30,17 @@ def test_a_photo_is_taken_apart_and_the_choice_goes_with_its_steps(studio):
     assert not sidebar.meaning.isVisible()
     studio.click("Channels")
     studio.choose(sidebar.meaning, "apart")
-    studio.restore.stage.planes.sliders["C"].setValue(3)
+    for index in (0, 1):
+        sidebar.composite.item(index).setCheckState(Qt.CheckState.Unchecked)
     studio.settle()
     apart = ss.denoise(SHOT, axes="YXC", model="tv")
     assert not np.array_equal(apart, ss.denoise(SHOT, model="tv"))
-    assert (studio.on_screen(50, 30) == apart[30, 50, 2]).all()
+    assert studio.on_screen(50, 30).tolist() == [0, 0, apart[30, 50, 2]]
     assert np.array_equal(load(studio.export("out.png")), apart)
 
     studio.click("Apply")
     studio.settle()
-    assert (studio.on_screen(10, 30) == SHOT[30, 10, 2]).all()
+    assert studio.on_screen(10, 30).tolist() == [0, 0, SHOT[30, 10, 2]]
     studio.choose(sidebar.meaning, "colours")
     assert np.array_equal(studio.on_screen(50, 30), apart[30, 50])
     reuse.copy_command()
@@ -65,7 +67,7 @@ def test_unrelated_channels_open_apart_and_can_be_made_colours(name, studio, rng
     meaning = studio.restore.sidebar.meaning
     assert meaning.isVisible() and meaning.currentText() == "Separate channels"
     studio.choose(meaning, "colours")
-    assert not studio.restore.stage.planes.sliders
+    assert not studio.restore.sidebar.composite.isVisible()
     joined = ss.denoise(stains, axes="YXS", model="tv")
     assert np.array_equal(load(studio.export("out.png")), joined)
     assert np.array_equal(np.load(studio.export("out.npy")), joined)

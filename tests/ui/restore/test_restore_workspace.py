@@ -200,9 +200,10 @@ def test_the_place_looked_at_comes_first_and_older_tiles_are_hatched(studio):
     studio.drop(save(np.full((600, 900), 100, np.uint8), "in.png"))
     studio.drag(canvas, (canvas.width() // 2, 50), canvas.point(QPointF(150, 300)))
     studio.hover(canvas, canvas.point(QPointF(850, 20)).toPoint())
-    assert first_holds(850, 20)
+    studio.until(lambda: first_holds(850, 20))
     canvas.leaveEvent(None)
-    assert first_holds(151, 300) and not spread()
+    studio.until(lambda: first_holds(151, 300))
+    assert not spread()
     studio.restore.refresh()
     preview._start()
     preview.stop()  # before any tile can arrive

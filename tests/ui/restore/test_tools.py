@@ -37,24 +37,21 @@ def test_a_dropped_pair_is_restored_profiled_and_saved_as_distances(studio):
     assert studio.choices.task == "depth"
     tools = studio.panel.tools
     studio.choose(tools.methods, "bicubic")
-    for box in (tools.relief, tools.edges, tools.profile):
+    for box in (tools.relief, tools.edges, studio.restore.stage.tools["line"]):
         box.click()
-    studio.until(
-        lambda: (
-            studio.restore.stage.shown[0]
-            and studio.restore.stage.shown[0].samples.dtype == np.float32
-        )
-    )
+    studio.until(lambda: studio.restore.viewer.main.before[0].samples.dtype == np.float32)
     studio.qtbot.wait(20)  # for the chart to take its place
     canvas = studio.restore.stage.canvas
     studio.drag(canvas, canvas.point(QPointF(5, 35.5)), canvas.point(QPointF(90, 35.5)))
     expected = ss.upsample_depth(depth, guide)
-    start, end = tools.line
-    assert [start.x(), start.y(), end.x(), end.y()] == pytest.approx([5, 35.5, 90, 35.5], abs=0.4)
-    profiles = studio.restore.stage.profile.numbers()
-    columns = np.linspace(start.x(), end.x(), len(profiles["Restored"])).astype(int)
-    assert len(columns) >= 85 and np.array_equal(profiles["Restored"], expected[35, columns])
-    assert np.ptp(profiles["Restored"]) > 0.5 * np.ptp(depth[depth > 0])  # it crosses the step
+    ends = 96 * studio.session.current.outlook.mark.outline
+    assert ends.ravel() == pytest.approx([5, 35.5, 90, 35.5], abs=0.4)
+    studio.settle()
+    studio.until(lambda: "After" in studio.restore.stage.readings.chart.numbers())
+    profiles = studio.restore.stage.readings.chart.numbers()
+    columns = np.linspace(*ends[:, 0], len(profiles["After"])).astype(int)
+    assert len(columns) >= 85 and np.array_equal(profiles["After"], expected[35, columns])
+    assert np.ptp(profiles["After"]) > 0.5 * np.ptp(depth[depth > 0])  # it crosses the step
     assert len(profiles["Bicubic"]) == len(columns) and canvas.scene.overlay
     assert np.array_equal(load(studio.export("out.png")), expected)
     studio.click("Experiment")

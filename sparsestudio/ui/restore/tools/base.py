@@ -91,11 +91,7 @@ class Tools(QFrame):
         """Takes one piece of a drag with the brush."""
 
     def adorn(self, scene: Scene) -> None:
-        """Puts a mask, an overlay or a line on the scene, or takes them off."""
-
-    def profiles(self, after: Plane | None) -> dict[str, np.ndarray]:
-        """The curves for the chart under the canvas, by name."""
-        return {}
+        """Puts a mask or an overlay on the scene, or takes them off."""
 
     def load(self) -> None:
         """Asks for a file that holds the task's attachment."""

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any, cast
 
-import numpy as np
-from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ....engine.core.image import Image, Plane, enlarged
@@ -40,28 +38,15 @@ def compared(restoration: Restoration, index: int, name: str) -> Plane:
     return task.guide_plane if name == "guide" else Plane(task.plain(plane))
 
 
-def along(plane: Plane, start: QPointF, end: QPointF) -> np.ndarray:
-    """The depth under a line, a pixel apart; NaN in holes."""
-    steps = int(np.hypot(end.x() - start.x(), end.y() - start.y())) + 1
-    rows, columns = (
-        np.linspace(a, b, steps).astype(int).clip(0, side - 1)
-        for a, b, side in zip((start.y(), start.x()), (end.y(), end.x()), plane.shape, strict=True)
-    )
-    depths = plane.colours[rows, columns, 0].astype(float)
-    return np.where(depths == 0, np.nan, depths)
-
-
 class DepthTools(Tools):
-    """The guide, plainer methods to compare with, relief, edges, and a profile along a line."""
+    """The guide, plainer methods to compare with, relief and edges."""
 
     def own_controls(self) -> list[QWidget]:
         self.prepared: Prepared | None = None
-        self.line: tuple[QPointF, QPointF] | None = None
         self._edges: tuple[Image, Layer] | None = None
         self._comparing: jobs.Job[Any] | None = None
         self.guides, self.methods = combo("Guide"), combo("Compare with", COMPARISONS)
         self.relief, self.edges = QCheckBox("Shaded relief"), QCheckBox("Guide's edges")
-        self.profile = QCheckBox("Profile: drag a line across the map")
         holes, noise = self.form.controls["max_hole"], self.form.controls["guide_sigma"]
         holes.set_fallback(300, "all are filled")
         noise.set_fallback(0, "measured")
@@ -69,7 +54,6 @@ class DepthTools(Tools):
         self.methods.activated.connect(lambda: self.prepared and self._compare(self.prepared))
         self.relief.clicked.connect(self._shade)
         self.edges.clicked.connect(self.look_changed)
-        self.profile.clicked.connect(self.look_changed)
         self.session.documents_changed.connect(self._list_guides)
         self.session.current_changed.connect(self._list_guides)
         self._list_guides()
@@ -77,7 +61,7 @@ class DepthTools(Tools):
         methods = row(label("Compare with"), self.methods, gap=8)
         filled = button("Export the mask of filled pixels…", self._export_mask)
         rare = Fold("Holes and guide", holes, noise, filled)
-        return [column(guides, methods, row(self.relief, self.edges), self.profile, rare)]
+        return [column(guides, methods, row(self.relief, self.edges), rare)]
 
     def show_prepared(self, prepared: Prepared) -> None:
         super().show_prepared(prepared)
@@ -85,28 +69,13 @@ class DepthTools(Tools):
             self.damage.controls["bad"].set_fallback(prepared.trial.bad)
         self._compare(prepared)
 
-    def brush(self) -> float:
-        return 0.01 * self.profile.isChecked()
-
-    def stroke(self, scene: Scene, start: QPointF, end: QPointF, begins: bool) -> None:
-        scene.line = self.line = start if begins or not self.line else self.line[0], end
-
     def adorn(self, scene: Scene) -> None:
-        scene.line, scene.overlay = self.line if self.brush() else None, None
+        scene.overlay = None
         if self.edges.isChecked() and self.prepared and self.comparison:
             guide = cast(Depth, self.prepared.restoration.task).guide
             if not (self._edges and self._edges[0] is guide):
                 self._edges = guide, edge_layer(guide.planes[0])
             scene.overlay = self._edges[1]
-
-    def profiles(self, after: Plane | None) -> dict[str, np.ndarray]:
-        if not (self.brush() and self.line and self.comparison and after):
-            # The chart is there before the line is, or the picture would shift under the drag.
-            return {"Restored": np.zeros(0)} if self.brush() else {}
-        planes = ("Restored", after), self.comparison
-        return {
-            name: along(each, *self.line) for name, each in planes if each.colours.shape[2] == 1
-        }
 
     def _compare(self, prepared: Prepared) -> None:
         def made(plane: Plane) -> None:
@@ -124,7 +93,7 @@ class DepthTools(Tools):
         )
 
     def _list_guides(self) -> None:
-        current, self.prepared, self.comparison, self.line = self.session.current, None, None, None
+        current, self.prepared, self.comparison = self.session.current, None, None
         guide = current and current.guide
         others = [each.history.current for each in self.session.documents if each is not current]
         self.guides.clear()
