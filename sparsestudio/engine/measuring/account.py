@@ -13,6 +13,7 @@ import numpy as np
 from ..core.image import Plane
 from .blocks import lively_blocks
 from .compression import Compression, find_compression
+from .evidence import no_steeper_than_its_top
 from .noise import Noise
 from .noise_meter import measure_noise, noise_in
 from .outliers import outlier_share, rough_sigma, without_outliers
@@ -70,6 +71,8 @@ def account_of(plane: Plane) -> Account:
     found = replace(found, outliers=outlier_share(blocks, sigma := rough_sigma(blocks)))
     blocks = without_outliers(blocks, sigma, found.outliers > 0)
     noise = noise_in(blocks) if len(blocks) else measure_noise(view)
+    if found.growth:
+        noise = no_steeper_than_its_top(noise, found.growth.evened_sigma / view.levels[1])
     if noise.sigma < INVISIBLE:
         return found
     return replace(

@@ -4,6 +4,8 @@ Noise is the same everywhere, so many blocks agree on its level; a scene's detai
 unlike a scene, white noise is as strong at the finest scale as at the next.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..core.patches import cosine_matrix
@@ -61,6 +63,15 @@ def white_levels(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.minimum(coarse, 1.2 * fine), counts * (
         is_everywhere & (coarse < 1.4 * fine) & (counts > 60)
     )
+
+
+def no_steeper_than_its_top(noise: Noise, finest: float) -> Noise:
+    """Noise that is white at the finest scales, where its deviation is known, is taken as white
+    throughout. A logarithm lifts soft shading in the dark until it looks like blotches.
+    """
+    finest /= len(noise.bands) ** 0.5
+    most = 1.3 * finest * max(noise.bands[0, -1] / finest, 1) ** 3
+    return replace(noise, bands=noise.bands * (most / noise.bands[0].clip(most)))
 
 
 def cross_checked(noise: Noise, blocks: np.ndarray) -> Noise:

@@ -13,10 +13,12 @@ import numpy as np
 from ..core.image import Plane, thinned, value_range
 from .blocks import as_blocks, sample_lines
 
-SIDE, BLOCKS = 8, 4096
+SIDE, BLOCKS = 5, 8192
+# Of the blocks of white noise, these shares show less than that much of its σ.
+SHARES, OF_WHITE = (0.1, 0.3, 0.6), (0.54, 0.73, 0.98)
 LEAST_GROWTH = 4.0  # from the darkest parts to the brightest
-WIDEST = 120  # the range in the even scale, in units of the noise
-WORST_FIT = 0.2  # the error in log σ that most brightnesses stay within
+WIDEST = 400  # the range in the even scale, in units of the noise
+WORST_FIT = 0.2  # the typical error in log σ
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class Growth:
     knee: float
     power: float
 
+    @property
+    def evened_sigma(self) -> float:
+        """The noise in the even scale."""
+        return self.sigma / self.knee
+
     def evened(self, values: np.ndarray) -> np.ndarray:
         """Values in the even scale, which is the plain one below black."""
         height = (values - self.black) / self.knee
@@ -37,8 +44,8 @@ class Growth:
     def plain(self, evened: np.ndarray) -> np.ndarray:
         """The inverse, with the light put back that averaging in a bent scale loses."""
         above = np.exp(evened.clip(0, 80)) if self.power == 1 else (1 + evened.clip(0) / 2) ** 2
-        lost = self.power / 2 * (self.sigma / self.knee) ** 2 * above ** (2 * self.power - 1)
-        lost *= (evened * self.knee / self.sigma / 2 + 0.5).clip(0, 1)  # none where it is straight
+        lost = self.power / 2 * self.evened_sigma**2 * above ** (2 * self.power - 1)
+        lost *= (evened / self.evened_sigma / 2 + 0.5).clip(0, 1)  # none where it is straight
         return self.black + self.knee * (evened.clip(None, 0) + above - 1 + lost)
 
 
@@ -52,7 +59,7 @@ class EvenPlane(Plane):
             growth.evened(self.colours[sample][self.known(sample)].astype(float))
         )
         # Against many decades, any noise would be too faint to be measured.
-        self.levels = low, min(high - low, WIDEST * growth.sigma / growth.knee)
+        self.levels = low, min(high - low, WIDEST * growth.evened_sigma)
 
     def normalised(self, colours: np.ndarray, known: np.ndarray) -> np.ndarray:
         finite = np.where(known[..., None], colours, 0).astype(float)
@@ -62,38 +69,58 @@ class EvenPlane(Plane):
         return self.growth.plain(super().in_own_units(values))
 
 
+def _finest(blocks: np.ndarray) -> np.ndarray:
+    """For each block: the deviation of its finest detail, which for white noise is σ."""
+    return np.sqrt(np.mean((np.diff(np.diff(blocks, 2, axis=1), 2, axis=2) / 6) ** 2, axis=(1, 2)))
+
+
+def _levels_and_sigmas(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each block's brightness and noise. A steep slope hides the noise less in logarithms."""
+    means, sigmas = blocks.mean(axis=(1, 2)), _finest(blocks)
+    if blocks.min() > 0:
+        means = np.exp((logs := np.log(blocks)).mean(axis=(1, 2)))
+        sigmas = np.minimum(sigmas, means * _finest(logs))
+    return means[sigmas > 0], sigmas[sigmas > 0]
+
+
 def noise_growth(plane: Plane) -> Growth | None:
     """The law that the flatter blocks of each brightness follow, if it is steep and they fit it."""
-    if plane.samples.itemsize == 1 or min(plane.shape) < 4 * SIDE:
+    if plane.samples.itemsize == 1 or min(plane.shape) < 32:
         return None
     window = np.ix_(*sample_lines(plane.shape, SIDE, BLOCKS))
     is_whole = as_blocks(plane.known(window), SIDE).all(axis=(1, 2))
     colours = np.moveaxis(plane.colours[window][..., : plane.channels], 2, 0)
     blocks = as_blocks(colours, SIDE)[is_whole].reshape(-1, SIDE, SIDE).astype(float)
-    finest = np.diff(np.diff(blocks, 2, axis=1), 2, axis=2) / 6
-    means, sigmas = blocks.mean(axis=(1, 2)), np.sqrt(np.mean(finest**2, axis=(1, 2)))
-    means, sigmas = means[sigmas > 0], sigmas[sigmas > 0]
-    if len(means) < 100:
+    if np.count_nonzero(_finest(blocks)) < 100:
         return None
+    means, sigmas = _levels_and_sigmas(blocks)
 
-    black = float(np.quantile(blocks, 0.002))
+    black, white = np.quantile(blocks, [0.002, 0.998]).tolist()
     floor = float(np.median(sigmas[means <= np.quantile(means, 0.02)]))
     heights = (means - black).clip(0)
-    octaves = np.log2(1 + heights / floor).astype(int)
-    groups = [octaves == octave for octave in np.flatnonzero(np.bincount(octaves) >= 8)]
-    if len(groups) < 4:
+    steps = (2 * np.log2(1 + heights / floor)).astype(int)  # half an octave each
+    groups = [steps == step for step in np.flatnonzero(np.bincount(steps) >= 10)]
+    if len(groups) < 5:
         return None
     heights = np.array([np.median(heights[group]) for group in groups])
-    logs = np.log(
-        [np.quantile(sigmas[group], 0.3) / 0.86 for group in groups]
-    )  # 0.86 of white noise
+    low, middle, high = np.log(
+        [np.quantile(sigmas[group], SHARES) / OF_WHITE for group in groups]
+    ).T
+    # Where blocks differ more than chance lets them, the scene shows too, and the noise may be less.
+    is_noise = high - low < 0.25
+    # Be it noise or scene, no gain map could spare dark parts that are so much finer.
+    is_vast = np.ptp(low) > np.log(LEAST_GROWTH**2)
+    if is_noise.sum() < 3 or np.ptp(middle[is_noise]) < np.log(2):
+        if not is_vast:
+            return None
+        is_noise, middle = high - low <= np.median(high - low), low
 
     def fitted(knee: float, power: float) -> tuple[float, Growth]:
-        misses = logs - power * np.log1p(heights / knee)
-        sigma = float(np.exp(np.median(misses)))
-        return float(np.quantile(np.abs(misses - np.log(sigma)), 0.8)), Growth(
-            black, sigma, knee, power
-        )
+        rise = power * np.log1p(heights / knee)
+        level = np.median((middle - rise)[is_noise])
+        misses = np.where(is_noise, middle - rise - level, (low - rise - level).clip(None, 0))
+        error = np.sqrt(np.sum(misses**2) / is_noise.sum())
+        return float(error), Growth(black, float(np.exp(level)), knee, power)
 
     knees = np.geomspace(floor / 8, heights[-1], 60).tolist()
     error, law = min(
@@ -106,6 +133,6 @@ def noise_growth(plane: Plane) -> Growth | None:
             if law.power < 1
             else replace(law, knee=2 * law.sigma)
         )
-    is_steep = (1 + heights[-1] / law.knee) ** law.power > LEAST_GROWTH
-    is_drowned = heights[-1] < 30 * floor
-    return law if is_steep and not is_drowned and error < WORST_FIT else None
+    is_steep = (1 + (white - black) / law.knee) ** law.power > LEAST_GROWTH
+    is_drowned = white - black < 30 * floor
+    return law if is_steep and not is_drowned and (is_vast or error < WORST_FIT) else None
