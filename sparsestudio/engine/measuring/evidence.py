@@ -14,6 +14,7 @@ from .noise import BANDS, BLOCK, KNOTS, Noise, band_means, knot_weights
 
 LEAST_GAIN = 0.2
 BEYOND_TEXTURE = 0.04  # as a share of the range; no clean picture has so much of the finest detail
+GRAIN = (0.008, 0.03)  # likewise: a print's fine detail is worth removing, and is no texture yet
 
 
 def _power(blocks: np.ndarray) -> np.ndarray:
@@ -22,11 +23,26 @@ def _power(blocks: np.ndarray) -> np.ndarray:
     return ((cosines @ blocks @ cosines.T) ** 2).reshape(*blocks.shape[:2], -1) + 1e-14
 
 
+def _fine_levels(blocks: np.ndarray) -> np.ndarray:
+    """For each block: the log of the deviation of the fine detail in its brightness."""
+    return 0.5 * np.log(_power(blocks[:, :1])[:, 0] @ band_means()[:, 2:4]).mean(axis=1)
+
+
+def without_crushed(blocks: np.ndarray) -> np.ndarray:
+    """Leaves out a black frame or a burnt sky: blocks at an end of the range that are far quieter
+    than all others.
+    """
+    is_extreme, levels = abs(blocks[:, 0].mean(axis=(1, 2)) - 0.5) > 0.48, _fine_levels(blocks)
+    if is_extreme.mean() > 0.6:  # a dark ground is then the picture itself
+        return blocks
+    return blocks[~is_extreme | (levels > np.quantile(levels[~is_extreme], 0.1) - np.log(2))]
+
+
 def without_smoothed(blocks: np.ndarray) -> np.ndarray:
     """Leaves out retouched, clipped or pasted parts: the few blocks that are far quieter than a
     level that many others share.
     """
-    levels = 0.5 * np.log(_power(blocks[:, :1])[:, 0] @ band_means()[:, 2:4]).mean(axis=1)
+    levels = _fine_levels(blocks)
     ordered, crowd = np.sort(levels), int(0.3 * len(levels))
     if crowd < 8:
         return blocks
@@ -63,6 +79,35 @@ def white_levels(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.minimum(coarse, 1.2 * fine), counts * (
         is_everywhere & (coarse < 1.4 * fine) & (counts > 60)
     )
+
+
+def _is_toned(blocks: np.ndarray) -> bool:
+    """Whether the colour follows from the brightness, as in a sepia or a yellowed print."""
+    cells = blocks.reshape(-1, 3, 4, 4, 4, 4).mean(axis=(3, 5)).swapaxes(0, 1).reshape(3, -1)
+    powers = np.vander(cells[0].clip(0, 1), 5)
+    tint = powers @ np.linalg.lstsq(powers, cells[1:].T)[0]
+    return bool(np.linalg.norm(cells[1:].T - tint) < 0.15 * np.linalg.norm(tint))
+
+
+def print_grain(blocks: np.ndarray) -> Noise | None:
+    """The grain of an old print, which is too uneven for the meter to tell it from texture.
+
+    In a toned picture, a floor of fine detail that no part is free of, dark or light, is grain.
+    """
+    if blocks.shape[1] == 1 or len(blocks) < 64:
+        return None
+    levels = np.sqrt(_power(blocks) @ band_means())
+    fine = np.exp(_fine_levels(blocks))
+    least, floor = np.quantile(fine, [0.02, 0.1])
+    is_plain = (fine < 1.8 * floor) & (levels[:, 0, 0] < 3 * levels[:, 0, 2])
+    if least < 0.7 * floor or not GRAIN[0] < floor < GRAIN[1] or is_plain.mean() < 0.05:
+        return None
+    tones = np.quantile(blocks[is_plain, 0].mean(axis=(1, 2)), [0.03, 0.97])
+    if np.ptp(tones) < 0.15 or not _is_toned(blocks):
+        return None
+    bands = np.quantile(levels[is_plain], 0.1, axis=0).astype(float)
+    bands[:, 0] = bands[:, 1]  # shading hides the lowest
+    return Noise(0.8 * bands)  # some of it is the scene's, and skin without any looks like wax
 
 
 def no_steeper_than_its_top(noise: Noise, finest: float) -> Noise:

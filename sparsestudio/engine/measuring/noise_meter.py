@@ -17,7 +17,7 @@ from ..core.image import Plane
 from ..core.patches import cosine_matrix
 from ..core.pyramid import Array
 from .blocks import lively_blocks
-from .evidence import cross_checked, without_smoothed
+from .evidence import cross_checked, print_grain, without_crushed, without_smoothed
 from .noise import (
     BAND_EDGES,
     BANDS,
@@ -44,14 +44,16 @@ def measure_noise(plane: Plane) -> Noise:
 
 def noise_in(blocks: np.ndarray) -> Noise:
     """The noise in a sample of blocks: the meter's reading, checked against plain evidence."""
-    blocks = without_smoothed(blocks)
+    blocks = without_smoothed(without_crushed(blocks))
     noise = _reading(blocks)
     if len(noise.bands) == 3 and noise.bands[1:, :3].mean() < 0.4 * noise.bands[0, :3].mean():
         # Without colour, only brightness tells grain from texture, and the grey meter knows it best.
         grey = _reading(blocks[:, :1]).bands[0, :3].mean()
         if grey < 0.3 * (luma := noise.bands[0, :3].mean()):
             noise = replace(noise, bands=noise.bands * grey / luma)
-    return cross_checked(noise, blocks)
+    noise = cross_checked(noise, blocks)
+    grain = print_grain(blocks)
+    return grain if grain and grain.sigma > 3 * noise.sigma else noise
 
 
 def _reading(blocks: np.ndarray) -> Noise:

@@ -14,7 +14,9 @@ from skimage import data
 import sparsestudio as ss
 from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.measuring.account import account_of
+from sparsestudio.engine.measuring.blocks import lively_blocks
 from sparsestudio.engine.measuring.compression import find_compression
+from sparsestudio.engine.measuring.evidence import print_grain
 from sparsestudio.engine.measuring.scale import Growth, noise_growth
 from sparsestudio.engine.measuring.stripes import line_offsets
 from sparsestudio.engine.measuring.tone import to_light, to_tones
@@ -174,3 +176,29 @@ def test_a_retouched_part_does_not_silence_the_meter(blank, rng):
     assert [ss.measure_noise(as_bytes(each)) for each in (shot, patched)] == pytest.approx(
         [12, 12], rel=0.3
     )
+
+
+def test_a_nearly_black_frame_does_not_silence_the_meter(rng):
+    grain = gaussian_filter(rng.standard_normal(COFFEE.shape), (0.8, 0.8, 0))
+    shot = 0.7 * COFFEE + 40 + 10 * grain / grain.std()
+    framed = np.pad(shot, ((0, 0), (32, 0), (0, 0)))
+    framed[:, :32] = rng.random((len(shot), 32, 3)) < 0.2
+    assert ss.measure_noise(as_bytes(framed)) == pytest.approx(10, rel=0.25)
+
+
+def test_the_uneven_grain_of_a_toned_print_is_found(rng):
+    grain = gaussian_filter(rng.laplace(size=CAMERA.shape), (0.45, 0.6))
+    unevenness = np.exp(4 * gaussian_filter(rng.standard_normal(CAMERA.shape), 5))
+    clean = gaussian_filter(CAMERA, 1)
+    shot = clean + 5 * unevenness * grain / grain.std()
+    clean, shot = (each[..., None] * [1.1, 0.95, 0.7] for each in (clean, shot))
+    assert 2 < print_grain(lively_blocks(plane := plane_of(shot))).sigma * plane.levels[1] < 5
+    assert print_grain(lively_blocks(plane_of(clean))) is None
+    assert print_grain(lively_blocks(plane_of(shot + 0.5 * data.astronaut()[:192, :192]))) is None
+
+
+@pytest.mark.parametrize("decades", [2, 4.5])
+def test_faint_speckle_on_a_steep_scene_is_not_taken_for_blotches(decades):
+    clean = 10 ** (decades * gaussian_filter(COFFEE[:128, :128] / 255, (1, 1, 0)))
+    shot = clean * noisy(np.ones_like(clean), 0.02)
+    assert np.std(ss.denoise(shot) / clean) < 0.8 * np.std(shot / clean)
