@@ -172,6 +172,8 @@ class Plane:
         """True where a pixel holds no measurement: the no-data value, NaN, infinity, or the
         extreme of float32, which many programs use as a marker.
         """
+        if self.no_data is None and self.colours.dtype.kind != "f":
+            return np.broadcast_to(False, self.shape)[window].copy()
         colours = self.colours[window]
         missing = self._holds_no_data(colours)
         if colours.dtype.kind == "f":

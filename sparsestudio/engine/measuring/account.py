@@ -72,7 +72,13 @@ def account_of(plane: Plane) -> Account:
     blocks = without_outliers(blocks, sigma, found.outliers > 0)
     noise = noise_in(blocks) if len(blocks) else measure_noise(view)
     if found.growth:
-        noise = no_steeper_than_its_top(noise, found.growth.evened_sigma / view.levels[1])
+        finest = found.growth.evened_sigma / view.levels[1]
+        is_missed = found.growth.is_sure and noise.sigma < finest / 2
+        noise = (
+            Noise.white(finest, plane.channels)
+            if is_missed
+            else no_steeper_than_its_top(noise, finest)
+        )
     if noise.sigma < INVISIBLE:
         return found
     return replace(

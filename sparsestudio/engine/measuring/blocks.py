@@ -19,6 +19,11 @@ def as_blocks(values: np.ndarray, side: int) -> np.ndarray:
     return np.moveaxis(cells, (-4, -2), (0, 1)).reshape(-1, *values.shape[:-2], side, side)
 
 
+def finest_detail(blocks: np.ndarray) -> np.ndarray:
+    """The second difference along both axes, which leaves white noise as strong as it is."""
+    return np.diff(np.diff(blocks, 2, axis=-2), 2, axis=-1) / 6
+
+
 def lively_blocks(plane: Plane, count: int = 1024) -> np.ndarray:
     """About `count` blocks as (block, channel, row, column), less those that have holes or are
     exactly flat: padding and clipping say nothing about the noise.

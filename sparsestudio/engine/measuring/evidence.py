@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.patches import cosine_matrix
 from ..core.pyramid import box_mean
+from .blocks import finest_detail
 from .noise import BANDS, BLOCK, KNOTS, Noise, band_means, knot_weights
 
 LEAST_GAIN = 0.2
@@ -64,7 +65,7 @@ def white_levels(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     that it rests on. That is 0 where the next scale is stronger, as it is in a scene.
     """
     luma = blocks[:, 0]
-    finest = np.diff(np.diff(luma, 2, axis=1), 2, axis=2)[:, 1:-1, 1:-1] / 6
+    finest = finest_detail(luma)[:, 1:-1, 1:-1]
     cross = luma[:, :-2, 1:-1] + luma[:, 2:, 1:-1] + luma[:, 1:-1, :-2] + luma[:, 1:-1, 2:]
     corners = luma[:, :-2, :-2] + luma[:, 2:, 2:] + luma[:, :-2, 2:] + luma[:, 2:, :-2]
     coarser = (4 * luma[:, 1:-1, 1:-1] + cross - 2 * corners)[:, 1:-1, 1:-1] / 6
@@ -121,6 +122,8 @@ def no_steeper_than_its_top(noise: Noise, finest: float) -> Noise:
 
 def cross_checked(noise: Noise, blocks: np.ndarray) -> Noise:
     """The meter's reading; or a direct one where noise drowns the scene, as few photons do."""
+    if finest_detail(blocks[:, 0]).std() < BEYOND_TEXTURE / 1.2:
+        return noise
     levels, counts = white_levels(blocks)
     if counts.sum() < 0.5 * len(blocks) * (BLOCK - 4) ** 2:
         return noise

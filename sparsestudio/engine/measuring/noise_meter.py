@@ -52,8 +52,7 @@ def noise_in(blocks: np.ndarray) -> Noise:
         if grey < 0.3 * (luma := noise.bands[0, :3].mean()):
             noise = replace(noise, bands=noise.bands * grey / luma)
     noise = cross_checked(noise, blocks)
-    grain = print_grain(blocks)
-    return grain if grain and grain.sigma > 3 * noise.sigma else noise
+    return (noise.sigma < 2 * QUIET and print_grain(blocks)) or noise
 
 
 def _reading(blocks: np.ndarray) -> Noise:

@@ -51,12 +51,15 @@ def _found(
     return tuple(each[is_outlier] for each in places), guess[is_outlier], (high == low)[is_outlier]
 
 
+def _mixed(matrix: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The matrix applied to each pixel's colours; grey stays as it is."""
+    if values.shape[-3] == 1:
+        return values
+    return (matrix.astype("f4") @ values.reshape(*values.shape[:-2], -1)).reshape(values.shape)
+
+
 def _in_rgb(values: np.ndarray) -> np.ndarray:
-    return (
-        values
-        if values.shape[-3] == 1
-        else np.einsum("oc,...oyx->...cyx", 3 * OPPONENT.astype("f4"), values)
-    )
+    return _mixed(3 * OPPONENT.T, values)
 
 
 def outlier_share(blocks: np.ndarray, sigma: np.ndarray | float) -> float:
@@ -64,7 +67,8 @@ def outlier_share(blocks: np.ndarray, sigma: np.ndarray | float) -> float:
     if not blocks.size:
         return 0.0
     inner = np.pad(np.ones(np.subtract(blocks.shape[-2:], 2), bool), 1)
-    found = [_found(_in_rgb(blocks), 1.5 * sigma, spreads) for spreads in (PLAIN, LIKELY)]
+    blocks = _in_rgb(blocks)
+    found = [_found(blocks, 1.5 * sigma, spreads) for spreads in (PLAIN, LIKELY)]
     # On an exactly even ground, it may be a dot in a drawing, or a lone photon.
     plain, likely = (np.sum(inner[places[-2:]] & ~is_even) for places, _, is_even in found)
     # Glints, fine texture and the tail of the noise give many likely ones for each that is plain.
@@ -79,7 +83,7 @@ def without_outliers(values: np.ndarray, sigma: np.ndarray | float, are_common: 
     """The values with each outlier replaced. `sigma` is the noise in one pixel's grey, R, G or B."""
     if min(values.shape[-2:]) < 3:
         return values
-    mended = _in_rgb(values).copy()
+    mended = (given := _in_rgb(values)).copy()
     places, guesses, is_even = _found(mended, sigma, PLAIN if are_common else 2 * PLAIN)
     levels, counts = np.unique(mended[places].round(3), return_counts=True)
     # Where they are rare, one within the picture's range may as well be a full stop or a glint.
@@ -89,12 +93,7 @@ def without_outliers(values: np.ndarray, sigma: np.ndarray | float, are_common: 
     for _ in range(3 * are_common):  # some hide others
         places, guesses, is_even = _found(mended, sigma, LIKELY, stuck)
         mended[places] = guesses
-    if values.shape[-3] == 1:
-        return mended
-    is_changed = (mended != _in_rgb(values)).any(axis=-3, keepdims=True)
-    return np.where(
-        is_changed, np.einsum("oc,...cyx->...oyx", OPPONENT.astype("f4"), mended), values
-    )
+    return values + _mixed(OPPONENT, mended - given)
 
 
 def rough_sigma(blocks: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from operator import itemgetter
 import numpy as np
 
 from ..core.image import Plane, thinned, value_range
-from .blocks import as_blocks, sample_lines
+from .blocks import as_blocks, finest_detail, sample_lines
 
 SIDE, BLOCKS = 5, 8192
 # Of the blocks of white noise, these shares show less than that much of its σ.
@@ -29,6 +29,7 @@ class Growth:
     sigma: float
     knee: float
     power: float
+    is_sure: bool = True  # False: it may be the scene's detail that grows so
 
     @property
     def evened_sigma(self) -> float:
@@ -71,7 +72,7 @@ class EvenPlane(Plane):
 
 def _finest(blocks: np.ndarray) -> np.ndarray:
     """For each block: the deviation of its finest detail, which for white noise is σ."""
-    return np.sqrt(np.mean((np.diff(np.diff(blocks, 2, axis=1), 2, axis=2) / 6) ** 2, axis=(1, 2)))
+    return np.sqrt(np.mean(finest_detail(blocks) ** 2, axis=(1, 2)))
 
 
 def _levels_and_sigmas(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -110,7 +111,8 @@ def noise_growth(plane: Plane) -> Growth | None:
     is_noise = high - low < 0.25
     # Be it noise or scene, no gain map could spare dark parts that are so much finer.
     is_vast = np.ptp(low) > np.log(LEAST_GROWTH**2)
-    if is_noise.sum() < 3 or np.ptp(middle[is_noise]) < np.log(2):
+    is_sure = bool(is_noise.sum() >= 3 and np.ptp(middle[is_noise]) > np.log(2))
+    if not is_sure:
         if not is_vast:
             return None
         is_noise, middle = high - low <= np.median(high - low), low
@@ -120,7 +122,7 @@ def noise_growth(plane: Plane) -> Growth | None:
         level = np.median((middle - rise)[is_noise])
         misses = np.where(is_noise, middle - rise - level, (low - rise - level).clip(None, 0))
         error = np.sqrt(np.sum(misses**2) / is_noise.sum())
-        return float(error), Growth(black, float(np.exp(level)), knee, power)
+        return float(error), Growth(black, float(np.exp(level)), knee, power, is_sure)
 
     knees = np.geomspace(floor / 8, heights[-1], 60).tolist()
     error, law = min(

@@ -42,11 +42,13 @@ def _deviation(values: np.ndarray) -> float:
 
 def _centres(steps: np.ndarray) -> np.ndarray:
     """Along the last axis: a mean that edges do not move. It is 0 where nothing is known."""
-    weights, steps = np.isfinite(steps) * 1.0, np.nan_to_num(steps)
+    weights = np.isfinite(steps)
+    steps, sample = np.where(weights, steps, 0), np.flatnonzero(weights)[::13]
     centres = np.zeros((*steps.shape[:-1], 1), np.float32)
     for _ in range(4):
         misses = steps - centres
-        trust = weights / (1 + (misses / (2.5 * _deviation(misses[weights > 0]) + 1e-4)) ** 2)
+        spread = _deviation(misses.ravel()[sample])
+        trust = weights / (1 + (misses / (2.5 * spread + 1e-4)) ** 2)
         centres = (trust * steps).sum(-1, keepdims=True) / (trust.sum(-1, keepdims=True) + 1e-9)
     return centres[..., 0]
 
@@ -62,11 +64,12 @@ def _stripe_size(steps: np.ndarray) -> float:
         sizes.append(max(sums**2 - gaps**2, 0) / 4 / 6)
         doubts.append(gaps**2 / 2 / 6)
     size = float(np.median(sizes)) ** 0.5
+    if size < FAINTEST or min(sizes) <= max(0.4 * max(sizes), 0.6 * float(np.median(doubts))):
+        return 0.0
     # From one line to the next, offsets go up and down; a scene's shading goes on.
     whole = _centres(steps)
     is_jagged = _deviation(whole[1:] - whole[:-1]) > 1.25 * _deviation(whole[1:] + whole[:-1])
-    is_everywhere = min(sizes) > max(0.4 * max(sizes), 0.6 * float(np.median(doubts)))
-    return size if is_jagged and is_everywhere and size > FAINTEST else 0.0
+    return size if is_jagged else 0.0
 
 
 def _offsets(steps: np.ndarray, size: float) -> np.ndarray:
