@@ -91,7 +91,7 @@ def upscale(
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
     axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
-    """Enlarges a picture, with sharp edges. With `sigma`, noise is removed too.
+    """Enlarges a picture, with sharp edges. Noise and JPEG's errors go too, unless `sigma` is 0.
 
     Parameters
     ----------

@@ -52,7 +52,9 @@ class Restoration:
         self.adaptations = [Adaptation() for _ in image.planes]
 
         degradation, result = task.degradation(image.shape), task.blank(image)
-        side, margin = model.tiling(degradation, result.planes[0].colours.shape[2], task.is_noisy)
+        tiling = partial(model.tiling, degradation, result.planes[0].colours.shape[2])
+        side, margin = tiling(task.is_noisy)
+        self.clean_margin = degradation.margin(tiling(False)[1])  # if no noise is found after all
         self.dtype = result.pixels.dtype
         self.shape, self.margin = result.shape, degradation.margin(margin)
         side = max(side, 5 * self.margin)
@@ -65,7 +67,7 @@ class Restoration:
         if observation.is_untouched(tile.window):
             yield Piece(tile, observation.plane.samples[tile.window])
             return
-        cutout = Cutout(observation, tile, self.margin)
+        cutout = Cutout(observation, tile, self.margin if observation.noise else self.clean_margin)
         model = yield from self.adaptations[tile.plane].model_for(observation, self.model)
         problem = replace(cutout.problem, tuning=self.tuning, with_cost=self.with_cost)
         if (slices := self.tuning.get("slices", 1)) > 1:

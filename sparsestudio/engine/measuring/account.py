@@ -15,7 +15,7 @@ from .blocks import lively_blocks
 from .compression import Compression, find_compression
 from .evidence import no_steeper_than_its_top
 from .noise import Noise
-from .noise_meter import measure_noise, noise_in
+from .noise_meter import QUIET, measure_noise, noise_in
 from .outliers import outlier_share, rough_sigma, without_outliers
 from .scale import EvenPlane, Growth, noise_growth
 from .stripes import UnstripedPlane, line_offsets
@@ -71,14 +71,11 @@ def account_of(plane: Plane) -> Account:
     found = replace(found, outliers=outlier_share(blocks, sigma := rough_sigma(blocks)))
     blocks = without_outliers(blocks, sigma, found.outliers > 0)
     noise = noise_in(blocks) if len(blocks) else measure_noise(view)
-    if found.growth:
-        finest = found.growth.evened_sigma / view.levels[1]
-        is_missed = found.growth.is_sure and noise.sigma < finest / 2
-        noise = (
-            Noise.white(finest, plane.channels)
-            if is_missed
-            else no_steeper_than_its_top(noise, finest)
-        )
+    if law := found.growth:
+        finest = law.evened_sigma / view.levels[1]
+        if law.is_sure and (finest < 4 * QUIET or noise.sigma < finest / 2):
+            noise = Noise.white(finest, plane.channels)  # too faint for the meter, or missed by it
+        noise = no_steeper_than_its_top(noise, finest)
     if noise.sigma < INVISIBLE:
         return found
     return replace(

@@ -55,7 +55,8 @@ def _mixed(matrix: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The matrix applied to each pixel's colours; grey stays as it is."""
     if values.shape[-3] == 1:
         return values
-    return (matrix.astype("f4") @ values.reshape(*values.shape[:-2], -1)).reshape(values.shape)
+    *outer, height, width = values.shape
+    return (matrix.astype("f4") @ values.reshape(*outer, height * width)).reshape(values.shape)
 
 
 def _in_rgb(values: np.ndarray) -> np.ndarray:

@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from ..core.image import Image, Plane, Window
+from ..core.image import Image, Plane
 from ..core.settings import restated, setting
 from ..measuring.account import account_of
-from ..measuring.findings import NOTHING_FOUND, Finding, account_unit, plane_findings
-from ..measuring.noise import Noise
+from ..measuring.findings import NOTHING_FOUND, Finding, plane_findings
 from ..measuring.tone import with_light_kept
 from ..restoring.degradations import Degradation, Identity
 from ..restoring.problem import Problem
+from .measured import AccountObservation
 from .observation import Observation
 from .task import Damage, Task
 
@@ -45,22 +45,8 @@ class DenoiseObservation(Observation):
         return np.concatenate([brightness, values[1:]])
 
 
-class MeasuredObservation(DenoiseObservation):
+class MeasuredObservation(DenoiseObservation, AccountObservation):
     """With no σ given: removes all that the plane's account holds."""
-
-    def __init__(self, plane: Plane, settings: "Denoise") -> None:
-        self.account = account = plane.measured(account_of)
-        super().__init__(account.view(plane), Identity(), settings)
-        self.trusts_clean_pixels, self.original = account.is_clean, plane
-
-    def measured_noise(self) -> Noise:
-        return self.account.total
-
-    def measured_sigma(self) -> float:
-        return self.account.total.sigma * self.original.measured(account_unit)
-
-    def read(self, window: Window) -> np.ndarray:
-        return self.account.mended(super().read(window))
 
     def polished(self, values: np.ndarray, problem: Problem) -> np.ndarray:
         values, compression = super().polished(values, problem), self.account.compression
@@ -102,7 +88,7 @@ class Denoise(Task):
 
     def observe(self, plane: Plane) -> Observation:
         if self.sigma is None and self.strength > 0:
-            return MeasuredObservation(plane, self)
+            return MeasuredObservation(plane, Identity(), self)
         return super().observe(plane)
 
     def blank(self, image: Image) -> Image:

@@ -1,6 +1,7 @@
 """Enlarging a picture."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,9 +9,19 @@ from ..core.errors import InputError
 from ..core.image import HIGHLIGHT, Plane
 from ..core.pyramid import box_mean
 from ..core.settings import setting
+from ..measuring.account import account_of
+from ..measuring.findings import Finding, plane_findings
 from ..restoring.degradations import Degradation, Shrink
+from .measured import AccountObservation
 from .observation import Observation
 from .task import Damage, Task
+
+FEWEST_PIXELS = 64 * 64  # in fewer, a shrunk scene's detail too often passes for noise
+
+
+def is_icon(plane: Plane) -> bool:
+    """Whether a plane is too small to be cleaned unasked. A JPEG's grid is proof at any size."""
+    return math.prod(plane.shape) < FEWEST_PIXELS and not plane.measured(account_of).compression
 
 
 class UpscaleObservation(Observation):
@@ -21,13 +32,17 @@ class UpscaleObservation(Observation):
         return np.where(is_near, values.clip(-1, 1), values)
 
 
+class MeasuredUpscaleObservation(UpscaleObservation, AccountObservation):
+    """With no σ given: enlarging would sharpen the noise and the errors of compression too."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Upscale(Task):
-    """Undoes bicubic shrinking by a factor. With `sigma`, noise is removed too."""
+    """Undoes bicubic shrinking by a factor. The noise that is given or found is removed too."""
 
     name = function = "upscale"
     summary, icon, kind = "Enlarge, with sharp edges", "arrows-out", Shrink.kind
-    measures_noise, observation = False, UpscaleObservation
+    observation = UpscaleObservation
 
     factor: float = setting(
         2.0, "Factor", "How many times wider and taller the result is.", span=(1.5, 8)
@@ -35,6 +50,16 @@ class Upscale(Task):
 
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         return Shrink((round(shape[0] * self.factor), round(shape[1] * self.factor)), shape)
+
+    def observe(self, plane: Plane) -> Observation:
+        if self.sigma is not None or self.strength == 0:
+            return super().observe(plane)
+        if is_icon(plane):
+            return replace(self, sigma=0).observe(plane)
+        return MeasuredUpscaleObservation(plane, self.degradation(plane.shape), self)
+
+    def findings(self, plane: Plane) -> list[Finding]:
+        return plane.measured(plane_findings) if self.sigma is None and not is_icon(plane) else []
 
     def describe(self) -> str:
         return f"Upscale ×{self.factor:g}"

@@ -18,12 +18,12 @@ every_task = pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 def test_noisy_input_is_enlarged_and_filled_cleanly(model, grey):
     shot = noisy(grey, 15)
     for restore, clean in (
-        (TASKS["upscale"], ss.upscale(grey.astype(float), 2)),
+        (TASKS["upscale"], ss.upscale(grey.astype(float), 2, sigma=0)),
         (TASKS["inpaint"], grey),
     ):
         assert (
             psnr(clean, restore(shot, sigma=15, model=model))
-            > psnr(clean, restore(shot, model=model)) + 3
+            > psnr(clean, restore(shot, sigma=0, model=model)) + 3
         )
 
 

@@ -71,10 +71,10 @@ def test_a_sun_spoils_nothing_around_it(colour):
     )
     assert now > usual - 0.5
     large, is_near = (
-        ss.upscale(scene + sun),
+        ss.upscale(scene + sun, sigma=0),
         np.kron((distance > 12) & (distance < 25), np.ones((2, 2), bool)),
     )
-    assert large.min() >= 0 and np.abs(large - ss.upscale(scene))[is_near].max() < 0.15
+    assert large.min() >= 0 and np.abs(large - ss.upscale(scene, sigma=0))[is_near].max() < 0.15
 
 
 @pytest.mark.parametrize("count", [3, 4])

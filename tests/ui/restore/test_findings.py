@@ -30,7 +30,7 @@ def shown_sigma(studio):
     return float(studio.panel.controls["sigma"].entry.text())
 
 
-def test_findings_are_made_once_in_the_background_and_only_for_measured_denoising(
+def test_findings_are_made_once_in_the_background_and_only_where_no_sigma_is_given(
     studio, monkeypatch
 ):
     threads, find = [], findings._findings
@@ -57,8 +57,7 @@ def test_findings_are_made_once_in_the_background_and_only_for_measured_denoisin
     assert not box.isVisible()
     studio.click("Upscale")
     studio.settle()
-    assert not studio.panel.tools.findings.isVisible()
-    assert studio.panel.tools.measured == pytest.approx(found[0].amount, rel=0.1)
+    assert "JPEG, quality 40" in studio.panel.tools.findings.labels.text()
 
 
 def test_sigma_is_in_the_pictures_units_where_noise_grows_with_brightness(studio, rng):
