@@ -177,7 +177,9 @@ class Plane:
         colours = self.colours[window]
         missing = self._holds_no_data(colours)
         if colours.dtype.kind == "f":
-            missing |= ~(np.abs(colours) < np.float32(3.4e38)).all(axis=2)
+            is_finite = np.abs(colours) < np.float32(3.4e38)
+            if not is_finite.all():  # much quicker than along the short last axis
+                missing |= ~is_finite.all(axis=2)
         return missing
 
     def is_no_data(self, window: Window = EVERYTHING) -> np.ndarray:

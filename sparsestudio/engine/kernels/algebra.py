@@ -6,6 +6,7 @@ from .vectors import (
     Vector,
     bits_as_number,
     broadcast,
+    floored,
     inlined,
     load,
     maximum,
@@ -54,9 +55,9 @@ def add_product(
 
 
 @inlined
-def power_of_two(whole: Vector) -> Vector:
-    """2 to the power of whole numbers, by writing the exponent's bits."""
-    return number_as_bits((whole + 127.0) * 2.0**23)
+def power_of_two(x: Vector) -> Vector:
+    """2ˣ for whole numbers and straight lines between them, by writing a float's bits."""
+    return number_as_bits(x * 2.0**23 + 127 * 2.0**23)
 
 
 @inlined
@@ -79,6 +80,24 @@ def exp2_minus_one(x: Vector) -> Vector:
     high = (0.00133816978 * t + 0.00966637866) * t + 0.0555038028
     scale = power_of_two(whole)
     return scale * (t * ((high * t + 0.240223489) * t + 0.693147181)) + (scale - 1.0)
+
+
+@inlined
+def rough_log2(x: Vector) -> Vector:
+    """The logarithm to base 2 within 1.3e-4, for x ≥ 1. A float's bits, read as a number, join its
+    values at the powers of two by straight lines; a fit bends those.
+    """
+    straight = bits_as_number(x) * 2.0**-23 - 127.0
+    t = straight - floored(straight)
+    return straight + t * (((-0.0821307 * t + 0.3211888) * t - 0.6777838) * t + 0.4387257)
+
+
+@inlined
+def rough_exp2(x: Vector) -> Vector:
+    """2ˣ with a relative error of 1.2e-4, likewise; x is held within ±30."""
+    x = minimum(maximum(x, -30.0), 30.0)
+    t = x - floored(x)
+    return power_of_two(x + t * ((0.0782685 * t + 0.2263068) * t - 0.3045753))
 
 
 @inlined

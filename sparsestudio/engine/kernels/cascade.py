@@ -1,249 +1,223 @@
-"""One stage of a cascade, fused into a single sweep over the image.
+"""One stage of a cascade, fused into a single sweep over the picture.
 
-Patches lie two or four pixels apart, so the image is kept as its phases (at two: even and odd rows
-and columns), each flattened. A pixel of a patch is then a fixed offset from the patch's position,
-and LANES neighbouring positions make a block.
+The sweep works on blocks of ROWS × LANES patches; `level` says how they lie in memory. Its four matrix
+products are those of `integers`, and Ω and U act at the points of `toom_cook`.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.mirror import Mirror
-from .algebra import ROWS, add_product, exp2_minus_one, log2, product
-from .vectors import (
-    LANES,
-    aligned_zeros,
-    broadcast,
-    inlined,
-    kernel,
-    load,
-    maximum,
-    round_up,
-    store,
-)
+from .algebra import ROWS, product, rough_exp2, rough_log2
+from .integers import Matrices, multiply
+from .vectors import LANES, broadcast, kernel, load, maximum, prefetch, store, subroutine
 
 
 class StageWeights(NamedTuple):
-    """With the conditions folded in, and the gate's terms multiplied by −log₂ e."""
+    """What no condition changes. The gate's terms are multiplied by −log₂ e."""
 
-    analysis: np.ndarray  # (atoms, pixels)
-    synthesis: np.ndarray  # (pixels, atoms)
-    coupling: np.ndarray
-    pooling: np.ndarray  # (context, 9)
-    context_bias: np.ndarray
-    gating: np.ndarray
-    gate_bias: np.ndarray
+    analysis: Matrices  # (point, atom, line)
+    coupling: Matrices
+    pooling: np.ndarray  # (feature, 3, 3)
+    gating: Matrices
     own_weight: np.ndarray
+    synthesis: Matrices  # (point, line, atom)
+
+
+class StageSettings(NamedTuple):
+    """What the conditions set. The gate's bias is multiplied by −log₂ e."""
+
+    scale: np.ndarray
+    context_bias: np.ndarray
+    gate_bias: np.ndarray
+
+
+class Patches(NamedTuple):
+    """Where the patches and their lines lie."""
+
+    pitch: int
+    is_patch: np.ndarray  # (block, row, lane)
+    precision: np.ndarray  # likewise: 1 / gain
+    offsets: np.ndarray  # (point, line), from a patch's position
+    # Atoms have no mean, so a level near the patch's is subtracted. That keeps the integers fine.
+    level_offsets: np.ndarray  # for each line
+    level_shares: np.ndarray  # for each point
+    restored_offsets: np.ndarray  # like `offsets`, for the channels that U writes
+    from_rows: np.ndarray  # (point, row)
+
+
+class Room(NamedTuple):
+    """The memory that a sweep works in."""
+
+    recent: np.ndarray  # (block, 2, row, atom, lane): a ring of v and f
+    gathered: np.ndarray  # (feature, row, position): a ring of h + C f
+    wide: np.ndarray  # (point, atom, lane)
+    narrow: np.ndarray  # (row, feature or line, lane)
+    integers: np.ndarray
+    points: np.ndarray  # where each begins in `wide`
+    neighbours: np.ndarray  # (ROWS + 2, 3): places in `gathered`
+
+
+@subroutine
+def analyse(
+    analysis: Matrices, phases: np.ndarray, start: int, patches: Patches, room: Room
+) -> None:
+    """Writes Ω x, at each point, into the wide room."""
+    for point, share in enumerate(patches.level_shares):
+        for line, offset in enumerate(patches.level_offsets):
+            at = start + patches.offsets[point, line]
+            store(
+                room.narrow, line * LANES, load(phases, at) - share * load(phases, start + offset)
+            )
+            prefetch(phases, at + 2 * LANES)
+        multiply(analysis, point, room.narrow[0], room.integers, room.wide[point])
+
+
+@subroutine
+def activate(
+    scale: np.ndarray, block: int, patches: Patches, room: Room, recent: np.ndarray
+) -> None:
+    """From the wide room to v and 2ᶠ, in `recent`."""
+    responses, activity = recent[0], recent[1]
+    for atom in range(len(scale)):
+        sums = product(patches.from_rows.T, 0, room.wide, room.points, atom * LANES)
+        for row in range(ROWS):
+            place, at = (block * ROWS + row) * LANES, (row * len(scale) + atom) * LANES
+            u = sums[row] * (load(patches.precision, place) * scale[atom])
+            store(responses, at, sums[row] * load(patches.is_patch, place))
+            store(activity, at, u * u + 1.0)
+
+
+@subroutine
+def gather(
+    coupling: Matrices,
+    activity: np.ndarray,
+    context: np.ndarray,
+    is_patch: np.ndarray,
+    slot: int,
+    room: Room,
+) -> None:
+    """Turns one block's 2ᶠ into f, and writes h + C f into the ring, from the position `slot` on."""
+    gathered, coupled, features = room.gathered, room.narrow[0], len(room.gathered)
+    for row in range(ROWS):
+        values = activity[row]
+        for atom in range(len(values)):
+            store(values, atom * LANES, rough_log2(load(values, atom * LANES)))
+            if atom < features:
+                prefetch(context, (row * features + atom) * LANES)
+                prefetch(gathered, (atom * ROWS + row) * gathered.shape[2] + slot)
+        multiply(coupling, 0, values, room.integers, coupled)
+        for feature in range(features):
+            h = load(coupled, feature * LANES) + load(context, (row * features + feature) * LANES)
+            at = (feature * ROWS + row) * gathered.shape[2] + slot
+            store(gathered, at, h * load(is_patch, row * LANES))
+
+
+@subroutine
+def pool(
+    pooling: np.ndarray, bias: np.ndarray, start: int, pitch: int, room: Room, context: np.ndarray
+) -> None:
+    """Writes one block's new context, and its positive part into the narrow room."""
+    gathered, features, width = room.gathered, len(pooling), room.gathered.shape[2]
+    places = room.neighbours
+    for row in range(-1, ROWS + 1):
+        for column in range(-1, 2):
+            position = (start + row // ROWS * pitch + column) % (width - LANES)
+            places[row + 1, column + 1] = row % ROWS * width + position
+    for feature in range(features):
+        first = feature * ROWS * width
+        a = b = c = d = broadcast(bias[feature])
+        for column in range(3):
+            p = load(gathered, first + places[0, column])
+            q = load(gathered, first + places[1, column])
+            r = load(gathered, first + places[2, column])
+            for tap in range(3):
+                s, weight = (
+                    load(gathered, first + places[tap + 3, column]),
+                    pooling[feature, tap, column],
+                )
+                a, b, c, d = a + weight * p, b + weight * q, c + weight * r, d + weight * s
+                p, q, r = q, r, s
+        for row, h in enumerate((a, b, c, d)):
+            store(context, (row * features + feature) * LANES, h)
+            store(room.narrow[row], feature * LANES, maximum(h, 0.0))
+
+
+@subroutine
+def gate(weights: StageWeights, bias: np.ndarray, recent: np.ndarray, room: Room) -> None:
+    """From the narrow room to the odds against each gate, in the wide room."""
+    for row in range(ROWS):
+        odds, activity = room.wide[row], recent[1, row]
+        multiply(weights.gating, 0, room.narrow[row], room.integers, odds)
+        for atom in range(len(bias)):
+            own = weights.own_weight[atom] * load(activity, atom * LANES)
+            store(odds, atom * LANES, load(odds, atom * LANES) + bias[atom] - own)
+        for at in range(0, odds.size, LANES):
+            store(odds, at, rough_exp2(load(odds, at)) + 1.0)
+
+
+@subroutine
+def synthesise(
+    synthesis: Matrices,
+    responses: np.ndarray,
+    start: int,
+    patches: Patches,
+    room: Room,
+    removed: np.ndarray,
+) -> None:
+    """Adds Uᵀz to `removed`, from v and the odds in the wide room."""
+    wide, size, from_rows = room.wide, room.wide[0].size, patches.from_rows
+    for at in range(0, size, LANES):
+        a = load(responses, at) / load(wide, at)
+        b = load(responses, at + size) / load(wide, at + size)
+        c = load(responses, at + 2 * size) / load(wide, at + 2 * size)
+        d = load(responses, at + 3 * size) / load(wide, at + 3 * size)
+        for point in range(len(wide)):
+            z = from_rows[point, 0] * a + from_rows[point, 1] * b
+            store(wide, point * size + at, z + from_rows[point, 2] * c + from_rows[point, 3] * d)
+    for point in range(len(wide)):
+        multiply(synthesis, point, wide[point], room.integers, room.narrow[0])
+        for line in range(synthesis.steps.shape[1]):
+            at = start + patches.restored_offsets[point, line]
+            store(removed, at, load(removed, at) + load(room.narrow, line * LANES))
+            prefetch(removed, at + 2 * LANES)
 
 
 @kernel
 def sweep(
     weights: StageWeights,
+    settings: StageSettings,
     phases: np.ndarray,
-    offsets: np.ndarray,
-    pitch: int,
-    is_patch: np.ndarray,
-    precision: np.ndarray,
+    patches: Patches,
+    room: Room,
     context: np.ndarray,
-    recent: np.ndarray,
-    gathered: np.ndarray,
-    scratch: np.ndarray,
     removed: np.ndarray,
 ) -> None:
-    """Updates `context` (block, feature, lane) and adds Uᵀz to `removed`.
+    """Updates `context` (block, row, feature, lane) and adds Uᵀz to `removed`.
 
-    Pooling needs the next row of patches, so gating follows `lag` blocks behind analysis. What
-    it needs waits in two rings that stay in cache: `recent` holds v and f, and `gathered` holds
-    h + C f, with its first block repeated at its end so that a load may run over.
+    Pooling needs the next band of patches, so gating follows `lag` blocks behind analysis. What it
+    needs waits in two rings. The first block of `gathered` is repeated at its end, so that a load
+    may run over.
     """
-    blocks, features, atoms = len(context), context.shape[1], len(weights.analysis)
-    lag, width = len(recent) - 1, gathered.shape[1]
-    ring = width - LANES
-    atom_rows, feature_rows = np.arange(atoms) * LANES, np.arange(features) * LANES
-    neighbours = np.empty(9, np.intp)
-    gathered[:] = 0
+    blocks, lag, gathered = len(context), len(room.recent) - 1, room.gathered
+    ring, lines = gathered.shape[2] - LANES, range(0, gathered.size, gathered.shape[2])
+    for at in range(0, gathered.size, LANES):
+        store(gathered, at, broadcast(0.0))
     for block in range(blocks + lag):
-        start, slot = block * LANES, block * LANES % ring
+        slot, late = block * LANES % ring, block - lag
         if block < blocks:
-            responses, activity = recent[block % (lag + 1), 0], recent[block % (lag + 1), 1]
-            for row in range(0, atoms, ROWS):
-                sums = product(weights.analysis, row, phases, offsets, start)
-                for i in range(ROWS):
-                    store(responses, (row + i) * LANES, sums[i] * load(is_patch, start))
-            for at in range(0, atoms * LANES, LANES):
-                v = load(responses, at) * load(precision, start)
-                store(activity, at, log2(v * v + 1.0))
-            for row in range(0, features, ROWS):
-                sums = product(weights.coupling, row, activity, atom_rows, 0)
-                for i in range(ROWS):
-                    h = sums[i] + load(context, start * features + (row + i) * LANES)
-                    store(gathered, (row + i) * width + slot, h * load(is_patch, start))
+            recent = room.recent[block % (lag + 1)]
+            analyse(weights.analysis, phases, block * LANES, patches, room)
+            activate(settings.scale, block, patches, room, recent)
+            gather(weights.coupling, recent[1], context[block], patches.is_patch[block], slot, room)
         else:
-            gathered[:, slot : slot + LANES] = 0
+            for at in lines:
+                store(gathered, at + slot, broadcast(0.0))
         if slot == 0:
-            for row in range(features):
-                store(gathered, row * width + ring, load(gathered, row * width))
-        if block < lag:
-            continue
-
-        start -= lag * LANES
-        responses, activity = recent[(block + 1) % (lag + 1), 0], recent[(block + 1) % (lag + 1), 1]
-        for k in range(9):
-            neighbours[k] = (start + (k // 3 - 1) * pitch + k % 3 - 1) % ring
-        for row in range(features):
-            h = broadcast(weights.context_bias[row])
-            for k in range(9):
-                h += weights.pooling[row, k] * load(gathered, row * width + neighbours[k])
-            store(context, start * features + row * LANES, h)
-            store(scratch, row * LANES, maximum(h, 0.0))
-        for row in range(0, atoms, ROWS):
-            sums = product(weights.gating, row, scratch, feature_rows, 0)
-            for i in range(ROWS):
-                at = (row + i) * LANES
-                store(activity, at, sums[i] - weights.own_weight[row + i] * load(activity, at))
-        for row in range(atoms):
-            odds = exp2_minus_one(load(activity, row * LANES) + weights.gate_bias[row])
-            store(responses, row * LANES, load(responses, row * LANES) / (odds + 2.0))
-        add_product(weights.synthesis, responses, atom_rows, removed, offsets, start)
-
-
-@kernel
-def inherit(
-    context: np.ndarray, pitch: int, coarse: np.ndarray, coarse_pitch: int, first: int
-) -> None:
-    """Each position starts with the context of the coarser position that covers it, from `first` on."""
-    last = len(coarse) * LANES - 1
-    sources = np.empty(LANES, np.uintp)
-    flat = coarse.ravel()
-    for block in range(len(context)):
-        for lane in range(LANES):
-            row, column = divmod(block * LANES + lane, pitch)
-            at = min(first + row // 2 * coarse_pitch + column // 2, last)
-            sources[lane] = at // LANES * LANES * context.shape[1] + at % LANES
-        for feature in range(context.shape[1]):
-            for lane in range(LANES):
-                context[block, feature, lane] = flat[sources[lane] + np.uintp(feature * LANES)]
-
-
-@kernel
-def add_responses(
-    filters: np.ndarray, phases: np.ndarray, offsets: np.ndarray, context: np.ndarray
-) -> None:
-    """Adds the filters' responses on every patch to the context."""
-    feature_rows = np.arange(len(filters)) * LANES
-    for block in range(len(context)):
-        add_product(filters, phases, offsets + block * LANES, context[block], feature_rows, 0)
-
-
-@inlined
-def _move(image: np.ndarray, phases: np.ndarray, pitch: int, stride: int, is_back: bool) -> None:
-    plane, flat = np.uintp(phases.shape[1]), phases.ravel()
-    for channel in range(len(image)):
-        for row in range(image.shape[1]):
-            first = (channel * stride + row % stride) * stride * phases.shape[1]
-            line, start = image[channel, row], np.uintp(first + row // stride * pitch)
-            for column in range(len(line) // stride):
-                for phase in range(stride):
-                    at = start + np.uintp(phase) * plane + np.uintp(column)
-                    if is_back:
-                        line[stride * column + phase] = flat[at]
-                    else:
-                        flat[at] = line[stride * column + phase]
-
-
-@kernel
-def split_phases(image: np.ndarray, phases: np.ndarray, pitch: int, stride: int) -> None:
-    """Copies an image into its flattened phases."""
-    if stride == 2:  # only a constant stride is vectorised
-        _move(image, phases, pitch, 2, False)
-    else:
-        _move(image, phases, pitch, 4, False)
-
-
-@kernel
-def merge_phases(phases: np.ndarray, image: np.ndarray, pitch: int, stride: int) -> None:
-    """Copies flattened phases back into an image."""
-    if stride == 2:
-        _move(image, phases, pitch, 2, True)
-    else:
-        _move(image, phases, pitch, 4, True)
-
-
-class Level:
-    """The memory for all stages at one size, and the context that passes between them."""
-
-    def __init__(
-        self,
-        shape: tuple[int, ...],
-        patches: tuple[int, int],
-        sizes: tuple[int, int],
-        gain: np.ndarray,
-        coarser: "Level | None",
-        corner: tuple[int, int] = (0, 0),
-    ) -> None:
-        """`shape` is (channels, height, width), `patches` is (side, stride), `sizes` is (atoms,
-        context features), and `gain` is given for each patch. `corner` is where this level
-        begins, if it is only a part.
-        """
-        (atoms, features), (patch, stride) = sizes, patches
-        self.stride, self.reach = stride, (patch - stride) // 2
-        self.mirror = Mirror(shape[1:], (self.reach, self.reach))
-        self.padded = np.empty((shape[0], *self.mirror.padded_shape), np.float32)
-        self.pitch = self.padded.shape[2] // stride
-        positions = round_up(len(gain) * self.pitch)
-        plane = round_up(positions + patch // stride * self.pitch)
-        self.phases, self.removed = aligned_zeros(2, stride**2 * shape[0], plane)
-        self.offsets = self._offsets(shape[0], patch)
-        self.is_patch, self.precision = aligned_zeros(2, positions)
-        for line, values in ((self.is_patch, 1), (self.precision, 1 / gain)):
-            line[: len(gain) * self.pitch].reshape(len(gain), -1)[:, : gain.shape[1]] = values
-        lag = self.pitch // LANES + 1
-        self.recent = aligned_zeros(lag + 1, 2, atoms, LANES)
-        self.gathered = aligned_zeros(features, (2 * lag + 2) * LANES)
-        self.scratch = aligned_zeros(features, LANES)
-        self.context = aligned_zeros(positions // LANES, features, LANES)
-        if coarser:
-            inherit(
-                self.context,
-                self.pitch,
-                coarser.context,
-                coarser.pitch,
-                corner[0] // 4 * coarser.pitch + corner[1] // 4,
-            )
-
-    def _offsets(self, channels: int, patch: int) -> np.ndarray:
-        channel, row, column = np.indices((channels, patch, patch)).reshape(3, -1)
-        stride = self.stride
-        phase = (channel * stride + row % stride) * stride + column % stride
-        return phase * self.phases.shape[1] + row // stride * self.pitch + column // stride
-
-    def _place(self, planes: np.ndarray, patch: int, phases: np.ndarray) -> np.ndarray:
-        """Puts planes, which are zero outside, into `phases`; returns a small patch's offsets."""
-        reach = (patch - self.stride) // 2
-        padded = np.pad(planes, ((0, 0), (reach, reach), (reach, reach)))
-        split_phases(padded, phases, self.pitch, self.stride)
-        return self._offsets(len(planes), patch)
-
-    def inform(self, side: np.ndarray, filters: np.ndarray) -> None:
-        """Adds the responses of `filters` on a map to the context."""
-        offsets = self._place(side[None], filters.shape[1], self.phases)
-        add_responses(filters.reshape(len(filters), -1), self.phases, offsets, self.context)
-
-    def accompany(self, planes: np.ndarray, patch: int) -> None:
-        """From now on, each atom goes on over a patch of these planes."""
-        own, length = self.phases.shape
-        self.phases = aligned_zeros(own + self.stride**2 * len(planes), length)
-        offsets = self._place(planes, patch, self.phases[own:])
-        self.offsets = np.concatenate([self.offsets, own * length + offsets])
-
-    def stage(self, x: np.ndarray, weights: StageWeights) -> np.ndarray:
-        """Uᵀz, in memory that the next call uses again."""
-        split_phases(self.mirror.apply(x, out=self.padded), self.phases, self.pitch, self.stride)
-        self.removed[:] = 0
-        sweep(
-            weights, self.phases, self.offsets, self.pitch, self.is_patch, self.precision,
-            self.context, self.recent, self.gathered, self.scratch, self.removed,
-        )  # fmt: skip
-        merge_phases(self.removed, self.padded, self.pitch, self.stride)
-        return self.mirror.adjoint(self.padded)
+            for at in lines:
+                store(gathered, at + ring, load(gathered, at))
+        if late >= 0:
+            start, recent = late * LANES, room.recent[late % (lag + 1)]
+            pool(weights.pooling, settings.context_bias, start, patches.pitch, room, context[late])
+            gate(weights, settings.gate_bias, recent, room)
+            synthesise(weights.synthesis, recent[0], start, patches, room, removed)

@@ -20,21 +20,30 @@ from ..core.similar import (
 )
 from .vectors import (
     LANES,
+    Vector,
     aligned_zeros,
+    as_bits,
     broadcast,
     inlined,
     kernel,
     load,
-    minimum,
+    load_rows,
+    maximum,
+    replaced_bits,
     round_up,
+    spaced,
     store,
+    store_rows,
     total,
+    unsigned_minimum,
     where_less,
 )
 
 # Pixels outside the picture are so large that no patch which touches them can match.
 BRIGHTEST, OUTSIDE, NO_MATCH = 1e4, 1e7, 2.0**43
 PIXELS = PATCH**2
+TURN_BITS = 63  # enough for SHIFTS² / HEATS
+CHUNK = 768  # patches that race together; their distances stay in the cache
 
 
 @inlined
@@ -47,58 +56,61 @@ def _place(row: int, column: int, plane: int, pitch: int) -> int:
 
 @inlined
 def _cell_distances(
-    phases: np.ndarray, own: np.ndarray, theirs: np.ndarray, distances: np.ndarray
+    phases: np.ndarray,
+    start: int,
+    own: np.ndarray,
+    theirs: np.ndarray,
+    distances: np.ndarray,
+    at: int,
 ) -> None:
-    """For four shifts along the row at once, which share most of their loads."""
-    cells = distances.shape[1]
-    for start in range(0, cells, LANES):
+    """Of LANES cells, for all shifts along the row. Four at once share most of their loads."""
+    for first in range(0, SHIFTS, 4):
         a = b = c = d = broadcast(0.0)
         for row in range(STRIDE):
-            p, q = load(phases, start + theirs[row, 0]), load(phases, start + theirs[row, 1])
-            r = load(phases, start + theirs[row, 2])
+            p = load(phases, start + theirs[row, first])
+            q = load(phases, start + theirs[row, first + 1])
+            r = load(phases, start + theirs[row, first + 2])
             for column in range(STRIDE):
-                x, s = (
-                    load(phases, start + own[row, column]),
-                    load(phases, start + theirs[row, column + 3]),
-                )
+                x = load(phases, start + own[row, column])
+                s = load(phases, start + theirs[row, first + column + 3])
                 a, b = a + (p - x) * (p - x), b + (q - x) * (q - x)
                 c, d = c + (r - x) * (r - x), d + (s - x) * (s - x)
                 p, q, r = q, r, s
         for k, sums in enumerate((a, b, c, d)):
-            store(distances, k * cells + start, sums)
+            store(distances, (first + k) * distances.shape[1] + at, sums)
 
 
 @kernel
-def race(
-    phases: np.ndarray, pitch: int, distances: np.ndarray, winning: np.ndarray, winners: np.ndarray
-) -> None:
-    """For each heat and patch: the least distance, and the number of the shift that has it."""
+def race(phases: np.ndarray, pitch: int, distances: np.ndarray, winning: np.ndarray) -> None:
+    """For each heat and patch: the least distance as int32, with its shift's turn in the last bits."""
     plane, cells, count = phases.shape[1], distances.shape[1], winning.shape[1]
-    own, theirs = np.empty((STRIDE, STRIDE), np.intp), np.empty((STRIDE, STRIDE + 3), np.intp)
+    own = np.empty((STRIDE, STRIDE), np.intp)
+    theirs = np.empty((STRIDE, len(distances) + 3), np.intp)
     for row, column in np.ndindex(own.shape):
         own[row, column] = _place(row + FARTHEST, column + FARTHEST, plane, pitch)
-    for down in range(SHIFTS):
-        for first in range(0, SHIFTS, 4):
+    for first in range(0, count, CHUNK):
+        length = min(CHUNK, count - first)
+        for down in range(SHIFTS):
             for row, column in np.ndindex(theirs.shape):
-                theirs[row, column] = _place(row + down, column + first, plane, pitch)
-            _cell_distances(phases, own, theirs, distances)
-            for across in range(first, min(first + 4, SHIFTS)):
+                theirs[row, column] = _place(row + down, column, plane, pitch)
+            for start in range(0, length + pitch + 1, LANES):
+                _cell_distances(phases, first + start, own, theirs, distances, start)
+            for across in range(SHIFTS):
                 if max(abs(down - FARTHEST), abs(across - FARTHEST)) < NEAREST:
                     continue
-                shift = down * SHIFTS + across
-                for start in range(0, count, LANES):
-                    cell, at = (across - first) * cells + start, shift % HEATS * count + start
+                turn, heat = divmod(down * SHIFTS + across, HEATS)
+                for start in range(0, length, LANES):
+                    cell, at = across * cells + start, heat * count + first + start
                     upper = load(distances, cell) + load(distances, cell + 1)
-                    both = upper + load(distances, cell + pitch) + load(distances, cell + pitch + 1)
-                    best = load(winning, at)
-                    store(winners, at, where_less(both, best, shift, load(winners, at)))
-                    store(winning, at, minimum(both, best))
+                    lower = load(distances, cell + pitch) + load(distances, cell + pitch + 1)
+                    entry = replaced_bits(as_bits(upper + lower), TURN_BITS, turn)
+                    store(winning, at, unsigned_minimum(entry, load(winning, at)))
 
 
 @kernel
-def rank(winning: np.ndarray, winners: np.ndarray, shifts: np.ndarray) -> None:
-    """Fills `shifts` (patch, match) with the best winners; those that do not exist stay as they are."""
-    count, ranks = winning.shape[1], np.empty(LANES, np.float32)
+def rank(winning: np.ndarray, shifts: np.ndarray) -> None:
+    """Fills `shifts` (patch, heat) with the winners, best first, or −1 for heats that have none."""
+    count, ranks, bits = winning.shape[1], np.empty(LANES, np.float32), winning.view(np.int32)
     for start in range(0, count, LANES):
         for heat in range(HEATS):
             own, better = load(winning, heat * count + start), broadcast(0.0)
@@ -108,89 +120,94 @@ def rank(winning: np.ndarray, winners: np.ndarray, shifts: np.ndarray) -> None:
                 better += where_less(load(winning, other * count + start), own, 1.0, 0.0)
             store(ranks, 0, better)
             for lane in range(LANES):
-                if ranks[lane] < MATCHES and winning[heat, start + lane] < NO_MATCH:
-                    shifts[start + lane, int(ranks[lane])] = winners[heat, start + lane]
+                patch = np.uintp(start + lane)
+                shift = (bits[heat, patch] & TURN_BITS) * HEATS + heat
+                exists = winning[heat, patch] < NO_MATCH
+                shifts[patch, np.uint8(ranks[lane])] = shift if exists else -1
 
 
 @inlined
-def _copy_patch(picture: np.ndarray, top: int, left: int, patches: np.ndarray, k: int) -> None:
-    for row in range(PATCH):
-        for column in range(PATCH):
-            patches[k, row * PATCH + column] = picture[np.uintp(top + row), np.uintp(left + column)]
+def _patch_part(picture: np.ndarray, corner: int, part: int) -> Vector:
+    """LANES pixels of a patch, from the pixel `part` on."""
+    return load_rows(picture, corner + part // PATCH * picture.shape[1], picture.shape[1])
 
 
 @inlined
-def _remove_mean(patches: np.ndarray, k: int) -> None:
+def _copy_without_mean(picture: np.ndarray, corner: int, patches: np.ndarray, k: int) -> None:
     sums = broadcast(0.0)
-    for at in range(k * PIXELS, (k + 1) * PIXELS, LANES):
-        sums += load(patches, at)
-    for at in range(k * PIXELS, (k + 1) * PIXELS, LANES):
-        store(patches, at, load(patches, at) - total(sums) / PIXELS)
+    for part in range(0, PIXELS, LANES):
+        sums += _patch_part(picture, corner, part)
+    mean = total(sums) / np.float32(PIXELS)
+    for part in range(0, PIXELS, LANES):
+        store(patches, k * PIXELS + part, _patch_part(picture, corner, part) - mean)
 
 
 @inlined
-def _regress(patches: np.ndarray, system: np.ndarray, mix: np.ndarray) -> None:
-    """The ridge regression of the last patch on the others, by elimination on a symmetric system."""
+def _write_system(patches: np.ndarray, first: int, systems: np.ndarray, lane: int) -> None:
+    """The products of a group's patches with each other, as one lane of `systems`."""
     for i in range(MATCHES):
         for j in range(i, MATCHES + 1):
             sums = broadcast(0.0)
-            for at in range(0, PIXELS, LANES):
+            for at in range(first * PIXELS, (first + 1) * PIXELS, LANES):
                 sums += load(patches, i * PIXELS + at) * load(patches, j * PIXELS + at)
-            system[i, j] = total(sums)
-        system[i, i] += RIDGE
+            systems[i, np.uintp(j), lane] = total(sums)
+
+
+@inlined
+def _regress(systems: np.ndarray, mixes: np.ndarray) -> None:
+    """In each lane, the ridge regression of the last patch on the others, by elimination."""
+    width = (MATCHES + 1) * LANES
     for k in range(MATCHES):
-        system[k, k] = 1 / max(system[k, k], RIDGE)
+        inverse = 1.0 / (maximum(load(systems, k * width + k * LANES), 0.0) + RIDGE)
+        store(systems, k * width + k * LANES, inverse)
         for i in range(k + 1, MATCHES):
-            factor = system[k, i] * system[k, k]
-            for j in range(i, MATCHES + 1):
-                system[i, np.uintp(j)] -= factor * system[k, np.uintp(j)]
+            factor = load(systems, k * width + i * LANES) * inverse
+            for j in range(i * LANES, width, LANES):
+                rest = load(systems, i * width + j) - factor * load(systems, k * width + j)
+                store(systems, i * width + j, rest)
     for k in range(MATCHES - 1, -1, -1):
-        rest = system[k, MATCHES]
-        for j in range(k + 1, MATCHES):
-            rest -= system[k, j] * mix[j]
-        mix[k] = rest * system[k, k]
+        rest = load(systems, k * width + MATCHES * LANES)
+        for j in range((k + 1) * LANES, MATCHES * LANES, LANES):
+            rest -= load(systems, k * width + j) * load(mixes, j)
+        store(mixes, k * LANES, rest * load(systems, k * width + k * LANES))
 
 
 @kernel
 def add_companions(
-    pilot: np.ndarray, removed: np.ndarray, shifts: np.ndarray, sums: np.ndarray
+    pilot: np.ndarray, removed: np.ndarray, corners: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Adds what each patch's matches say to `sums`."""
-    pilots, removals = (
-        np.empty((MATCHES + 1, PIXELS), np.float32),
-        np.empty((MATCHES, PIXELS), np.float32),
-    )
-    system, mix = np.empty((MATCHES, MATCHES + 1), np.float32), np.empty(MATCHES, np.float32)
-    found = np.empty((COMPANIONS, PATCH, PATCH), np.float32)
-    for cell_row, cell_column in np.ndindex(shifts.shape[:2]):
-        top, left = STRIDE * cell_row, STRIDE * cell_column
-        _copy_patch(pilot, top, left, pilots, MATCHES)
-        _remove_mean(pilots, MATCHES)
-        for k in range(MATCHES):
-            shift = shifts[cell_row, cell_column, k]
-            if shift < 0:
-                pilots[k], removals[k] = 0, 0
-                continue
-            row, column = top + shift // SHIFTS - FARTHEST, left + shift % SHIFTS - FARTHEST
-            _copy_patch(pilot, row, column, pilots, k)
-            _copy_patch(removed, row, column, removals, k)
-            _remove_mean(pilots, k)
-        _regress(pilots, system, mix)
-        for at in range(0, PIXELS, LANES):
-            a = b = broadcast(0.0)
-            c = d = 0.0 - load(pilots, MATCHES * PIXELS + at)
-            for k in range(MATCHES):
-                removal, patch = load(removals, k * PIXELS + at), load(pilots, k * PIXELS + at)
-                a, b = a + mix[k] * removal, b + removal * (1 / MATCHES)
-                c, d = c + mix[k] * patch, d + patch * (1 / MATCHES)
-            for plane, values in enumerate((a, b, c, d)):
-                store(found, plane * PIXELS + at, values)
-        for plane in range(COMPANIONS):
-            for row in range(PATCH):
-                for column in range(PATCH):
-                    sums[plane, np.uintp(top + row), np.uintp(left + column)] += found[
-                        plane, row, column
-                    ]
+    """Adds what each patch's matches say to `sums`. `corners` is (patch, MATCHES + 1): where the
+    matches begin in the flattened picture, or −1, and last where the patch does.
+    """
+    size, width = MATCHES + 1, pilot.shape[1]
+    patches = np.empty((LANES * size, PIXELS), np.float32)
+    systems = np.zeros((MATCHES, size, LANES), np.float32)
+    mixes = np.empty((MATCHES, LANES), np.float32)
+    for start in range(0, len(corners), LANES):
+        groups = corners[start : start + LANES]
+        for lane in range(len(groups)):
+            for k in range(size):
+                if groups[lane, k] >= 0:
+                    _copy_without_mean(pilot, groups[lane, k], patches, lane * size + k)
+                else:
+                    for part in range(0, PIXELS, LANES):
+                        store(patches, (lane * size + k) * PIXELS + part, broadcast(0.0))
+            _write_system(patches, lane * size, systems, lane)
+        _regress(systems, mixes)
+        for lane in range(len(groups)):
+            for part in range(0, PIXELS, LANES):
+                at = lane * size * PIXELS + part
+                a = b = broadcast(0.0)
+                c = d = 0.0 - load(patches, at + MATCHES * PIXELS)
+                for k in range(MATCHES):
+                    if groups[lane, k] >= 0:
+                        removal = _patch_part(removed, groups[lane, k], part)
+                        patch, mix = load(patches, at + k * PIXELS), mixes[k, lane]
+                        a, b = a + mix * removal, b + removal * (1 / MATCHES)
+                        c, d = c + mix * patch, d + patch * (1 / MATCHES)
+                for plane, values in enumerate((a, b, c, d)):
+                    at = plane * pilot.size + groups[lane, MATCHES] + part // PATCH * width
+                    store_rows(sums, at, width, load_rows(sums, at, width) + values)
 
 
 def matches(pilot: np.ndarray) -> np.ndarray:
@@ -203,23 +220,28 @@ def matches(pilot: np.ndarray) -> np.ndarray:
     padded = np.pad(pilot.clip(-BRIGHTEST, BRIGHTEST), widths, constant_values=OUTSIDE)
     cells = padded.reshape(len(padded) // STRIDE, STRIDE, -1, STRIDE).transpose(1, 3, 0, 2)
     pitch = cells.shape[3]
-    count = round_up((rows - 1) * pitch)
-    distances = aligned_zeros(4, round_up(count + pitch + 1))
-    phases = aligned_zeros(STRIDE**2, round_up(cells[0, 0].size + 3 * LANES + pitch, 32) + 16)
+    count = spaced((rows - 1) * pitch)
+    distances = aligned_zeros(round_up(SHIFTS, 4), spaced(CHUNK + pitch + 1))
+    phases = aligned_zeros(STRIDE**2, spaced(cells[0, 0].size + 5 * LANES + pitch))
     phases[:, : cells[0, 0].size] = cells.reshape(STRIDE**2, -1)
-    winning, winners = aligned_zeros(2, HEATS, count)
+    winning = aligned_zeros(HEATS, count)
     winning += NO_MATCH
-    race(phases, pitch, distances, winning, winners)
-    shifts = np.full((count, MATCHES), -1, np.int32)
-    rank(winning, winners, shifts)
-    return shifts[: (rows - 1) * pitch].reshape(rows - 1, pitch, MATCHES)[:, : columns - 1]
+    race(phases, pitch, distances, winning.view(np.int32))
+    shifts = np.empty((count, HEATS), np.int32)
+    rank(winning, shifts)
+    return shifts[: (rows - 1) * pitch].reshape(-1, pitch, HEATS)[:, : columns - 1, :MATCHES]
 
 
 def companions(pilot: np.ndarray, data: np.ndarray) -> np.ndarray:
     """(COMPANIONS, height, width): what the matches say, averaged where patches overlap."""
     pilot = np.ascontiguousarray(pilot)
     sums = np.zeros((COMPANIONS, *pilot.shape), np.float32)
-    add_companions(pilot, data - pilot, np.ascontiguousarray(matches(pilot)), sums)
+    places = np.arange(pilot.size).reshape(pilot.shape)
+    own, shifts = places[:-STRIDE:STRIDE, :-STRIDE:STRIDE, None], matches(pilot)
+    reach = np.arange(-FARTHEST, FARTHEST + 1)
+    theirs = own + np.add.outer(reach * pilot.shape[1], reach).ravel()[shifts]
+    corners = np.dstack([np.where(shifts < 0, -1, theirs), own]).reshape(-1, MATCHES + 1)
+    add_companions(pilot, data - pilot, corners, sums)
     sums[:, STRIDE:-STRIDE] /= 2
     sums[..., STRIDE:-STRIDE] /= 2
     return sums.clip(-LIMIT, LIMIT, out=sums)

@@ -13,7 +13,8 @@ from helpers import noisy, photo, psnr
 from scipy.ndimage import gaussian_filter
 
 import sparsestudio as ss
-from sparsestudio.engine.core.image import Image
+from sparsestudio.engine.core.image import OUTLIER, Image
+from sparsestudio.engine.models.cascade.adapters import DENOISERS
 from sparsestudio.engine.models.cascade.inference import TrainedNetwork
 from sparsestudio.engine.models.cascade.model import Cascade
 from sparsestudio.engine.models.cascade.structure import LAYOUTS, Layout
@@ -21,6 +22,7 @@ from sparsestudio.engine.models.cascade.training import learning
 from sparsestudio.engine.restoration import Restoration
 from sparsestudio.engine.tasks.deblur import Deblur
 from sparsestudio.engine.tasks.denoise import Denoise
+from sparsestudio.engine.tasks.observation import FAINTEST
 from sparsestudio.engine.tasks.upscale import Upscale
 from sparsestudio.files import library
 
@@ -67,7 +69,12 @@ def in_pytorch(layout, weights, batch, torch):
 
 
 @pytest.mark.parametrize(
-    ("name", "layout"), [*((name, None) for name in NETWORKS), ("upscale", RELEASED["upscale"])]
+    ("name", "layout"),
+    [
+        *((name, None) for name in NETWORKS),
+        ("upscale", RELEASED["upscale"]),
+        ("grey", LAYOUTS["grey"]),
+    ],
 )
 def test_the_kernels_compute_what_pytorch_trains(name, layout, torch):
     trained = (
@@ -87,13 +94,37 @@ def test_the_kernels_compute_what_pytorch_trains(name, layout, torch):
 
         return function and of_last
 
-    *_, result = trained.run(
-        batch.start[1].numpy(), batch.unit[1].item(), batch.conditions[1].numpy(),
-        last(batch.gain), last(batch.known), on_arrays(batch.projection),
-        misfit_of=on_arrays(batch.misfit),
-    )  # fmt: skip
-    assert (expected - batch.start[1]).abs().max() > 0.01
-    assert np.allclose(result, expected.numpy(), atol=2e-4)
+    def errors(is_rough):
+        *_, result = trained.run(
+            batch.start[1].numpy(), batch.unit[1].item(), batch.conditions[1].numpy(),
+            last(batch.gain), last(batch.known), on_arrays(batch.projection),
+            misfit_of=on_arrays(batch.misfit), is_rough=is_rough,
+        )  # fmt: skip
+        return result() - expected.numpy()
+
+    change = (expected - batch.start[1]).numpy()
+    assert abs(change).max() > 0.01
+    # Rounding to 16 bits leaves under a thousandth of the change, and the denoisers' 8 bits three
+    # thousandths. A slip in a formula leaves several hundredths.
+    assert errors(is_rough=False).std() < 0.003 * change.std()
+    assert abs(errors(is_rough=False)).max() < 1e-3
+    if name in DENOISERS.values():
+        assert errors(is_rough=True).std() < 0.01 * change.std()
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("edge", [1e4, OUTLIER / FAINTEST])
+def test_faint_noise_is_treated_alike_beside_a_huge_edge(name, edge, rng):
+    network = library.load("cascade").networks[name]
+    flat = rng.standard_normal((network.layout.channels, 16, 256), np.float32)
+    stepped = flat + np.float32(edge) * (np.arange(256) >= 248)
+    conditions = np.zeros(network.layout.conditions)
+    plain, beside = (
+        [*network.run(each, 1, conditions, is_rough=name in DENOISERS.values())][-1]()
+        for each in (flat, stepped)
+    )
+    assert np.isfinite(beside).all()
+    assert (beside - plain)[..., :64].std() < 0.2  # float32 itself is then good to 0.02
 
 
 @pytest.mark.parametrize("name", ["grey", "deblur"])

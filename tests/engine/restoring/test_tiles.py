@@ -71,4 +71,5 @@ def test_four_tiles_meet_without_a_step_that_one_tile_would_not_have(task, model
     difference = in_tiles_of(SEAM) - in_tiles_of(SIDE)
     steps = [each[SEAM] - each[SEAM - 1] for each in (difference, difference.T)]
     assert used == [4, 1]
-    assert np.abs(steps).mean() < 0.5  # grey levels; with no margins it is 2.7 or more
+    steps = np.abs(steps).clip(0, 20)  # rounding may move a pixel of depth to the other surface
+    assert steps.mean() < 0.5  # grey levels; with no margins it is 2.7 or more

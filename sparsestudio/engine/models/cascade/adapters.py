@@ -7,7 +7,6 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.image import Window
 from ...core.runs import last_of
 from ...measuring.noise import Noise
 from ...restoring.degradations import Blur, Degradation, Identity, Mask, Shrink
@@ -19,7 +18,8 @@ from .inference import TrainedNetwork
 from .structure import CLEAN_UNIT, DEPTH_UNIT, depth_conditions, noise_conditions
 from .upscaling import upscaled
 
-FINE_MARGIN = 16  # around a tile, for the finest level of a denoiser
+# Around a tile, for a denoiser's finest levels. With less, a noisy sky loses over 0.02 dB to seams.
+FINE_MARGINS = {1: (16,), 3: (12, 24)}
 NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little more
 POLISHING_SIGMA = 4.5  # times the noise: where splitting takes over from the deblurring network
 DENOISERS = {1: "grey", 3: "colour"}  # by the number of channels
@@ -48,15 +48,19 @@ class Adapter(Generic[D]):
             raise InputError(f"This cascade is for another task: it has no {name} network.")
         return self.networks[name]
 
-    def denoised(
-        self, noisy: np.ndarray, noise: Noise, core: Window | None = None
-    ) -> Iterator[np.ndarray]:
-        """The picture after each stage of the grey or the colour denoiser."""
+    def denoising(
+        self, noisy: np.ndarray, noise: Noise, **shortcuts: Any
+    ) -> Iterator[Callable[[], np.ndarray]]:
+        """The stages of the grey or the colour denoiser; `shortcuts` go to its `run`."""
         unit, conditions = noise_conditions(
             noise.bands, noise.compressed + 0 * noise.bands, noise.directions, np
         )
         network = self.network(DENOISERS[len(noisy)])
-        return network.run(noisy, unit.item(), conditions, noise.gain_map(noisy[0]), core=core)
+        return network.run(noisy, unit.item(), conditions, noise.gain_map(noisy[0]), **shortcuts)
+
+    def denoised(self, noisy: np.ndarray, noise: Noise) -> Iterator[np.ndarray]:
+        """The whole picture after each of those stages."""
+        return (picture() for picture in self.denoising(noisy, noise))
 
 
 class DenoiseAdapter(Adapter[Identity]):
@@ -67,11 +71,12 @@ class DenoiseAdapter(Adapter[Identity]):
 
     def pictures(self, problem: Problem) -> Pictures:
         y, noise = problem.observed, problem.noise
-        rows, columns = (
-            slice(max(first - FINE_MARGIN, 0), -(-last // 8) * 8 + FINE_MARGIN)
-            for first, last, _ in map(slice.indices, problem.wanted, y.shape[1:])
+        if not noise:
+            return iter([y])
+        # What 8 bits change is a small share of the noise here. Other tasks would show it.
+        return self.denoising(
+            y, noise, core=problem.wanted, margins=FINE_MARGINS[len(y)], is_rough=True
         )
-        return self.denoised(y, noise, (rows, columns)) if noise else iter([y])
 
 
 class InpaintAdapter(Adapter[Mask]):
@@ -88,7 +93,7 @@ class InpaintAdapter(Adapter[Mask]):
         ):
             yield x
         if noise:
-            yield from split(self.denoised, x, y, mask, noise, 2 * noise.sigma, rounds=4)
+            yield from split(self.denoised, x(), y, mask, noise, 2 * noise.sigma, rounds=4)
 
 
 class UpscaleAdapter(Adapter[Shrink]):
@@ -123,7 +128,7 @@ class DeblurAdapter(Adapter[Blur]):
             yield x
         if DENOISERS[len(y)] in self.networks:
             first_sigma = POLISHING_SIGMA * assumed_sigma(noise)
-            yield from split(self.denoised, x, y, blur, noise, first_sigma, rounds=2)
+            yield from split(self.denoised, x(), y, blur, noise, first_sigma, rounds=2)
 
 
 class DepthAdapter(Adapter[Sampling]):
@@ -148,7 +153,7 @@ class DepthAdapter(Adapter[Sampling]):
             np.concatenate([start, guide * (unit / CLEAN_UNIT)]), unit, conditions, None,
             sampling.nearness(), lambda x: sampling.lifted(sampling.apply(x)),
         )  # fmt: skip
-        yield from (picture[:1] for picture in pictures)
+        yield from (picture()[:1] for picture in pictures)
 
 
 ADAPTERS: dict[str, type[Adapter[Any]]] = {

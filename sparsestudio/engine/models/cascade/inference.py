@@ -1,18 +1,21 @@
 """Running one of a cascade's networks on a tile."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.image import Window
+from ...core.image import EVERYTHING, Window
 from ...core.patches import zero_mean_basis
 from ...core.pyramid import double, halve
 from .structure import SIDE_PATCH, Layout, modulation
 
 if TYPE_CHECKING:
     from ...kernels.cascade import StageWeights
+
+TO_EXPONENT = -np.log2(np.e).item()  # sigmoid(x) = 1 / (1 + 2^(this × x))
 
 
 def pixel_atoms(layout: Layout, coefficients: np.ndarray) -> np.ndarray:
@@ -24,39 +27,51 @@ def pixel_atoms(layout: Layout, coefficients: np.ndarray) -> np.ndarray:
     return atoms.reshape(stages, count, channels, patch, patch)
 
 
-def _conditioned(
-    layout: Layout, weights: Mapping[str, np.ndarray], conditions: tuple[float, ...], channels: int
-) -> list[tuple["StageWeights", float, float, np.ndarray]]:
-    """Each stage's weights, λ, m and trusts. Grey needs only colour atoms' brightness."""
+def _stage_weights(
+    layout: Layout, weights: Mapping[str, np.ndarray], channels: int, is_rough: bool
+) -> list["StageWeights"]:
+    """The weights as the kernels take them. Grey needs only colour atoms' brightness."""
     from ...kernels.cascade import StageWeights
+    from ...kernels.integers import in_bytes, in_pairs
+    from ...kernels.toom_cook import filters_at_points
 
-    modulated = modulation(weights, np.array(conditions, "f4"), np)
-    scale, gate_bias, context_bias, pull, trust = modulated
-    analysis, synthesis = (
-        pixel_atoms(layout, weights[name])[:, :, :count].reshape(layout.stages, layout.atoms, -1)
-        for name, count in (("analysis", channels), ("synthesis", min(channels, layout.restored)))
-    )
-    to_exponent = -np.log2(np.e).item()
-    atoms = list(analysis)
+    rounded = in_bytes if is_rough else in_pairs
+    at_points = partial(filters_at_points, stride=layout.stride)
+    atoms = pixel_atoms(layout, weights["analysis"])[:, :, :channels]
+    analysis = list(map(at_points, atoms))
     for back in range(-layout.coupled, 0):
-        atoms[back] = np.hstack([atoms[back], weights["likeness"][back]])
-    folded = (
-        [each * scales[:, None] for each, scales in zip(atoms, scale, strict=True)],
-        (synthesis * layout.synthesis_scale / scale[..., None]).swapaxes(1, 2),
-        weights["coupling"],
-        weights["pooling"].reshape(layout.stages, layout.context, 9),
-        context_bias,
-        weights["gating"] * to_exponent,
-        gate_bias * to_exponent,
-        weights["own_weight"] * to_exponent,
-    )
-    stages = [
-        StageWeights(*(np.array(array, np.float32, order="C") for array in arrays))
-        for arrays in zip(*folded, strict=True)
+        filters = weights["likeness"][back].reshape(layout.atoms, -1, SIDE_PATCH, SIDE_PATCH)
+        filters = np.pad(filters, [(0, 0), (0, 0), [(layout.patch - SIDE_PATCH) // 2] * 2, (0, 0)])
+        analysis[back] = np.concatenate([analysis[back], at_points(filters)], axis=2)
+    synthesis = pixel_atoms(layout, weights["synthesis"] * layout.synthesis_scale)
+    synthesis = synthesis[:, :, : min(channels, layout.restored)]
+    return [
+        StageWeights(
+            in_pairs(analysis[index]),
+            rounded(weights["coupling"][index, None]),
+            _plain(weights["pooling"][index]),
+            rounded(weights["gating"][index, None] * TO_EXPONENT),
+            _plain(weights["own_weight"][index] * TO_EXPONENT),
+            in_pairs(at_points(synthesis[index]).swapaxes(1, 2)),
+        )
+        for index in range(layout.stages)
     ]
-    trust = trust[:, : channels if layout.deconvolves else None, None, None]
-    steps = pull[:, 0].tolist(), weights["momentum"].tolist(), trust
-    return list(zip(stages, *steps, strict=True))
+
+
+def _plain(array: np.ndarray) -> np.ndarray:
+    """numba would compile a kernel again for an array that is read-only or strided."""
+    return np.array(array, np.float32, order="C")
+
+
+def _around(core: Window, margin: float, size: int, shape: tuple[int, ...]) -> Window:
+    """A core with its margin, in a picture of that `shape` whose pixels are `size` times as wide.
+    The edges are multiples of 4.
+    """
+    spans = (part.indices(side * size)[:2] for part, side in zip(core, shape, strict=True))
+    return tuple(
+        slice(max(first - margin, 0) // (4 * size) * 4, -(-(last + margin) // (4 * size)) * 4)
+        for first, last in spans
+    )
 
 
 class TrainedNetwork:
@@ -64,7 +79,7 @@ class TrainedNetwork:
 
     def __init__(self, layout: Layout, weights: Mapping[str, np.ndarray]) -> None:
         self.layout, self.weights = layout, weights
-        self._conditioned = lru_cache(8)(partial(_conditioned, layout, weights))
+        self._stage_weights = cache(partial(_stage_weights, layout, weights))
 
     def run(
         self,
@@ -74,22 +89,27 @@ class TrainedNetwork:
         gain: np.ndarray | None = None,
         known: np.ndarray | None = None,
         projection: Callable[[np.ndarray], np.ndarray] | None = None,
-        core: Window | None = None,
+        core: Window = EVERYTHING,
+        margins: Sequence[int] = (),
         misfit_of: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
-    ) -> Iterator[np.ndarray]:
-        """The picture after each stage. `projection` projects a change onto what is observed exactly.
+        is_rough: bool = False,
+    ) -> Iterator[Callable[[], np.ndarray]]:
+        """After each stage, a function that makes the picture.
 
-        The coarse levels reach far and cost little; the finest can be held to a `core`, whose
-        edges are multiples of 8.
+        `projection` projects a change onto what is observed exactly. If only a `core` is wanted, the
+        levels keep to `margins` around it, from the finest on; coarser ones see everything, as they
+        reach far and cost little. With `is_rough`, 8 bits steer the gates.
         """
-        from ...kernels.cascade import Level
+        from ...kernels.cascade import StageSettings
+        from ...kernels.level import Level, advance
         from ...kernels.matching import companions
 
         layout, (channels, height, width) = self.layout, start.shape
         widths = ((0, 0), (0, -height % layout.multiple), (0, -width % layout.multiple))
 
         def padded(array: np.ndarray) -> np.ndarray:
-            return np.pad(array, widths[-array.ndim :], "symmetric")
+            is_whole = height % layout.multiple == width % layout.multiple == 0
+            return array if is_whole else np.pad(array, widths[-array.ndim :], "symmetric")
 
         def cropped(array: np.ndarray) -> np.ndarray:
             return array[:, :height, :width]
@@ -99,49 +119,67 @@ class TrainedNetwork:
             return padded(projection(cropped(change)))
 
         ones = np.ones((height, width), np.float32)
-        data = (start - start.mean(axis=(1, 2), keepdims=True)) / unit
+        data = _plain((start - start.mean(axis=(1, 2), keepdims=True)) / unit)
         pyramid = [[padded(ones if array is None else array) for array in (data, gain, known)]]
         for _ in layout.levels[1:]:
             data, gain, known = map(halve, pyramid[-1])
             pyramid.append([data * 2, gain, known])  # white noise keeps its deviation of 1
 
-        stages = enumerate(self._conditioned(tuple(conditions.tolist()), channels))
-        first_coupled = layout.stages - layout.coupled
-        level, change = None, None
+        stages = self._stage_weights(channels, is_rough)
+        scales, gate_biases, context_biases, pulls, trusts = map(
+            _plain, modulation(self.weights, _plain(conditions), np)
+        )
+        trusts = trusts[:, : channels if layout.deconvolves else None, None, None]
+
+        def picture(change: np.ndarray, part: Window) -> np.ndarray:
+            whole = start.copy()
+            changed = whole[:, *part]
+            changed += change[:, : changed.shape[1], : changed.shape[2]] * unit
+            return whole
+
+        indices, first_coupled = iter(range(layout.stages)), layout.stages - layout.coupled
+        sizes = layout.atoms, layout.context, min(channels, layout.restored)
+        level, part, change = None, EVERYTHING, np.zeros_like(pyramid[-1][0])
         for count, side_filters in zip(layout.levels, self.weights["side"], strict=True):
             data, gain, known = pyramid.pop()
-            change = np.zeros_like(data) if change is None else double(change, np) / 2
-            part = (not pyramid and core) or (slice(0, None), slice(0, None))
-            data, gain, known, change = (each[..., *part] for each in (data, gain, known, change))
-            previous = change
-            sizes = (layout.atoms, layout.context)
-            corner = (part[0].start, part[1].start)
+            halvings, coarser, outer = len(pyramid), level, part
+            margin = margins[halvings] if halvings < len(margins) else height + width
+            part = _around(core, margin, 2**halvings, gain.shape)
+            data, gain, known = _plain(data[:, *part]), gain[part], known[part]
             of_patches = halve(gain) if layout.stride == 2 else halve(halve(gain))
-            level = Level(
-                data.shape, (layout.patch, layout.stride), sizes, of_patches, level, corner
-            )
+            level = Level(channels, (layout.patch, layout.stride), sizes, of_patches)
+            if coarser:
+                top, left = (
+                    own.start - 2 * other.start for own, other in zip(part, outer, strict=True)
+                )
+                level.inherit(coarser, (top, left))
+                change = (
+                    double(change, np)[:, top : top + len(gain), left : left + gain.shape[1]] / 2
+                )
+            previous = change = _plain(change) if coarser else np.zeros_like(data)
             if (side := np.log(gain) + 1 - known).any():
                 level.inform(side, side_filters)
-            for _ in range(count):
-                index, (weights, pull, momentum, trust) = next(stages)
+            for index in islice(indices, count):
                 if index == first_coupled:
                     planes = companions(data[0] + change[0], data[0])
                     level.accompany(planes, SIDE_PATCH)
-                removed = level.stage(data + change, weights)
+                settings = StageSettings(
+                    scales[index], context_biases[index], gate_biases[index] * TO_EXPONENT
+                )
+                removed = level.stage(data + change, stages[index], settings)
                 if index >= first_coupled:
-                    removed[0] -= np.einsum("kyx,kyx->yx", trust, planes)
-                if misfit_of and not pyramid:
-                    misfit = misfit_of(change, trust)
+                    removed[0] -= np.einsum("kyx,kyx->yx", trusts[index], planes)
+                if misfit_of and not halvings:
+                    misfit = misfit_of(change, trusts[index])
                 else:
                     misfit = layout.misfit(
-                        change, known, projection and padded_projection, len(pyramid), np
+                        change, known, projection and padded_projection, halvings, np
                     )
-                step = momentum * (change - previous) - removed - pull * misfit
-                change, previous = change + step, change
-                picture = start if pyramid else start.copy()
-                if not pyramid:
-                    changed = picture[:, *part]
-                    changed += change[:, : changed.shape[1], : changed.shape[2]] * unit
-                yield picture
-        if projection and change is not None and not layout.guide_atoms:
-            yield start + (cropped(change) - projection(cropped(change))) * unit
+                advance(
+                    change.ravel(), previous.ravel(), self.weights["momentum"][index],
+                    np.asarray(misfit, np.float32).ravel(), pulls[index, 0], removed.ravel(),
+                )  # fmt: skip
+                change, previous = removed, change
+                yield (lambda: start) if halvings else partial(picture, change, part)
+        if projection and not layout.guide_atoms:
+            yield partial(picture, cropped(change) - projection(cropped(change)), part)

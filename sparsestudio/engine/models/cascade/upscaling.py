@@ -30,8 +30,8 @@ def upscaled(
     rows, columns = (_from_fourfold(*shrink.spacing(axis)) for axis in (0, 1))
     slopes = shrink.start(_colour_slopes(y))
 
-    def picture(fine: np.ndarray) -> np.ndarray:
-        x = smooth + slopes * (rows @ fine[0] @ columns.T - smooth[0])
+    def picture(fine: Callable[[], np.ndarray]) -> np.ndarray:
+        x = smooth + slopes * (rows @ fine()[0] @ columns.T - smooth[0])
         misfit = shrink.misfit(x, y)
         return shrink.pull(x, y + misfit - misfit.clip(-MOST_MISFIT, MOST_MISFIT), EXACT)
 
