@@ -3,6 +3,7 @@ import os
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # On a busy machine, PyTorch's threads would spin for minutes while they wait for each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ["SPARSESTUDIO_GPU"] = "0"  # the tests are of the kernels, on any machine
 
 import numpy as np
 import pytest

@@ -12,7 +12,8 @@ from ...restoring.degradations import Degradation, Identity
 from ...restoring.problem import Estimate, Problem
 from ..model import SparseModel, silenced
 from .adapters import DENOISERS, adapter_for
-from .inference import TrainedNetwork, pixel_atoms
+from .gpu import GpuNetwork
+from .inference import pixel_atoms
 from .structure import Layout, fits
 
 
@@ -29,7 +30,7 @@ class Cascade(SparseModel):
             weights = {key: self.arrays[f"{name}.{key}"] for key in layout.shapes}
             if not fits(layout, name) or {k: w.shape for k, w in weights.items()} != layout.shapes:
                 raise InputError(f"its {name} network does not match its own description.")
-            self.networks[name] = TrainedNetwork(layout, weights)
+            self.networks[name] = GpuNetwork(layout, weights)
         self.usual_kind = (
             Identity.kind if record["shown"] in DENOISERS.values() else record["shown"]
         )

@@ -1,6 +1,6 @@
-"""A cascade's network in PyTorch, for training. `model` computes the same thing with numba."""
+"""A cascade's network in PyTorch, for training and for GPUs. `inference` computes the same with numba."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ....core.image import Window
 from ....core.patches import zero_mean_basis
 from ....core.pyramid import double, halve
 from ..structure import CLEAN_UNIT, SIDE_PATCH, Layout, modulation
@@ -73,10 +74,12 @@ def stage(
 
     Responses and context have their channels last.
     """
-    reach, side = (analysis.shape[-1] - 1) * stride // 2, x.shape[-1]
-    lines = mirrored(torch.arange(-reach, side + reach, device=x.device), side)
+    reach = (analysis.shape[-1] - 1) * stride // 2
+    rows, columns = [
+        mirrored(torch.arange(-reach, side + reach, device=x.device), side) for side in x.shape[2:]
+    ]
     x = x.clip(-HALF_PRECISION_SAFE, HALF_PRECISION_SAFE)
-    phases = functional.pixel_unshuffle(x[:, :, lines][..., lines], stride)
+    phases = functional.pixel_unshuffle(x[:, :, rows][..., columns], stride)
     phases = functional.pad(phases, (0, 0, 0, 0, 0, analysis.shape[1] - phases.shape[1]))
     phases = phases.contiguous(memory_format=torch.channels_last)
 
@@ -90,11 +93,20 @@ def stage(
     spread = functional.conv_transpose2d((responses * gate).permute(0, 3, 1, 2), synthesis)
 
     spread = functional.pixel_shuffle(spread[:, : stride**2 * x.shape[1]], stride).float()
-    for _ in range(2):  # the adjoint of mirroring
+    for side in (x.shape[3], x.shape[2]):  # the adjoint of mirroring
         before, inside, after = spread.split([reach, side, reach], dim=-1)
         inside = inside + functional.pad(before.flip(-1), (0, side - reach))
         spread = (inside + functional.pad(after.flip(-1), (side - reach, 0))).mT
     return spread.contiguous(), context
+
+
+def _within(part: Window, coarser: Window, shape: Sequence[int], step: int) -> Window:
+    """Where a part of that `shape` lies in the coarser one, doubled, counted in so many pixels."""
+    firsts = (own.start - 2 * other.start for own, other in zip(part, coarser, strict=True))
+    return tuple(
+        slice(first // step, (first + side) // step)
+        for first, side in zip(firsts, shape, strict=True)
+    )
 
 
 class Network:
@@ -141,7 +153,19 @@ class Network:
         return torch.stack([*map(torch.from_numpy, planes)])
 
     def __call__(self, batch: Batch) -> Tensor:
-        weights, layout, on_gpu = self.weights, self.layout, batch.start.is_cuda
+        *_, change = self.changes(batch, is_half=batch.start.is_cuda)
+        if batch.projection and not self.layout.guide_atoms:
+            change = change - batch.projection(change)
+        return batch.start + change * batch.unit
+
+    def changes(
+        self, batch: Batch, parts: Sequence[Window] = (), is_half: bool = False
+    ) -> Iterator[Tensor]:
+        """What has changed after each stage, at that stage's size and in the batch's unit.
+
+        With `parts`, each level keeps to its window, which lies within the coarser one's.
+        """
+        weights, layout = self.weights, self.layout
         scale, gate_bias, context_bias, pull, trust = (
             values[:, :, None, None].unbind(1)
             for values in modulation(weights, batch.conditions, torch)
@@ -171,21 +195,29 @@ class Network:
         index, change, context = 0, None, None
         for level, count in enumerate(layout.levels):
             data, gain, known = pyramid.pop()
+            if parts:
+                data, gain, known = (each[..., *parts[level]] for each in (data, gain, known))
+            if change is not None and context is not None:
+                change = double(change, torch) / 2
+                context = context[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1)
+                context = context.flatten(3, 4).flatten(1, 2)
+                if parts:
+                    inner = partial(_within, parts[level], parts[level - 1], data.shape[2:])
+                    change, context = change[..., *inner(1)], context[:, *inner(layout.stride)]
             side = self._patches(gain.log() + 1 - known) @ weights["side"][level].flatten(1).T
-            if context is not None:
-                doubled = context[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1)
-                side = side + doubled.reshape(side.shape)
-            context = side.half() if on_gpu else side
+            side = side if context is None else side + context
+            context = side.half() if is_half else side
             precision = 1 / functional.avg_pool2d(gain, layout.stride).permute(0, 2, 3, 1)
-            x = previous = data if change is None else data + double(change, torch) / 2
+            x = previous = data if change is None else data + change
             # Alike in every call, or the stage would be compiled a second time.
             x = x if x.requires_grad else x.clone().requires_grad_(torch.is_grad_enabled())
+            change = x - data
             for _ in range(count):
                 coupled = index - (layout.stages - layout.coupled)
                 if coupled == 0:
                     planes = self._companions(x[:, 0].detach(), data[:, 0])
                     patches = self._patches(planes).to(context.dtype)
-                with torch.autocast("cuda", torch.float16, enabled=on_gpu, cache_enabled=False):
+                with torch.autocast("cuda", torch.float16, enabled=is_half, cache_enabled=False):
                     hints = patches @ weights["likeness"][coupled].T if coupled >= 0 else None
                     removed, context = self.stage(
                         x, context, precision, *stages[index], hints, layout.stride
@@ -196,14 +228,10 @@ class Network:
                 if batch.is_colour is not None:
                     removed = removed * batch.is_colour
                 if batch.misfit and not pyramid:
-                    misfit = batch.misfit(x - data, trust[index].movedim(-1, 1))
+                    misfit = batch.misfit(change, trust[index].movedim(-1, 1))
                 else:
-                    misfit = layout.misfit(x - data, known, batch.projection, len(pyramid), torch)
+                    misfit = layout.misfit(change, known, batch.projection, len(pyramid), torch)
                 step = momentum[index] * (x - previous) - removed - pull[index] * misfit
                 x, previous = x + step, x
                 index += 1
-            change = x - data
-        assert change is not None
-        if batch.projection and not layout.guide_atoms:
-            change = change - batch.projection(change)
-        return batch.start + change * batch.unit
+                yield (change := x - data)

@@ -127,7 +127,10 @@ class Trainer:
             for _ in range(3):
                 self._step()
             torch.cuda.synchronize()
-        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(
+            graph, capture_error_mode="thread_local"
+        ):  # a preview may use the GPU
             self._step()
         return graph
 
