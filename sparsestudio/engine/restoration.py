@@ -16,7 +16,7 @@ from .core.image import OUTLIER, Image, Window
 from .core.runs import Run, finish
 from .models.model import SparseModel
 from .restoring.problem import Problem
-from .restoring.scheduling import Piece, Restored, solve_tiles
+from .restoring.scheduling import Piece, Restored, solve_tiles, staggered
 from .restoring.tiles import Tile, grid
 from .tasks.cutout import Cutout
 from .tasks.observation import Observation
@@ -90,7 +90,7 @@ class Restoration:
     def run(self, wanted: Sequence[Tile] | None = None, drafts: bool = False) -> Run[Restored]:
         """Solves the `wanted` tiles in their order, on all cores; send another list to steer."""
         return solve_tiles(
-            partial(self.pieces, drafts=drafts), self.tiles if wanted is None else wanted
+            partial(self.pieces, drafts=drafts), staggered(self.tiles) if wanted is None else wanted
         )
 
     def result(self, here: bool = False) -> Image:

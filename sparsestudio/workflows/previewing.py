@@ -14,7 +14,7 @@ from ..engine.evaluation.scores import decibels
 from ..engine.evaluation.trials import middle
 from ..engine.measuring.findings import Finding
 from ..engine.restoration import Restoration
-from ..engine.restoring.scheduling import Restored
+from ..engine.restoring.scheduling import Restored, staggered
 from ..engine.restoring.tiles import Tile
 from ..engine.tasks.task import Damage, Task, Trial
 from ..files.pictures.ranges import natural_range
@@ -82,7 +82,7 @@ def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
     """The tiles that a view needs, from the focus of each area outwards."""
     tiles, areas = restoration.tiles, view.areas
     if areas is None:
-        return tiles
+        return staggered(tiles)
     if restoration.truth is not None:  # a trial has one plane, and is scored as a whole
         areas = [*(replace(area, groups=[[0]]) for area in areas), Area([[0]])]
     count = len(tiles) // len(restoration.image.planes)  # each plane has the same grid

@@ -128,6 +128,7 @@ def apply_steps(
             if previewed and page in previewed:
                 pages.append(previewed[page])
                 continue
+            page.measure_levels()
             pages.append(step.task.blank(page))
             with closing(step.restoration(page).run()) as run:
                 for snapshot in run:

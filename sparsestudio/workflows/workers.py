@@ -63,6 +63,7 @@ def restored(
     watch: Callable[[float], None] = lambda progress: None,
 ) -> tuple[Picture, list[str]]:
     """What the steps make of a picture, and what is to be said of it and is `lost` in saving."""
+    picture.image.measure_levels()  # the result's type may depend on them
     lost(foreseen(picture, steps))  # refuses now what could not be saved afterwards
     with closing(apply_steps(picture, steps)) as run:
         del picture

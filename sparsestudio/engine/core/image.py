@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from threading import RLock
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from .errors import InputError
 from .scratch import MAX_BYTES, in_use, stack_zeros
-from .threads import cached_property
+from .threads import cached_property, in_parallel
 
 T = TypeVar("T")
 Window = tuple[Any, ...]  # rows and columns: two slices, or what `numpy.ix_` gives
@@ -305,6 +306,11 @@ class Image:
         place: list[Any] = list(np.unravel_index(index, sizes))
         place[list(self.stack_axes).index(axis)] = slice(None)
         return np.arange(len(self.planes)).reshape(sizes)[tuple(place)].tolist()
+
+    def measure_levels(self) -> None:
+        """Finds the `levels` of a stack's planes on all cores, before one thread asks for each."""
+        if len(self.planes) > 1:
+            list(in_parallel(attrgetter("levels"), self.planes))
 
     def blank(self, shape: tuple[int, int], dtype: Any = None) -> "Image":
         """Zeros of the same kind with another height and width, unless that is past the limits."""

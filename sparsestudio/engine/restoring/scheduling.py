@@ -37,6 +37,13 @@ class Restored:
     progress: float
 
 
+def staggered(tiles: Sequence[Tile]) -> list[Tile]:
+    """With each plane's first tile some planes early. It measures the plane, and all cores would
+    otherwise wait for that with the plane's other tiles.
+    """
+    return sorted(tiles, key=lambda tile: tile.plane - CORES * (tile.top == tile.left == 0))
+
+
 def solve_tiles(
     pieces_of: Callable[[Tile], Iterator[Piece | None]], wanted: Sequence[Tile]
 ) -> Run[Restored]:

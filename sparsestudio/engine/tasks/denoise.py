@@ -32,7 +32,10 @@ def is_coarse(plane: Plane, dtype: np.dtype) -> bool:
         or (dtype == np.uint8 and plane.channels == 3)
     ):
         return False
-    return plane.levels[1] <= FEW_LEVELS and plane.measured(account_of).noise.sigma > 0.03
+    has_few = plane.levels[1] <= FEW_LEVELS and bool(
+        plane.colours.any()
+    )  # a blank needs no measuring
+    return has_few and plane.measured(account_of).noise.sigma > 0.03
 
 
 class DenoiseObservation(Observation):

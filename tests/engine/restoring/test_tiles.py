@@ -10,6 +10,7 @@ import sparsestudio as ss
 from sparsestudio.engine import restoration
 from sparsestudio.engine.measuring.depth import nearest_known
 from sparsestudio.engine.models.cascade.model import Cascade
+from sparsestudio.engine.restoring import scheduling
 from sparsestudio.engine.restoring.tiles import grid
 
 
@@ -73,3 +74,9 @@ def test_four_tiles_meet_without_a_step_that_one_tile_would_not_have(task, model
     assert used == [4, 1]
     steps = np.abs(steps).clip(0, 20)  # rounding may move a pixel of depth to the other surface
     assert steps.mean() < 0.5  # grey levels; with no margins it is 2.7 or more
+
+
+def test_a_planes_first_tile_starts_well_before_its_others(monkeypatch):
+    monkeypatch.setattr(scheduling, "CORES", 3)
+    order = scheduling.staggered(tiles := grid((16, 16), 6, 8))
+    assert set(order) == set(tiles) and [tile.plane for tile in order[:7]] == [0, 1, 2, 0, 0, 0, 3]
