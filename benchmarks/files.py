@@ -75,6 +75,9 @@ def stacks():
     )
     peak("in Python", source, out, program=("-c", script))
     peak("in place, as a batch", "denoise", source.parent, "-o", source.parent, *copied)
+    for number in range(shape[0]):
+        tifffile.imwrite(source.with_name(f"{number}.tif"), plane)
+    peak("as frames", "denoise", source.parent, "-o", HERE / "frames", "--sequence", *copied)
     make((plane if number == 60 else 0 * plane for number in range(shape[0])), metadata=None)
     peak("default settings, one plane not blank", "denoise", source, "-o", out, "--overwrite")
 
