@@ -2,6 +2,8 @@
 
 import os
 import shlex
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -105,6 +107,18 @@ def hyperstack(path="cells.tif"):
     }  # fmt: skip
     tifffile.imwrite(path, pixels, imagej=True, resolution=(2, 2), metadata=metadata)
     return pixels
+
+
+def coupled_cascade():
+    """The included cascade, whose colour network matches patches before its last two stages."""
+    model = library.load("cascade")
+    network, record = model.networks["colour"], deepcopy(dict(model.record))
+    layout = replace(network.layout, coupled=2)
+    arrays = {**model.arrays, "colour.likeness": np.zeros(layout.shapes["likeness"])}
+    added = layout.shapes["modulation"][2] - network.layout.shapes["modulation"][2]
+    arrays["colour.modulation"] = np.pad(arrays["colour.modulation"], [(0, 0), (0, 0), (0, added)])
+    record["networks"]["colour"]["layout"]["coupled"] = 2
+    return type(model)(arrays, record)
 
 
 def offered(models):

@@ -1,8 +1,22 @@
-"""What an atom looks like, and what it makes of a picture. Colour atoms count by their brightness."""
+"""What an atom looks like and makes of a picture, and which patches a cascade matches.
+
+Colour atoms count by their brightness.
+"""
+
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
+from ..core.similar import FARTHEST, PATCH, SHIFTS, STRIDE
 from ..models import diagnostics
+from ..models.cascade.adapters import DENOISERS
+from ..models.cascade.model import Cascade
+from ..models.model import SparseModel
+from ..restoring.degradations import Identity
+from ..restoring.tiles import Tile
+from ..tasks.cutout import Cutout
+from ..tasks.task import Trial
 
 SPECTRUM = 32
 ORDERS = ("as stored", "frequency", "orientation", "coherence", "use")
@@ -83,3 +97,45 @@ def against_gaussian(responses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
     places = (edges[1:] + edges[:-1]) / 2
     gaussian = np.exp(-(places**2) / 2) / np.sqrt(2 * np.pi)
     return places, density, gaussian, float(np.mean(scaled**4) - 3)
+
+
+@dataclass(frozen=True)
+class Matching:
+    """The similar patches that a cascade couples, and the brightness in which it found them."""
+
+    noisy: np.ndarray
+    pilot: np.ndarray  # the estimate before the first coupled stage
+    shifts: np.ndarray  # as `matches` gives them
+
+    def group(self, row: int, column: int) -> np.ndarray:
+        """The top and left of the grid's patch nearest a pixel, and then of its matches, best first."""
+        cell = (np.array([row, column]) - (PATCH - STRIDE) // 2) // STRIDE
+        cell = cell.clip(0, np.subtract(self.shifts.shape[:2], 1))
+        shifts = self.shifts[*cell]
+        offsets = np.column_stack(np.divmod(shifts[shifts >= 0], SHIFTS)) - FARTHEST
+        return STRIDE * cell + np.vstack([(0, 0), offsets])
+
+    def patches(self, corners: np.ndarray) -> np.ndarray:
+        """The noisy patches at these corners, and the pilot's, as (2, count, height, width)."""
+        both = np.stack([self.noisy, self.pilot])
+        return np.stack(
+            [both[:, top : top + PATCH, left : left + PATCH] for top, left in corners], 1
+        )
+
+
+def matching(model: SparseModel, trial: Trial) -> Matching | None:
+    """What a model matches as it denoises a trial in one tile; None if it matches nothing."""
+    from ..kernels.matching import matches
+
+    plane = trial.damaged.planes[0]
+    network = model.networks.get(DENOISERS[plane.channels]) if isinstance(model, Cascade) else None
+    height, width = (side - side % STRIDE for side in plane.shape)
+    is_coupled = network and network.layout.coupled and trial.task.kind == Identity.kind
+    if not (network and is_coupled) or min(height, width) < PATCH:
+        return None
+    problem = Cutout(trial.task.observe(plane), Tile(0, 0, height, 0, width), 0).problem
+    if not problem.noise:
+        return None
+    uncoupled = network.layout.stages - network.layout.coupled
+    pilot = next(islice(model.estimates(problem), uncoupled - 1, None)).values[0]
+    return Matching(problem.observed[0], pilot, matches(pilot))

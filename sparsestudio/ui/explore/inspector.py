@@ -19,6 +19,7 @@ from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
 from ..widgets.sliders import short
 from ..widgets.viewport import Scene
+from .matches import CHOSEN, Matches
 from .subject import Scored, Subject
 
 VIEWS = {
@@ -26,11 +27,12 @@ VIEWS = {
     "restored": ("Restored", "", "A degraded copy, restored with the atoms that are on"),
 }
 Responses = tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, float]]
+Outcome = tuple[frozenset[int], Scored, exploring.Matching | None]
 
 
-def _restore(question: tuple[Subject, frozenset[int]]) -> tuple[frozenset[int], Scored]:
+def _restore(question: tuple[Subject, frozenset[int]]) -> Outcome:
     subject, off = question
-    return off, subject.restored_without(off)
+    return off, *subject.restored_without(off)
 
 
 def _respond(question: tuple[Subject, int]) -> Responses:
@@ -59,6 +61,7 @@ class Inspector(QFrame):
             name: label(role="figure")
             for name in ("atom", "kurtosis", "gram", "condition", "welch", "code", "score")
         }
+        self.matches = Matches()
         self.cosines = label(role="muted")
         self.views = Segments(VIEWS)
         self.all_on = button("Switch all on", lambda: self.switch(set()))
@@ -79,7 +82,8 @@ class Inspector(QFrame):
         atoms = card("Atoms", None, self.grid, row(self.hint, self.all_on))
         atom = card("Atom", figures["atom"], close_ups, self.cosines)
         responses = card("Responses", figures["kurtosis"], self.histogram)
-        picture = card("Picture", row(self.views, figures["score"]), self.canvas)
+        pictures = expanding(row(self.canvas, self.matches.close_up))
+        picture = card("Picture", row(self.views, figures["score"]), pictures, self.matches)
         charts = [
             card("Gram matrix", figures["gram"], self.gram),
             card("Singular values", figures["condition"], self.values),
@@ -103,6 +107,7 @@ class Inspector(QFrame):
         self.gram.hovered.connect(self._light_pair)
         self.gram.chosen.connect(self.select)
         self.canvas.clicked.connect(self.choose_patch)
+        self.matches.pointed.connect(self._light_match)
         self.views.chosen.connect(self._show_picture)
 
     def show_subject(self, subject: Subject) -> None:
@@ -110,7 +115,7 @@ class Inspector(QFrame):
         earlier, self.subject = self.subject, subject
         is_resorted = earlier and (earlier.model, earlier.view) == (subject.model, subject.view)
         stored = int(earlier.order[self.selected]) if earlier and is_resorted else 0
-        self.responses = self.outcome = None
+        self.responses = self.outcome = self.matches.matching = None
         self.grid.marks = {}
         self.grid.show_atoms(subject.atoms)
         self.gram.show_cosines(subject.cosines)
@@ -167,12 +172,18 @@ class Inspector(QFrame):
             self.restorer.send((subject, frozenset(self.off)))
 
     def choose_patch(self, place: QPointF) -> None:
-        """Shows the coefficients of the patch at a place in the picture."""
+        """Shows the coefficients of the patch at a place in the picture, and any matches."""
         if subject := self.subject:
             last = np.subtract(subject.picture.shape, 1)
             self.place = tuple(np.clip([int(place.y()), int(place.x())], 0, last).tolist())
+            self.place = self.matches.show_group(self.place)
             self.coder.send((subject, self.place))
             self._show_picture()
+
+    def _light_match(self) -> None:
+        if self.canvas.scene and self.matches.matching:
+            self.canvas.scene.boxes = self.matches.boxes()
+            self.canvas.update()
 
     def _show_code(self, answer: tuple[np.ndarray, np.ndarray]) -> None:
         coefficients, is_zero = answer
@@ -185,13 +196,13 @@ class Inspector(QFrame):
         self.figures["kurtosis"].setText(f"excess kurtosis {kurtosis:.1f}")
         self._show_picture()
 
-    def _show_outcome(self, answer: tuple[frozenset[int], Scored]) -> None:
-        off, self.outcome = answer
+    def _show_outcome(self, answer: Outcome) -> None:
+        off, self.outcome, self.matches.matching = answer
         if not off:
             self.whole_psnr = self.outcome.psnr
         change = f" ({self.outcome.psnr - self.whole_psnr:+.2f})" if off else ""
         self.figures["score"].setText(f"{self.outcome.psnr:.2f} dB{change}")
-        self._show_picture()
+        self.choose_patch(QPointF(*self.place[::-1]))
 
     def _show_picture(self) -> None:
         subject, responses, outcome = self.subject, self.responses, self.outcome
@@ -210,5 +221,6 @@ class Inspector(QFrame):
             )
         (row_, column), (height, width) = self.place, subject.grey.shape[1:]
         if scene.before.shape == subject.picture.shape:
-            scene.box = (column - width // 2, row_ - height // 2, width, height)
+            own = (column - width // 2, row_ - height // 2, width, height)
+            scene.boxes = self.matches.boxes() or [(own, CHOSEN, 2)]
         self.canvas.set_scene(scene)

@@ -111,11 +111,10 @@ class Subject:
         responses = self.grey.reshape(len(self.grey), -1) @ patch
         return responses, np.abs(responses) <= COSUPPORT * np.linalg.norm(patch)
 
-    def restored_without(self, off: Set[int]) -> Scored:
-        """The trial's result with some atoms off, counted as they are stored."""
-        return restored(
-            self.model.without(sorted(off), self.stage) if off else self.model, self.trial
-        )
+    def restored_without(self, off: Set[int]) -> tuple[Scored, exploring.Matching | None]:
+        """The trial's result with some atoms off, counted as they are stored, and its matches."""
+        model = self.model.without(sorted(off), self.stage) if off else self.model
+        return restored(model, self.trial), exploring.matching(model, self.trial)
 
 
 def views_of(model: SparseModel) -> list[tuple[int, str]]:

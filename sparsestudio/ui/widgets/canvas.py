@@ -66,9 +66,8 @@ class Canvas(Viewport):
             marks.brush(painter, self._pointer, self.brush * self.zoom)
 
     def _paint_marks(self, painter: QPainter, scene: Scene) -> None:
-        if scene.box:
-            left, top, *size = scene.box
-            painter.setPen(QPen(QColor("#3cff96"), 2))
+        for (left, top, *size), colour, width in scene.boxes:
+            painter.setPen(QPen(QColor(colour), width))
             painter.drawRect(QRectF(self.point(QPointF(left, top)), QSizeF(*size) * self.zoom))
         if scene.legend:
             marks.legend(painter, scene.legend, QRectF(10, self.height() - 52, 220, 42))

@@ -12,18 +12,18 @@ from .basics import expanding
 from .drawing import to_qimage
 
 
-def mosaic(atoms: np.ndarray, columns: int, gap: int = 1) -> QImage:
+def mosaic(atoms: np.ndarray, columns: int, gap: int = 1, peak: float = 0) -> QImage:
     """Atoms in rows, as one image."""
-    return to_qimage(mosaic_pixels(atoms, columns, gap))
+    return to_qimage(mosaic_pixels(atoms, columns, gap, peak))
 
 
-def mosaic_pixels(atoms: np.ndarray, columns: int, gap: int = 1) -> np.ndarray:
-    """Atoms in rows as RGBA: each at its own contrast, with zero as middle grey."""
+def mosaic_pixels(atoms: np.ndarray, columns: int, gap: int = 1, peak: float = 0) -> np.ndarray:
+    """Atoms in rows as RGBA: zero is middle grey, and white is `peak` or else each atom's own."""
     atoms = atoms.reshape(*atoms.shape[:3], -1)
     count, height, width = atoms.shape[:3]
-    peaks = np.maximum(np.abs(atoms).max(axis=(1, 2, 3), keepdims=True), 1e-12)
+    peaks = peak or np.maximum(np.abs(atoms).max(axis=(1, 2, 3), keepdims=True), 1e-12)
     cells = np.zeros((-(-count // columns) * columns, height + gap, width + gap, 4), np.uint8)
-    cells[:count, :height, :width, :3] = atoms / peaks * 127 + 128
+    cells[:count, :height, :width, :3] = (atoms / peaks).clip(-1, 1) * 127 + 128
     cells[:count, :height, :width, 3] = 255
     rows = cells.reshape(-1, columns, *cells.shape[1:]).swapaxes(1, 2)
     pixels = rows.reshape(-1, columns * (width + gap), 4)
@@ -41,6 +41,7 @@ class AtomGrid(QWidget):
         super().__init__()
         self.current, self.is_printing = 0, False
         self.marks: dict[int, int] = {}  # the atoms that have a frame, and its place in SERIES
+        self.peak = 0.0  # shown as white, if they are to share one contrast
         self.crossed: set[int] = set()
         self.laid_out_for: tuple[int, ...] | None = None  # a shape, so that two grids can agree
         self.setMouseTracking(True)
@@ -127,7 +128,7 @@ class AtomGrid(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if len(self.atoms):
             height, width = self.atoms.shape[1:3]
-            strip = mosaic(self.atoms, 1, gap=0)
+            strip = mosaic(self.atoms, 1, 0, self.peak)
             with QPainter(self) as painter:
                 for index, cell in enumerate(cells := self.cells()):
                     painter.setOpacity(0.15 if index in self.crossed else 1)

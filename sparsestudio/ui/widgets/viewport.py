@@ -1,5 +1,6 @@
 """Where a scene lies on screen, and how the pointer and the keys move it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +16,7 @@ from .layers import Layer
 
 MAX_ZOOM = 64
 LOUPE, LOUPE_BELOW = 232, 0.5  # its side, and the zoom below which it shows
+Frame = tuple[tuple[int, int, int, int], str, float]  # left, top, width and height; colour; pen
 
 
 @dataclass
@@ -37,7 +39,7 @@ class Scene:
     row: float | None = None  # where another view cuts this one, as a share of the height
     metres: float | None = None  # the picture's width, for a scale bar
     legend: Display | None = None
-    box: tuple[int, int, int, int] | None = None  # left, top, width and height
+    boxes: Sequence[Frame] = ()
 
 
 class Viewport(QWidget):

@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
-from helpers import noisy, psnr
+from helpers import coupled_cascade, noisy, psnr
 
 import sparsestudio as ss
+from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.evaluation import exploring, planted
+from sparsestudio.engine.evaluation.trials import usual_trial
+from sparsestudio.engine.kernels import matching as kernels
+from sparsestudio.engine.restoration import Restoration
 from sparsestudio.files import library
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -45,3 +49,18 @@ def test_switching_atoms_off_changes_the_restoration(name, grey):
     stage = len(model.stages) - 1
     fewer = ss.Model(model.without(range(len(model.stages[stage]) * 3 // 4), stage), "fewer")
     assert psnr(grey, ss.denoise(shot, 20, fewer)) < psnr(grey, ss.denoise(shot, 20, name)) - 0.1
+
+
+def test_the_matches_are_those_that_the_network_uses(monkeypatch, rng):
+    bricks = np.tile(rng.integers(0, 255, (11, 13, 3), np.uint8), (6, 6, 1))[:56, :64]
+    model, trial = coupled_cascade(), usual_trial([Image(bricks)], "denoise", (0, 255), (99, 99))
+    found = exploring.matching(model, trial)
+    used, matches = [], kernels.matches
+    monkeypatch.setattr(kernels, "matches", lambda pilot: used.append(matches(pilot)) or used[-1])
+    Restoration(trial.damaged, trial.task, model).result()
+    assert len(used) == 1 and np.mean(found.shifts == used[0]) > 0.99
+    own, *others = corners = found.group(29, 33)
+    assert own.tolist() == [24, 28] and not ((others[:8] - own) % (11, 13)).any()
+    assert np.array_equal(found.patches(corners)[1, 0], found.pilot[24:32, 28:36])
+    assert found.group(0, 999)[0].tolist() == [0, 56]
+    assert exploring.matching(library.load("tv"), trial) is None

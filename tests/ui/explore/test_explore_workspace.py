@@ -5,12 +5,13 @@ from xml.etree import ElementTree
 import numpy as np
 import scipy.io
 from driver import LEFT, PLAIN
-from helpers import load, photo
+from helpers import coupled_cascade, load, photo, save
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 import sparsestudio as ss
 from sparsestudio.files import library
+from sparsestudio.files.models import save_model
 
 
 def test_explore_links_its_views(studio):
@@ -144,3 +145,19 @@ def test_exported_figures_are_lossless_and_hold_no_instructions(studio):
     assert b"Click" not in Path("a.svg").read_bytes() and inspector.hint.isVisible()
     for content in (Path("a.pdf").read_bytes(), Path("b.pdf").read_bytes()):
         assert b"/Image" in content and b"/DCTDecode" not in content
+
+
+def test_a_click_shows_the_patches_that_were_matched(studio):
+    save_model(coupled_cascade(), Path("coupled.npz"), True)
+    studio.choices.choose_model("tv")
+    studio.drop(save(photo(48, 64), "in.png"))
+    inspector = studio.enter("explore").inspector
+    studio.drop("coupled.npz")
+    matches, canvas = inspector.matches, inspector.canvas
+    studio.until(matches.isVisible)
+    studio.qtbot.wait(20)  # for the rows to take their place
+    QTest.mouseClick(canvas, LEFT, PLAIN, canvas.point(QPointF(12.5, 23.5)).toPoint())
+    boxes = [box for box, *_ in canvas.scene.boxes]
+    assert len(boxes) == 18 and boxes[-1] == (8, 20, 8, 8) and len(matches.grids[0].atoms) == 17
+    studio.hover(matches.grids[1], matches.grids[1].cells()[3].center())
+    assert [box for box, *_ in canvas.scene.boxes] == [boxes[0], boxes[3], boxes[-1]]
