@@ -1,5 +1,6 @@
 """The live preview: it restarts as requests come in, and gathers the tiles that arrive."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -13,7 +14,6 @@ from ...workflows.previewing import Curves, Prepared, Request, View, previewing
 from ..jobs import Job
 
 RESTART_MILLISECONDS = 110  # during a drag, each setting gets this long to show something
-PATIENCE = 4  # or this many times as long, where the first tile takes that
 
 
 class Preview(QObject):
@@ -33,9 +33,9 @@ class Preview(QObject):
         self.patchwork = Patchwork()
         self.view = View(0, [])
         self._waiting: Request | None = None
-        self._waits = 0
+        self._asked, self._is_overdue = 0.0, False
         self._then: Callable[[Prepared, Image], object] | None = None
-        self._pace = QTimer(self, singleShot=True, interval=RESTART_MILLISECONDS)
+        self._pace = QTimer(self, singleShot=True)
         self._pace.timeout.connect(self._tick)
 
     @property
@@ -66,7 +66,7 @@ class Preview(QObject):
 
     def request(self, request: Request) -> None:
         """Replaces the request. During a drag, restarts are spaced out."""
-        self._waiting = request
+        self._waiting, self._asked = request, time.monotonic()
         if not self._pace.isActive():
             self._start()
 
@@ -98,9 +98,11 @@ class Preview(QObject):
     def _tick(self) -> None:
         self.patchwork.end_grace()
         self.aged.emit()
-        self._waits += 1
-        if self.job and not self.done and self._waits < PATIENCE:
-            self._pace.start()
+        # While a drag goes on, even a slow first tile is waited for, or none would ever show.
+        until_rest = RESTART_MILLISECONDS - int(1000 * (time.monotonic() - self._asked))
+        self._is_overdue = bool(self._waiting and self.job and not self.done and until_rest > 0)
+        if self._is_overdue:
+            self._pace.start(until_rest)
         else:
             self._start()
 
@@ -112,8 +114,8 @@ class Preview(QObject):
             self.patchwork.outdate()
             run = previewing(request, self.view)
             self.job = Job(run, self._receive, self._fail, resident=True, interval=0.008)
-            self._waits = 0
-            self._pace.start()
+            self._is_overdue = False
+            self._pace.start(RESTART_MILLISECONDS)
 
     def _fail(self, message: str) -> None:
         waiting = self._waiting
@@ -139,8 +141,7 @@ class Preview(QObject):
         if self._then and self.is_complete:
             then, self._then = self._then, None
             then(self.current, self.patchwork.handed_over())
-        elif self._waits and self.done:  # a slow first tile is all that was waited for
-            self._pace.stop()
+        elif self._is_overdue and self.done:
             self._start()
 
     def _begin(self, prepared: Prepared) -> None:

@@ -1,6 +1,9 @@
 import struct
 import sys
+import threading
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,9 +14,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import sparsestudio as ss
+from sparsestudio.engine.restoration import Restoration
 from sparsestudio.files import library
 from sparsestudio.files.samples import samples
 from sparsestudio.ui.model_dialogs import keep_in_library
+from sparsestudio.ui.restore import preview as previews
 from sparsestudio.ui.widgets.drawing import to_qimage
 from sparsestudio.workflows.previewing import tiles_in
 
@@ -211,3 +216,30 @@ def test_the_place_looked_at_comes_first_and_older_tiles_are_hatched(studio):
     studio.restore.refresh()
     studio.settle()
     assert not spread()
+
+
+def test_a_drag_waits_for_a_slow_first_tile_and_a_resting_slider_does_not(studio, monkeypatch):
+    def held_back(restoration, tile, drafts):
+        while not gate.wait(0.002):
+            yield None
+        yield from pieces(restoration, tile, drafts)
+
+    preview, pieces, gate = studio.restore.preview, Restoration.pieces, threading.Event()
+    monkeypatch.setattr(Restoration, "pieces", held_back)
+    studio.choices.select("denoise", {"model": "tv", "sigma": 0})
+    studio.window.open([save(SHOT, "in.png")])
+    studio.until(lambda: preview.current)
+    job, now = preview.job, time.monotonic()
+    monkeypatch.setattr(previews, "time", SimpleNamespace(monotonic=lambda: now))
+    preview._pace.start(0)
+    studio.restore.refresh()
+    studio.until(lambda: preview._is_overdue)
+    assert preview.job is job
+    now += 1
+    studio.until(lambda: preview.job is not job)
+    job = preview.job
+    preview._pace.start(0)
+    studio.restore.refresh()
+    studio.until(lambda: preview._is_overdue)
+    gate.set()
+    studio.until(lambda: preview.job is not job)
