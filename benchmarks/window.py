@@ -13,6 +13,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, QTimer
 from PySide6.QtTest import QTest
 
 from sparsestudio.engine.core.image import Image
+from sparsestudio.engine.core.scratch import in_turn, stack_zeros
 from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.ui import dialogs, jobs, launch
 from sparsestudio.workflows.document import Document
@@ -55,8 +56,8 @@ class Paints(QObject):
         return False
 
 
-def opened(pixels):
-    document = Document.of(History(Picture("test.png", [Image(pixels)])))
+def opened(pixels, axes=None):
+    document = Document.of(History(Picture("test.png", [Image(pixels, axes)])))
     until(lambda: not window.statusBar().work)
     window.session.add([document])
     return document
@@ -94,6 +95,38 @@ def previews():
         window.session.close(document)
 
 
+def first_look():
+    """In processor time, which does not depend on what else is running."""
+    photo = noisy(read("set5/baby.png"), 15).clip(0, 255).astype(np.uint8)
+    document, canvas = opened(np.tile(photo, (2, 3, 1))), restore.stage.canvas
+    strength, preview, finished = restore.panel.controls["strength"], restore.preview, []
+    preview.arrived.connect(lambda pieces: finished.extend(p.tile for p in pieces if p.final))
+    until(lambda: preview.done)
+    for name, x, y in (("divider", 770, 512), ("pointer", 1400, 120)):
+        if name == "pointer":
+            QTest.mouseMove(canvas, canvas.point(QPointF(x, y)).toPoint())
+        times = []
+        for value in (0.8, 1.1, 1.3):
+            preview.stop()
+            rest(0.6)
+            started = time.process_time()
+            strength.choose(value)
+            finished.clear()
+            until(
+                lambda x=x, y=y: any(
+                    t.left <= x < t.right and t.top <= y < t.bottom for t in finished
+                )
+            )
+            times.append(time.process_time() - started)
+        report(f"1536×1024: processor time to the tile at the {name}", milliseconds(times))
+    finished.clear()
+    for value in np.linspace(0.5, 1.5, 100):
+        strength.choose(float(value))
+        rest(0.03)
+    report("  tiles finished during a drag of 100 steps", len(finished))
+    window.session.close(document)
+
+
 def large_pictures():
     document = opened(
         np.tile(noisy(read("set5/baby.png"), 15).clip(0, 255).astype(np.uint8), (16, 24, 1))
@@ -121,6 +154,50 @@ def large_pictures():
     before = busy()
     rest(0.3)
     report("  processor time in the 300 ms after", f"{1000 * (busy() - before):.0f} ms")
+    window.session.close(document)
+
+
+def stacks():
+    """The window's own thread is timed too, as that does not depend on what else is running."""
+    pixels = stack_zeros((200, 2, 1024, 1024), np.uint16)
+    frame = np.tile(noisy(read("set5/baby.png")[..., 1], 15).clip(0) * 16, (2, 2))
+    for plane in in_turn(pixels, 2):
+        plane[...] = frame
+    document, stage = opened(pixels, "TCYX"), restore.stage
+
+    def timed(what, action, is_done):
+        marks = [time.thread_time()]
+        action()
+        seconds, stall = until(lambda: marks.append(time.thread_time()) or is_done())
+        own = f"{1000 * np.diff(marks).max():.0f} ms of it the window's own work"
+        report(
+            f"800 MB stack: {what}", f"{seconds:.1f} s; stall {1000 * stall:.0f} ms, {own}", "100"
+        )
+
+    def is_read():
+        return all(
+            each.is_up_to_date for each in restore.viewer.tallies if each.source.tiles is None
+        )
+
+    def draw():
+        stage.take_tool("region")
+        stage.draw_mark(QPointF(400, 400), True)
+        stage.draw_mark(QPointF(500, 500), False)
+
+    until(lambda: restore.preview.done)
+    timed("side view, while previewing", lambda: stage.planes.cut("T"), is_read)
+    timed("a region's course, while previewing", draw, is_read)
+    timed("mean, while previewing", lambda: stage.planes.project("T", "mean"), is_read)
+    stage.take_tool("region")
+    stage.planes.cut("T")
+    stage.planes.project("T", "")
+    restore.go_to(0)
+    document.move_to({"T": 0})
+    timed(
+        "playing 36 frames at 12 a second",
+        lambda: stage.planes.play("T"),
+        lambda: document.plane >= 72,
+    )
     window.session.close(document)
 
 
@@ -209,6 +286,6 @@ def start():
 
 
 try:
-    run(start, previews, large_pictures, training, exploring, lessons)
+    run(start, previews, first_look, large_pictures, stacks, training, exploring, lessons)
 finally:
     window.close()

@@ -1,5 +1,6 @@
 """A picture's channels as they are shown: their names, colours and ranges, and which are on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,6 +45,19 @@ def channels_of(image: Image, presentation: Presentation, icc: bytes | None) -> 
         name = stain.name or f"Channel {index + 1}"
         channels.append(Channel(name, display, stain.levels, is_composite))
     return channels
+
+
+def tick(channels: Sequence[Channel], index: int, is_ticked: bool) -> None:
+    """Ticks a channel or not. One of many, which began grey, gets a colour that is still free."""
+    channel, taken = (
+        channels[index],
+        {each.display.colour_map for each in channels if each.is_ticked},
+    )
+    is_plain = len(channels) > len(USUAL_COLOURS) and channel.display.colour_map == "grey"
+    if is_ticked and is_plain and not channel.is_ticked:
+        free = next((name for name in USUAL_COLOURS if name not in taken), "grey")
+        channel.display = replace(channel.display, colour_map=free)
+    channel.is_ticked = is_ticked
 
 
 def _sample(image: Image, channel: int) -> Image:

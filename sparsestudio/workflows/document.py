@@ -19,7 +19,7 @@ from ..files.pictures.ranges import sample_values
 from ..files.pictures.reading import read_picture
 from ..files.pictures.sequences import find_frames, read_frames
 from ..files.pictures.writing import format_for
-from .channels import Channel, channels_of
+from .channels import Channel, channels_of, tick
 from .display import Display
 from .history import History
 from .marks import Mark
@@ -160,12 +160,12 @@ class Document:
 
     def choose_channel(self, index: int) -> None:
         """Chooses a channel, and adds it to the composite if there is one."""
-        self.channels[index].is_ticked = any(each.is_ticked for each in self.channels)
+        tick(self.channels, index, any(each.is_ticked for each in self.channels))
         self.move_to({"C": index})
 
     def tick_channel(self, index: int, is_ticked: bool) -> None:
         """Puts a channel into the composite or takes it out. The chosen one stays among those shown."""
-        self.channels[index].is_ticked = is_ticked
+        tick(self.channels, index, is_ticked)
         if self.channel not in self.shown_channels:
             self.move_to({"C": self.shown_channels[0]})
 

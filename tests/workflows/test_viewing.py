@@ -155,6 +155,9 @@ def test_channels_that_a_file_does_not_describe(count, colours, shown, rng):
     assert [each.display.colour_map for each in document.channels[:2]] == colours
     document.choose_channel(1)
     assert document.shown_channels == shown and 950 < document.display.high < 1000
+    for index in (0, 1):
+        document.tick_channel(index, True)
+    assert document.channels[0].display.colour_map != document.channels[1].display.colour_map
 
 
 def test_a_scale_bar_is_a_round_length():

@@ -32,6 +32,7 @@ class ChannelList(QListWidget):
         self._listed: object = None
         self.setAccessibleName("Channels on show")
         self.setToolTip(TIP)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setIconSize(SWATCH)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.currentRowChanged.connect(self._choose)
@@ -56,7 +57,8 @@ class ChannelList(QListWidget):
                 Qt.CheckState.Checked if is_on else Qt.CheckState.Unchecked
             )
         self.setCurrentRow(document.channel)
-        self.setFixedHeight(self.sizeHintForRow(0) * min(len(channels), len(USUAL_COLOURS)) + 2)
+        self.setMinimumHeight(self.sizeHintForRow(0) * min(len(channels), 4) + 2)
+        self.setMaximumHeight(self.sizeHintForRow(0) * min(len(channels), len(USUAL_COLOURS)) + 2)
         self.blockSignals(False)
 
     def _choose(self, index: int) -> None:

@@ -96,6 +96,7 @@ class Sidebar(QFrame):
         is_composite = len(document.channels) > 1
         self.channels.setVisible(is_composite or document.is_apart is not None)
         self.channels.set_open(is_composite or document.is_switched)
+        self.display.set_open(self.display.is_open or is_composite)
         self.meaning.setVisible(document.is_apart is not None)
         self.meaning.setCurrentIndex(
             self.meaning.findData("apart" if document.is_apart else "colours")

@@ -18,7 +18,7 @@ from ...workflows.viewing import Sight, Viewer
 from ..session import Session
 from ..widgets import basics
 from ..widgets.basics import STRETCH, Fold, Segments, column, fill, label, refill, row, tool
-from ..widgets.canvas import Canvas
+from ..widgets.canvas import FRAME_SECONDS, Canvas
 from ..widgets.cards import card
 from ..widgets.layers import Layer, difference_layer
 from ..widgets.side_view import SideView
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .readings import ReadingsCard
 
 REMOVED_GAIN = 4
+STEADY_SECONDS = 0.1  # for painting pictures that replace each other, where a glimpse would flicker
 MARK_TOOLS = {
     "region": (
         "Region",
@@ -105,6 +106,7 @@ class Stage(QFrame):
             frame.hide()
         self.canvas.setMinimumHeight(90)
         self.views = basics.splitter(self.canvas, self.side, sizes=(400, 200), across=False)
+        self.views.setStretchFactor(0, 0)  # so both keep their shares
         self.side.hide()
         fill(self, bar, self.views, self.planes, self.chart_frame, self.readings_frame, gap=0)
         self.canvas.view_changed.connect(self._show_zoom)
@@ -129,6 +131,8 @@ class Stage(QFrame):
                 self._show_sight(canvas, sight)
             if sight and canvas.scene:
                 canvas.scene.ready, canvas.scene.fresh = sight.ready, sight.fresh
+            is_changing = outlook.playing or outlook.projected or canvas is self.side
+            canvas.patience = STEADY_SECONDS if is_changing else FRAME_SECONDS
             canvas.update()
         if scene := self.canvas.scene:
             for layer in filter(None, (scene.after, scene.removed)):
@@ -139,7 +143,7 @@ class Stage(QFrame):
         if has_side and self.side.scene:
             depth = (self.document.place[outlook.cut] + 0.5) / self.side.scene.before.shape[0]
             self.side.scene.row = None if outlook.projected == outlook.cut else depth
-            self.side.title = f"At y {int(outlook.row * self.document.image.shape[0])}"
+            self.side.title = f"Section at y = {int(outlook.row * self.document.image.shape[0])}"
             self.side.depth_share = self.document.depth_share(outlook.cut)
         if not arrived:  # those change no reading until they are tallied
             self._show_readings()
