@@ -53,10 +53,12 @@ def made_cells(path):
 window.open([made_cells(Path(os.environ["SPARSESTUDIO_HOME"], "made-cells.tif"))])
 wait(0.5)
 stage = window.restore.stage
+window.session.current.cut_at(0.47)
+window.session.current.choose_channel(1)
 stage.planes.cut("Z")
 stage.take_tool("region")
 for angle in np.linspace(0, 6, 30):
-    stage.draw_mark(QPointF(275 + 26 * np.cos(angle), 75 + 26 * np.sin(angle)), not angle)
+    stage.draw_mark(QPointF(284 + 14 * np.cos(angle), 67 + 14 * np.sin(angle)), not angle)
 take("stack")
 window.session.close(window.session.current)
 window.restore.sidebar.display.set_open(False)

@@ -57,7 +57,7 @@ class Driver:
         self.until(self.are_tallies_shown)
 
     def are_tallies_shown(self):
-        job = self.restore._tallier
+        job = self.restore.tallier.job
         is_idle = not job or (job._resting and not job._arrived)
         return is_idle and all(each.is_up_to_date for each in self.restore.viewer.tallies)
 

@@ -104,7 +104,7 @@ class Stage(QFrame):
         for frame in (self.chart_frame, self.readings_frame):
             frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             frame.hide()
-        self.canvas.setMinimumHeight(90)
+        self.canvas.setMinimumHeight(64)
         self.views = basics.splitter(self.canvas, self.side, sizes=(400, 200), across=False)
         self.views.setStretchFactor(0, 0)  # so both keep their shares
         self.side.hide()

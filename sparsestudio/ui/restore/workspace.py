@@ -12,8 +12,7 @@ from ...engine.restoring.scheduling import Piece
 from ...engine.restoring.tiles import Tile
 from ...files.samples import samples
 from ...lessons.frames import Opening
-from ...workflows.previewing import Prepared, View, mean_curves
-from ...workflows.tallies import Tallied, tallying
+from ...workflows.previewing import Area, Prepared, View, mean_curves
 from ...workflows.viewing import Viewer, Wanted
 from .. import dialogs, jobs
 from ..model_dialogs import keep_in_library
@@ -26,11 +25,10 @@ from .preview import Preview
 from .reuse import Reuse
 from .sidebar import Sidebar
 from .stage import Stage
+from .tallier import Tallier
 from .welcome import Welcome
 
-STEERING_MILLISECONDS = (
-    80  # between messages to the preview as the pointer moves, or to the tallies
-)
+STEERING_MILLISECONDS = 80  # between messages to the preview or the tallies, as things change
 
 
 class RestoreWorkspace(Workspace):
@@ -50,7 +48,7 @@ class RestoreWorkspace(Workspace):
         self.pages.addWidget(self.bench)
         session.remember("restore/panes", self.bench)
         self._subject: tuple[object, ...] = (None,)
-        self._tallier: jobs.Job[Tallied] | None = None
+        self.tallier = Tallier(self, session)
         self._steering = QTimer(self, singleShot=True, interval=STEERING_MILLISECONDS)
         self.stage.planes.may_go_on = self._is_frame_finished
 
@@ -75,6 +73,7 @@ class RestoreWorkspace(Workspace):
             (self.stage.planes.moved, self._move),
             (self.stage.outlook_changed, self._show_outlook),
             (self.panel.tasks.chosen, self._free_the_brush),
+            (self.tallier.answered, self._show_sights),
             (self._steering.timeout, self._steer),
             (canvas.view_changed, self._look),
             (canvas.hovered, self._steer_soon),
@@ -152,7 +151,7 @@ class RestoreWorkspace(Workspace):
         self.preview.clear()
         self.viewer.clear()
         self.stage.clear()
-        self._tally()
+        self.tallier.catch_up(self.viewer.tallies)
         document = self.session.current
         self.pages.setCurrentWidget(self.bench if document else self.welcome)
         if document and not self.sidebar.images.hasFocus():
@@ -177,11 +176,8 @@ class RestoreWorkspace(Workspace):
         self.choices.has_failed = False
         self.panel.show_choices()
         request = self.choices.request()
-        subject = (
-            document.image,
-            self.choices.task,
-            document.plane if self.viewer.is_alone else None,
-        )
+        tried_plane = document.plane if self.viewer.is_alone else None
+        subject = document.image, self.choices.task, tried_plane
         if not request or subject != self._subject:
             self.preview.clear()
         self._subject = subject
@@ -234,9 +230,8 @@ class RestoreWorkspace(Workspace):
         self._look()
 
     def _wanted(self) -> Wanted:
-        return (
-            self.stage.canvas.wanted() if self.stage.canvas.scene else [((0, 0, 1, 1), (0.5, 0.5))]
-        )
+        canvas = self.stage.canvas
+        return canvas.wanted() if canvas.scene else [(Area.box, Area.focus)]
 
     def _look(self) -> None:
         """Out of sight, the preview leaves the cores to the other workspaces."""
@@ -261,35 +256,13 @@ class RestoreWorkspace(Workspace):
 
     def _steer(self) -> None:
         self._look()
-        self._tally()
-
-    def _tally(self) -> None:
-        """Has the viewer's tallies catch up, in the background."""
-        tallies = self.viewer.tallies
-        if self._tallier and not tallies:
-            self._tallier.stop()
-            self._tallier = None
-            self.session.rest(self.viewer)
-        elif not all(each.is_up_to_date for each in tallies):
-            self._tallier = self._tallier or jobs.Job(
-                tallying(), self._show_tallied, self._fail_to_tally, resident=True
-            )
-            self._tallier.send(tallies)
-
-    def _show_tallied(self, snapshots: list[Tallied]) -> None:
-        self.session.busy.emit(self.viewer, "Reading the stack", snapshots[-1].progress, None)
-        self._show_sights()
-
-    def _fail_to_tally(self, message: str) -> None:
-        self._tallier = None
-        self.session.rest(self.viewer)
-        self.session.fail(message)
+        self.tallier.catch_up(self.viewer.tallies)
 
     def _show_scene(self) -> None:
         if not (document := self.session.current):
             return
         self._show_sights()
-        self._tally()
+        self.tallier.catch_up(self.viewer.tallies)
         self.stage.planes.show_state(self.viewer.is_alone)
         self.sidebar.composite.show_document(document)
         self.sidebar.contrast.refresh()

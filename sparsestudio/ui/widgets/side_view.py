@@ -16,7 +16,7 @@ class SideView(Canvas):
         super().__init__()
         self.leader, self.title = leader, ""
         self.depth_share: float | None = None  # the stack's depth over its width, if that is known
-        self.setMinimumHeight(60)
+        self.setMinimumHeight(40)
         self.setAccessibleName("Side view")
         leader.view_changed.connect(self.update)
 
