@@ -57,7 +57,8 @@ class Restoration:
         self.clean_margin = degradation.margin(tiling(False)[1])  # if no noise is found after all
         self.dtype = result.pixels.dtype
         self.shape, self.margin = result.shape, degradation.margin(margin)
-        side = max(side, 5 * self.margin)
+        if self.margin > margin:  # a map that reaches far needs larger tiles
+            side = max(side, 5 * self.margin)
         is_worth_two_cores = len(image.planes) == 1 and self.shape[0] >= max(160, 5 * self.margin)
         self.tiles = grid(self.shape, len(image.planes), side, 1 + is_worth_two_cores)
 

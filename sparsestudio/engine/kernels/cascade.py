@@ -10,7 +10,7 @@ import numpy as np
 
 from .algebra import ROWS, product, rough_exp2, rough_log2
 from .integers import Matrices, multiply
-from .vectors import LANES, broadcast, kernel, load, maximum, prefetch, store, subroutine
+from .vectors import LANES, broadcast, light_kernel, load, maximum, prefetch, store, subroutine
 
 
 class StageWeights(NamedTuple):
@@ -183,7 +183,7 @@ def synthesise(
             prefetch(removed, at + 2 * LANES)
 
 
-@kernel
+@light_kernel
 def sweep(
     weights: StageWeights,
     settings: StageSettings,

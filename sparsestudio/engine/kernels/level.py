@@ -6,7 +6,6 @@ modulo the stride, point, and column modulo the stride. What a patch sees then l
 from its position, and LANES neighbouring positions make a block.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,9 @@ from .vectors import (
     LANES,
     aligned_zeros,
     broadcast,
+    inlined,
     kernel,
+    light_kernel,
     load,
     round_up,
     spaced,
@@ -33,9 +34,11 @@ class Sources(NamedTuple):
     """What a picture's phases are made from."""
 
     rows: np.ndarray  # (band, pixel, phase): rows of the picture
-    columns: np.ndarray  # (phase, position): its columns
+    reach: int  # how far the patches go past its first column
+    twins: np.ndarray  # (count, 2): a place outside it along a padded row, and the one it repeats
     to_points: np.ndarray
-    lines: np.ndarray  # room for a row at each point, and one more
+    lines: np.ndarray  # room for a padded row at each point, and one more
+    pitch: int
 
 
 @subroutine
@@ -47,47 +50,65 @@ def _mix(weights: np.ndarray, lines: np.ndarray, mixed: np.ndarray) -> None:
         store(mixed, at, sums)
 
 
-@kernel
-def split_phases(picture: np.ndarray, sources: Sources, phases: np.ndarray) -> None:
-    """Fills `phases` from a picture."""
-    rows, columns, to_points, lines = sources
-    (stride, pitch), width, mixed = columns.shape, picture.shape[2], lines[-1]
-    for channel in range(len(picture)):
+@inlined
+def _deal(
+    line: np.ndarray, phases: np.ndarray, first: int, count: int, stride: int, is_back: bool
+) -> None:
+    for at in range(count):
+        for phase in range(stride):
+            if is_back:
+                line[stride * at + phase] = phases[phase, np.uintp(first + at)]
+                phases[phase, np.uintp(first + at)] = 0
+            else:
+                phases[phase, np.uintp(first + at)] = line[stride * at + phase]
+
+
+@inlined
+def _move(line: np.ndarray, phases: np.ndarray, band: int, pitch: int, is_back: bool) -> None:
+    """Deals a line out to a band of its phases, or takes it back and leaves zeros."""
+    if len(phases) == 2:  # only a constant stride is vectorised
+        _deal(line, phases, band * pitch, pitch, 2, is_back)
+    else:
+        _deal(line, phases, band * pitch, pitch, 4, is_back)
+
+
+@light_kernel
+def split_phases(
+    data: np.ndarray, change: np.ndarray, sources: Sources, phases: np.ndarray
+) -> None:
+    """Fills `phases` from the picture data + change."""
+    rows, reach, twins, to_points, lines, pitch = sources
+    for channel in range(len(data)):
         for band in range(len(rows)):
-            for down in range(stride):
+            for down in range(rows.shape[2]):
                 for pixel in range(len(to_points)):
-                    source = picture[channel, rows[band, pixel, down]]
-                    for at in range(width):
-                        lines[pixel, at] = source[at]
+                    row, inside = rows[band, pixel, down], lines[pixel, reach:]
+                    for at in range(data.shape[2]):
+                        inside[at] = data[channel, row, at] + change[channel, row, at]
+                    for k in range(len(twins)):
+                        lines[pixel, twins[k, 0]] = lines[pixel, twins[k, 1]]
                 for point in range(len(to_points)):
-                    _mix(to_points[point], lines[:-1], mixed)
-                    for across in range(stride):
-                        target = phases[channel, down, point, across, band * pitch :]
-                        for at in range(pitch):
-                            target[at] = mixed[columns[across, at]]
+                    _mix(to_points[point], lines[:-1], lines[-1])
+                    _move(lines[-1], phases[channel, down, point], band, pitch, False)
 
 
-@kernel
+@light_kernel
 def merge_phases(phases: np.ndarray, sources: Sources, picture: np.ndarray) -> None:
     """Adds the adjoint of `split_phases` to a picture, and leaves zeros in `phases`."""
-    rows, columns, to_points, lines = sources
-    (stride, pitch), width, mixed = columns.shape, picture.shape[2], lines[-1]
+    rows, reach, twins, to_points, lines, pitch = sources
+    mixed, inside = lines[-1], lines[-1, reach:]
     for channel in range(len(phases)):
         for band in range(len(rows)):
-            for down in range(stride):
-                for at in range(0, lines.size, LANES):
-                    store(lines, at, broadcast(0.0))
+            for down in range(rows.shape[2]):
                 for point in range(len(to_points)):
-                    for across in range(stride):
-                        source = phases[channel, down, point, across, band * pitch :]
-                        for at in range(pitch):
-                            lines[point, columns[across, at]] += source[at]
-                            source[at] = 0
+                    _move(lines[point], phases[channel, down, point], band, pitch, True)
                 for pixel in range(len(to_points)):
                     _mix(to_points[:, pixel], lines[:-1], mixed)
+                    for k in range(len(twins)):
+                        mixed[twins[k, 1]] += mixed[twins[k, 0]]
                     target = picture[channel, rows[band, pixel, down]]
-                    for at in range(width):
-                        target[at] += mixed[at]
+                    for at in range(len(target)):
+                        target[at] += inside[at]
 
 
 @kernel
@@ -119,10 +140,9 @@ def inherit(
                 at = source // ROWS * pitch + columns[column]
                 sources[lane] = (at // LANES * ROWS + source % ROWS) * features * LANES + at % LANES
             for feature in range(features):
+                further = np.uintp(feature * LANES)
                 for lane in range(LANES):
-                    context[block, row, feature, lane] = flat[
-                        sources[lane] + np.uintp(feature * LANES)
-                    ]
+                    context[block, row, feature, lane] = flat[sources[lane] + further]
 
 
 class Level:
@@ -147,26 +167,27 @@ class Level:
 
         band, pixel, phase = np.ogrid[: self.bands, :points, :stride]
         self.rows = (band * ROWS + pixel) * stride + phase - reach
-        self.columns = np.arange(self.pitch * stride).reshape(-1, stride).T - reach
-        self.to_points = toom_cook.signals_to_points(points)
-        self.mirrored = self._sources(_mirrored)
+        columns, width = np.arange(self.pitch * stride), gain.shape[1] * stride
+        twins = np.column_stack([columns, reach + _mirrored(columns - reach, width)])
+        self.sources = Sources(
+            _mirrored(self.rows, len(gain) * stride).astype(np.uintp), reach,
+            twins[columns != twins[:, 1]].astype(np.uintp), toom_cook.signals_to_points(points),
+            aligned_zeros(points + 1, round_up(len(columns))), self.pitch,
+        )  # fmt: skip
 
-        offsets, shares = self._offsets(range(channels), patch), self.to_points.sum(axis=1)
+        offsets, shares = self._offsets(range(channels), patch), self.sources.to_points.sum(axis=1)
         surest = abs(shares).argmax()  # the point at which a flat picture shows most
         middles = offsets[surest].reshape(patch, channels, stride)[patch // 2, :, 0]
-        is_patch, precision = np.moveaxis(
-            self._in_blocks(np.stack([gain > 0, 1 / gain])), 2, 0
-        ).copy()
+        maps = self._in_blocks(np.stack([np.ones_like(gain), 1 / gain]))
+        is_patch, precision = maps.transpose(2, 0, 1, 3).copy()
         self.patches = Patches(
             self.pitch, is_patch, precision, offsets, np.tile(middles.repeat(stride), patch),
             shares / shares[surest], self._offsets(range(restored), patch),
             toom_cook.values(ROWS, points).astype(np.float32),
         )  # fmt: skip
 
-        lag, longest = (
-            self.pitch // LANES + 1,
-            max(atoms, features, (channels + COMPANIONS) * stride * patch),
-        )
+        lag = self.pitch // LANES + 1
+        longest = max(atoms, features, (channels + COMPANIONS) * stride * patch)
         self.room = Room(
             recent=aligned_zeros(lag + 1, 2, ROWS, atoms, LANES),
             gathered=aligned_zeros(features, ROWS, (2 * lag + 3) * LANES),
@@ -175,15 +196,6 @@ class Level:
             integers=aligned_zeros(longest, LANES).view(np.int32),
             points=np.arange(points) * atoms * LANES,
             neighbours=np.empty((ROWS + 2, 3), np.intp),
-        )
-
-    def _sources(self, border: Callable[[np.ndarray, int], np.ndarray]) -> Sources:
-        height, width = (count * self.stride for count in self.counts)
-        return Sources(
-            border(self.rows, height).astype(np.uintp),
-            border(self.columns, width).astype(np.uintp, order="C"),
-            self.to_points,
-            aligned_zeros(len(self.to_points) + 1, round_up(width + 1)),
         )
 
     def _offsets(self, channels: range, width: int) -> np.ndarray:
@@ -225,8 +237,13 @@ class Level:
         """From now on, each atom's middle columns go on over these planes, which are zero outside."""
         own, count = len(self.phases), len(self.phases) + len(planes)
         self.phases = aligned_zeros(count + 1, *self.phases.shape[1:])
-        padded = np.pad(planes, ((0, 0), (0, 1), (0, 1)))
-        split_phases(padded, self._sources(_to_padding), self.phases[own:])
+        padded, height = np.pad(planes, ((0, 0), (0, 1), (0, 0))), planes.shape[1]
+        sources = self.sources._replace(
+            rows=np.where(self.rows < 0, height, self.rows.clip(0, height)).astype(np.uintp),
+            twins=self.sources.twins[:0],
+            lines=aligned_zeros(*self.sources.lines.shape),
+        )
+        split_phases(padded, np.zeros_like(padded), sources, self.phases[own:])
         offsets = self._offsets(range(own, count), width)
         zeros = np.full(offsets.shape[1], self.phases[:count].size)  # these parts do have a mean
         self.patches = self.patches._replace(
@@ -234,12 +251,14 @@ class Level:
             level_offsets=np.hstack([self.patches.level_offsets, zeros]),
         )
 
-    def stage(self, x: np.ndarray, weights: StageWeights, settings: StageSettings) -> np.ndarray:
-        """Uᵀz."""
-        split_phases(x, self.mirrored, self.phases)
+    def stage(
+        self, data: np.ndarray, change: np.ndarray, weights: StageWeights, settings: StageSettings
+    ) -> np.ndarray:
+        """Uᵀz for the picture data + change."""
+        split_phases(data, change, self.sources, self.phases)
         sweep(weights, settings, self.phases, self.patches, self.room, self.context, self.removed)
-        removed = np.zeros(x.shape, np.float32)
-        merge_phases(self.removed, self.mirrored, removed)
+        removed = np.zeros(data.shape, np.float32)
+        merge_phases(self.removed, self.sources, removed)
         return removed
 
 
@@ -247,8 +266,3 @@ def _mirrored(lines: np.ndarray, side: int) -> np.ndarray:
     """Which rows or columns stand at those places, if the picture is reflected at its border."""
     turned = lines % (2 * side)
     return np.minimum(turned, 2 * side - 1 - turned)
-
-
-def _to_padding(lines: np.ndarray, side: int) -> np.ndarray:
-    """Likewise, if one more line after the last stands for all that is outside."""
-    return np.where((lines < 0) | (lines > side), side, lines)

@@ -6,6 +6,8 @@ signal are fixed by their values at r + 3 points, where one product each is enou
     results = values(4)ᵀ [(values(r) filter) ⊙ (values(r + 3)⁻ᵀ signal)]
 """
 
+from functools import cache
+
 import numpy as np
 
 from .algebra import ROWS
@@ -16,6 +18,7 @@ def point_count(taps: int) -> int:
     return taps + ROWS - 1
 
 
+@cache
 def values(terms: int, points: int) -> np.ndarray:
     """The matrix from a polynomial's coefficients to its values. The points are evenly spread
     directions, not numbers, which keeps rounding errors from growing more than three- or fourfold.
@@ -24,6 +27,7 @@ def values(terms: int, points: int) -> np.ndarray:
     return np.cos(angles) ** powers[::-1] * np.sin(angles) ** powers
 
 
+@cache
 def signals_to_points(points: int) -> np.ndarray:
     """The matrix that takes as many pixels of a signal to the points."""
     return np.linalg.inv(values(points, points)).T.astype(np.float32, order="C")

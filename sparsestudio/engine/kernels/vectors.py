@@ -38,12 +38,13 @@ def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 
 kernel = compiler()
+# For kernels that make no arrays, and so need not count the references to them.
+light_kernel = compiler(_nrt=False)
 _only_for_kernels = partial(
     njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
 inlined = _only_for_kernels(forceinline=True)
-# For parts of a kernel that make no arrays, and so need not count references to them.
-subroutine = _only_for_kernels(_nrt=False)
+subroutine = _only_for_kernels(_nrt=False)  # a part of a light kernel
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)

@@ -226,11 +226,14 @@ class Shrink(Decimation):
         return tuple(_axis_shrink(*self.spacing(axis)) for axis in (0, 1))
 
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
-        """x + Aᵀ(AAᵀ + I/weight)⁻¹(y − Ax), in the eigenvectors of each axis's AAᵀ."""
+        return x + self.lifted(y - self.apply(x), weight)
+
+    def lifted(self, y: np.ndarray, weight: float) -> np.ndarray:
+        """Aᵀ(AAᵀ + I/weight)⁻¹y, in the eigenvectors of each axis's AAᵀ."""
         rows, columns = self.axes
-        misfit = rows.modes.T @ y @ columns.modes - rows.mode_shapes @ x @ columns.mode_shapes.T
-        misfit /= np.outer(rows.gains, columns.gains) + 1 / weight
-        return x + rows.mode_shapes.T @ misfit @ columns.mode_shapes
+        modes = rows.modes.T @ y @ columns.modes
+        modes /= np.outer(rows.gains, columns.gains) + 1 / weight
+        return rows.mode_shapes.T @ modes @ columns.mode_shapes
 
     def on(self, window: Window) -> "Shrink":
         return Shrink(self.large, self.small, window)

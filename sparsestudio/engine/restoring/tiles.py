@@ -1,7 +1,9 @@
 """The fixed grid of tiles. It depends on the image's size alone, never on the view or machine."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
+
+import numpy as np
 
 from ..core.image import Window
 
@@ -47,3 +49,19 @@ def grid(shape: tuple[int, int], planes: int, side: int, least_rows: int = 1) ->
         for row in pairwise(rows)
         for column in pairwise(columns)
     ]
+
+
+def clusters(marked: np.ndarray, within: Window, gap: int) -> list[Window]:
+    """Rectangles that hold all marked pixels of a window, and lie more than `gap` apart."""
+    box = []
+    for axis in (0, 1):
+        first = within[axis].indices(marked.shape[axis])[0]
+        lines = first + np.flatnonzero(marked[within].any(axis=1 - axis))
+        runs = np.split(lines, np.flatnonzero(np.diff(lines) > gap) + 1) if lines.size else []
+        box.append([slice(int(run[0]), int(run[-1]) + 1) for run in runs])
+    parts = list(product(*box))
+    return (
+        parts
+        if len(parts) < 2
+        else [each for part in parts for each in clusters(marked, part, gap)]
+    )

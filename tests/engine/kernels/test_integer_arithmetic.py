@@ -69,5 +69,5 @@ def test_a_stage_follows_its_formulas_however_bright_the_ground(patch, stride, s
     gain = np.ones(np.array(shape[1:]) // stride, np.float32)
     level = Level(shape[0], (patch, stride), (12, 8, shape[0]), gain)
     expected = plain_stage(x, stride, *atoms, coupling, pooling, gating, own)
-    errors = level.stage(x.astype("f4"), weights, settings) - expected
+    errors = level.stage(x.astype("f4"), np.zeros(shape, "f4"), weights, settings) - expected
     assert errors.std() < 3e-3 * expected.std()

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from helpers import FAMILIES, averaged, noisy, offered, photo, psnr, scattered
@@ -8,10 +10,12 @@ from skimage import data
 
 import sparsestudio as ss
 from sparsestudio.engine import restoration
+from sparsestudio.engine.core.image import EVERYTHING
 from sparsestudio.engine.measuring.depth import nearest_known
+from sparsestudio.engine.models.cascade import adapters
 from sparsestudio.engine.models.cascade.model import Cascade
 from sparsestudio.engine.restoring import scheduling
-from sparsestudio.engine.restoring.tiles import grid
+from sparsestudio.engine.restoring.tiles import clusters, grid
 
 
 @given(st.integers(1, 900), st.integers(1, 900))
@@ -22,12 +26,35 @@ def test_tiles_cover_each_pixel_once(height, width):
     assert (counts == 1).all()
 
 
-def test_tiles_leave_no_seam_in_a_smooth_sky(monkeypatch):
-    ramp = np.add.outer(np.linspace(20, 120, 400), np.linspace(0, 100, 400))
+@given(st.integers(0, 30), st.integers(1, 20))
+def test_clusters_hold_each_marked_pixel_once_and_lie_apart(count, gap):
+    marked, window = np.zeros((60, 90), bool), np.s_[5:55, 10:]
+    marked.flat[np.random.default_rng(gap).integers(marked.size, size=count)] = True
+    boxes, counts = clusters(marked, window, gap), np.zeros(marked.shape)
+    for box in boxes:
+        counts[box] += 1
+    assert counts.max() <= 1 and (counts * marked).sum() == marked[window].sum()
+    for pair in combinations(boxes, 2):
+        assert any(
+            max(a.start - b.stop, b.start - a.stop) >= gap for a, b in zip(*pair, strict=True)
+        )
+
+
+def test_holes_that_are_filled_one_by_one_come_out_as_if_filled_together(monkeypatch):
+    clean, mask = photo(120, 160)[..., 1].astype(float), np.zeros((120, 160), bool)
+    mask[:6, :9] = mask[70:81, 30:37] = mask[101:, 150:155] = True
+    apart = ss.inpaint(clean * ~mask, mask)
+    monkeypatch.setattr(adapters, "clusters", lambda *_: [EVERYTHING])
+    assert np.abs(apart - ss.inpaint(clean * ~mask, mask)).max() < 1
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_tiles_leave_no_seam_in_a_smooth_sky(channels, monkeypatch):
+    ramp = np.dstack([np.add.outer(np.linspace(20, 120, 400), np.linspace(0, 100, 400))] * channels)
     tiled = ss.denoise(noisy(ramp, 20), 20)
     monkeypatch.setattr(Cascade, "tiling", lambda *_: (512, 88))
     whole = ss.denoise(noisy(ramp, 20), 20)
-    assert psnr(ramp, tiled) == pytest.approx(psnr(ramp, whole), abs=0.02)
+    assert psnr(ramp, tiled) == pytest.approx(psnr(ramp, whole), abs={1: 0.02, 3: 0.025}[channels])
     assert np.abs(tiled - whole).max() < 1
 
 

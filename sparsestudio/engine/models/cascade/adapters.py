@@ -1,5 +1,6 @@
 """How each kind of problem is put to a cascade's networks: one small adapter for each."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -7,19 +8,24 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ...core.errors import InputError
+from ...core.image import EVERYTHING
 from ...core.runs import last_of
 from ...measuring.noise import Noise
 from ...restoring.degradations import Blur, Degradation, Identity, Mask, Shrink
 from ...restoring.problem import Problem
 from ...restoring.sampling import Sampling
 from ...restoring.splitting import assumed_sigma, solved_by, split
+from ...restoring.tiles import clusters
 from .deconvolution import Deconvolution, frequency_tables
 from .inference import TrainedNetwork
 from .structure import CLEAN_UNIT, DEPTH_UNIT, depth_conditions, noise_conditions
-from .upscaling import upscaled
+from .upscaling import REACH, upscaled
 
-# Around a tile, for a denoiser's finest levels. With less, a noisy sky loses over 0.02 dB to seams.
+# Around a tile, for a denoiser's finest levels. A noisy sky then loses about 0.02 dB to seams.
 FINE_MARGINS = {1: (16,), 3: (12, 24)}
+HOLE_MARGINS = 12, 24, 48  # likewise, around what is missing
+HOLE_GAP = 48  # holes that lie further apart are quicker to fill one by one
+SMALL_SIDE, NOISY_REACH = 96, 16  # of a tile to enlarge and its margin, in the small picture
 NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little more
 POLISHING_SIGMA = 4.5  # times the noise: where splitting takes over from the deblurring network
 DENOISERS = {1: "grey", 3: "colour"}  # by the number of channels
@@ -67,7 +73,8 @@ class DenoiseAdapter(Adapter[Identity]):
     """The coarse levels see the whole margin, and the finest only a part of it."""
 
     def tiling(self, channels: int, is_noisy: bool) -> tuple[int, int]:
-        return 256 if channels == 1 else 208, 40
+        # Smaller tiles show a preview sooner, but more of their work goes into margins.
+        return 208, 40
 
     def pictures(self, problem: Problem) -> Pictures:
         y, noise = problem.observed, problem.noise
@@ -87,28 +94,37 @@ class InpaintAdapter(Adapter[Mask]):
 
     def pictures(self, problem: Problem) -> Pictures:
         y, mask, noise = problem.observed, self.degradation, problem.noise
-        projection = mask.observed_part
-        for x in self.network("inpaint").run(
-            y, CLEAN_UNIT, np.zeros(1), None, mask.known, projection
-        ):
-            yield x
+        network, x = self.network("inpaint"), y
+        holes = [EVERYTHING] if noise else clusters(mask.missing, problem.wanted, HOLE_GAP)
+        for hole in holes:
+            for picture in network.run(
+                x, CLEAN_UNIT, np.zeros(1), known=mask.known, core=hole, margins=HOLE_MARGINS
+            ):
+                yield picture
+            x = np.where(mask.missing, picture(), y)
+        yield x
         if noise:
-            yield from split(self.denoised, x(), y, mask, noise, 2 * noise.sigma, rounds=4)
+            yield from split(self.denoised, x, y, mask, noise, 2 * noise.sigma, rounds=4)
 
 
 class UpscaleAdapter(Adapter[Shrink]):
     """Removes any noise from the small picture, and then enlarges it."""
 
     def tiling(self, channels: int, is_noisy: bool) -> tuple[int, int]:
-        margin = 8 * int(1 + round(self.degradation.factor, 2) * (2 if is_noisy else 0.5))
-        return max(256, 6 * margin), margin
+        factor, network = round(self.degradation.factor, 2), self.networks.get("upscale")
+        reach = NOISY_REACH if is_noisy else REACH
+        margin = 8 * math.ceil(reach * factor / 8)
+        if network and network.layout.stride == 2:  # its work grows with the large picture
+            return max(256, 6 * margin), margin
+        return round(SMALL_SIDE * factor), margin
 
     def pictures(self, problem: Problem) -> Pictures:
         y, shrink = problem.observed, self.degradation
         if problem.noise:
-            for y in self.denoised(problem.observed, problem.noise):
-                yield partial(shrink.start, y)
-        yield from upscaled(self.network("upscale"), y, shrink)
+            for picture in self.denoising(y, problem.noise):
+                yield partial(lambda small: shrink.start(small()), picture)
+            y = picture()
+        yield from upscaled(self.network("upscale"), y, shrink, problem.wanted)
 
 
 class DeblurAdapter(Adapter[Blur]):

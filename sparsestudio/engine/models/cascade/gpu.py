@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.image import EVERYTHING, Window
-from .inference import TrainedNetwork, _around
+from .inference import TrainedNetwork, changed, level_windows
 
 if TYPE_CHECKING:
     from .training.network import Network
@@ -93,11 +93,7 @@ class GpuNetwork(TrainedNetwork):
         layout, (height, width) = self.layout, start.shape[1:]
         given = start, unit, conditions, gain, known, projection
         if not GPU.has_failed and min(height, width) >= SMALLEST:
-            parts = [
-                _around(core, margins[halvings], 2**halvings, (height, width))
-                if halvings < len(margins) else (slice(0, None), slice(0, None))
-                for halvings in reversed(range(len(layout.levels)))
-            ]  # fmt: skip
+            parts = level_windows(layout, (height, width), core, margins)
             try:
                 changes = self._changes(*given, parts, misfit_of) if GPU.device else []
             except Exception as error:  # drivers, and a lack of memory, fail in many ways
@@ -108,7 +104,7 @@ class GpuNetwork(TrainedNetwork):
                     changes.append((last := changes[-1][:, :height, :width]) - projection(last))
                 coarse = [start.copy] * sum(layout.levels[:-1])
                 return iter(
-                    coarse + [partial(_changed, start, parts[-1], unit, each) for each in changes]
+                    coarse + [partial(changed, start, parts[-1], unit, each) for each in changes]
                 )
         return super().run(*given, core, margins, misfit_of, is_rough)
 
@@ -178,10 +174,3 @@ class GpuNetwork(TrainedNetwork):
         if not np.isfinite(changes[-1]).all():
             raise ArithmeticError("its result is not finite")
         return list(changes)
-
-
-def _changed(start: np.ndarray, part: Window, unit: float, change: np.ndarray) -> np.ndarray:
-    picture = start.copy()
-    rows, columns = picture[:, *part].shape[1:]
-    picture[:, *part] += unit * change[:, :rows, :columns]
-    return picture

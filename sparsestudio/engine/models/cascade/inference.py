@@ -63,15 +63,32 @@ def _plain(array: np.ndarray) -> np.ndarray:
     return np.array(array, np.float32, order="C")
 
 
-def _around(core: Window, margin: float, size: int, shape: tuple[int, ...]) -> Window:
-    """A core with its margin, in a picture of that `shape` whose pixels are `size` times as wide.
-    The edges are multiples of 4.
+def level_windows(
+    layout: Layout, shape: tuple[int, ...], core: Window, margins: Sequence[int]
+) -> list[Window]:
+    """The part of a picture that each level works on, in its own pixels and from the coarsest on.
+
+    The edges are multiples of 4, and may lie past the picture's end.
     """
-    spans = (part.indices(side * size)[:2] for part, side in zip(core, shape, strict=True))
-    return tuple(
-        slice(max(first - margin, 0) // (4 * size) * 4, -(-(last + margin) // (4 * size)) * 4)
-        for first, last in spans
-    )
+
+    def window(halvings: int) -> Window:
+        if halvings >= len(margins):
+            return slice(0, None), slice(0, None)
+        margin, cell = margins[halvings], 4 * 2**halvings
+        return tuple(
+            slice(max(first - margin, 0) // cell * 4, -(-(last + margin) // cell) * 4)
+            for first, last, _ in map(slice.indices, core, shape)
+        )
+
+    return [window(halvings) for halvings in reversed(range(len(layout.levels)))]
+
+
+def changed(start: np.ndarray, part: Window, unit: float, change: np.ndarray) -> np.ndarray:
+    """A picture with a change to one part of it. The change may reach past the picture's end."""
+    picture = start.copy()
+    inside = picture[:, *part]
+    inside += unit * change[:, : inside.shape[1], : inside.shape[2]]
+    return picture
 
 
 class TrainedNetwork:
@@ -131,32 +148,24 @@ class TrainedNetwork:
         )
         trusts = trusts[:, : channels if layout.deconvolves else None, None, None]
 
-        def picture(change: np.ndarray, part: Window) -> np.ndarray:
-            whole = start.copy()
-            changed = whole[:, *part]
-            changed += change[:, : changed.shape[1], : changed.shape[2]] * unit
-            return whole
-
         indices, first_coupled = iter(range(layout.stages)), layout.stages - layout.coupled
         sizes = layout.atoms, layout.context, min(channels, layout.restored)
-        level, part, change = None, EVERYTHING, np.zeros_like(pyramid[-1][0])
-        for count, side_filters in zip(layout.levels, self.weights["side"], strict=True):
+        level, outer, change = None, EVERYTHING, np.zeros_like(pyramid[-1][0])
+        parts = level_windows(layout, (height, width), core, margins)
+        for count, part, side_filters in zip(
+            layout.levels, parts, self.weights["side"], strict=True
+        ):
             data, gain, known = pyramid.pop()
-            halvings, coarser, outer = len(pyramid), level, part
-            margin = margins[halvings] if halvings < len(margins) else height + width
-            part = _around(core, margin, 2**halvings, gain.shape)
+            halvings, coarser = len(pyramid), level
             data, gain, known = _plain(data[:, *part]), gain[part], known[part]
             of_patches = halve(gain) if layout.stride == 2 else halve(halve(gain))
             level = Level(channels, (layout.patch, layout.stride), sizes, of_patches)
             if coarser:
-                top, left = (
-                    own.start - 2 * other.start for own, other in zip(part, outer, strict=True)
-                )
+                top, left = (part[axis].start - 2 * outer[axis].start for axis in (0, 1))
                 level.inherit(coarser, (top, left))
-                change = (
-                    double(change, np)[:, top : top + len(gain), left : left + gain.shape[1]] / 2
-                )
+                change = double(change / 2, np)[:, top:, left:][:, : len(gain), : gain.shape[1]]
             previous = change = _plain(change) if coarser else np.zeros_like(data)
+            outer, is_all_known = part, not projection and (known == 1).all()
             if (side := np.log(gain) + 1 - known).any():
                 level.inform(side, side_filters)
             for index in islice(indices, count):
@@ -166,11 +175,13 @@ class TrainedNetwork:
                 settings = StageSettings(
                     scales[index], context_biases[index], gate_biases[index] * TO_EXPONENT
                 )
-                removed = level.stage(data + change, stages[index], settings)
+                removed = level.stage(data, change, stages[index], settings)
                 if index >= first_coupled:
                     removed[0] -= np.einsum("kyx,kyx->yx", trusts[index], planes)
                 if misfit_of and not halvings:
                     misfit = misfit_of(change, trusts[index])
+                elif is_all_known:
+                    misfit = change
                 else:
                     misfit = layout.misfit(
                         change, known, projection and padded_projection, halvings, np
@@ -180,6 +191,6 @@ class TrainedNetwork:
                     np.asarray(misfit, np.float32).ravel(), pulls[index, 0], removed.ravel(),
                 )  # fmt: skip
                 change, previous = removed, change
-                yield (lambda: start) if halvings else partial(picture, change, part)
+                yield start.copy if halvings else partial(changed, start, part, unit, change)
         if projection and not layout.guide_atoms:
-            yield partial(picture, cropped(change) - projection(cropped(change)), part)
+            yield partial(changed, start, part, unit, cropped(change) - projection(cropped(change)))
