@@ -1,9 +1,13 @@
-"""Denoising 512×512 beside the bm3d package, and beside a network of DnCNN's shape."""
+"""Denoising 512×512 beside the bm3d package and a network of DnCNN's shape; and a result of
+1536×1024 beside the fastest networks. `MODEL=file` in the environment times another cascade there.
+"""
 
-from itertools import pairwise
+import os
+import time
+from itertools import pairwise, product
 
 import numpy as np
-from common import noisy, read, report, run, seconds
+from common import bicubic, noisy, read, report, run, seconds
 
 import sparsestudio as ss
 from sparsestudio.files import library
@@ -49,5 +53,49 @@ def against_dncnn():
     )
 
 
+def _large():
+    return np.tile(read("set5/baby.png"), (2, 3, 1))
+
+
+def _in_turns(what, ours, peers, target, turns=3):
+    """Each runs in turn, so that both meet the same load. Processor time hardly minds that load."""
+    times = np.zeros((turns + 1, 2, 2))
+    for turn, (side, work) in product(range(turns + 1), enumerate((ours, peers))):
+        started = np.array([time.perf_counter(), time.process_time()])
+        work()
+        times[turn, :, side] = [time.perf_counter(), time.process_time()] - started
+    clock, processor = (
+        f"{a:.2f} s, {b:.2f} s: {b / a:.2f}×" for a, b in np.median(times[1:], axis=0)
+    )
+    report(what, clock, target)
+    report("  in processor time", processor)
+
+
+def against_ffdnet():
+    from peers import ffdnet
+
+    model, shot = ss.load_model(os.environ.get("MODEL", "cascade")), noisy(_large(), 25)
+    peer = ffdnet(shot.shape[:2])
+    _in_turns(
+        "Denoising, beside FFDNet",
+        lambda: ss.denoise(shot, 25, model),
+        lambda: peer(shot / 255),
+        "1.4×, aim 2.5×",
+    )
+
+
+def against_span():
+    from peers import span
+
+    model, small = ss.load_model(os.environ.get("MODEL", "cascade")), bicubic(_large(), (256, 384))
+    peer = span(small.shape[:2])
+    _in_turns(
+        "Upscaling ×4, beside SPAN",
+        lambda: ss.upscale(small, 4, model, sigma=0),
+        lambda: peer(small / 255),
+        "0.3×, aim 1×",
+    )
+
+
 if __name__ == "__main__":
-    run(against_bm3d, against_dncnn)
+    run(against_bm3d, against_dncnn, against_ffdnet, against_span)
