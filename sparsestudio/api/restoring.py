@@ -29,12 +29,13 @@ _NOT_SETTINGS = {"image", "depth", "task", "model", "progress", "watch", "settin
 @documented(Denoise, Tuning)
 def denoise(
     image: Pixels, sigma: float | None = None, model: ModelLike = None, *,
-    grain: float = 0.0, strength: float = 1.0, colour_strength: float = 1.0,
+    grain: float = 0.0, slices: int | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
-    slices: int | None = None,
     axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Removes white noise of deviation `sigma`, or else whatever noise is measured in the image.
+
+    Each plane of a stack is helped by its neighbours along T and Z, wherever they show the same.
 
     Parameters
     ----------

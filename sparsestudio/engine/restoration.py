@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from .core.errors import InputError
-from .core.image import OUTLIER, Image, Window
+from .core.image import Image
 from .core.runs import Run, finish
 from .models.model import SparseModel
-from .restoring.problem import Problem
 from .restoring.scheduling import Piece, Restored, solve_tiles, staggered
 from .restoring.tiles import Tile, grid
+from .restoring.uneven import level_by_level
 from .tasks.cutout import Cutout
 from .tasks.observation import Observation
 from .tasks.register import TASKS
@@ -48,7 +48,7 @@ class Restoration:
             able = " and ".join(name for name, each in TASKS.items() if model.solves(each.kind))
             raise InputError(f"This model is for another task: it can {able}, not {task.name}.")
         self.tuning = {**model.defaults(task.kind), **(tuning or {})}
-        self.observation = cache(lambda index: task.observe(image.planes[index]))
+        self.observation = cache(partial(task.observe_in, image))
         self.adaptations = [Adaptation() for _ in image.planes]
 
         degradation, result = task.degradation(image.shape), task.blank(image)
@@ -71,11 +71,12 @@ class Restoration:
         cutout = Cutout(observation, tile, self.margin if observation.noise else self.clean_margin)
         model = yield from self.adaptations[tile.plane].model_for(observation, self.model)
         problem = replace(cutout.problem, tuning=self.tuning, with_cost=self.with_cost)
-        if (slices := self.tuning.get("slices", 1)) > 1:
-            problem = with_slab(problem, self.image, tile.plane, cutout.window, slices)
+        if observation.neighbours:
+            problem = yield from observation.neighbours.posed(problem, model.slices)
+        solve = model.estimates if model.heeds_gains else partial(level_by_level, model.estimates)
 
         curves, shown = defaultdict(list), time.perf_counter()
-        for estimate in model.estimates(problem):
+        for estimate in solve(problem):
             for name, term in estimate.terms.items():
                 curves[name].append(term)
             if self.truth is not None:
@@ -131,23 +132,3 @@ class Adaptation:
                     self._steps = None if self.model else steps  # lets go of what it learned from
             yield None
         return self.model
-
-
-def with_slab(problem: Problem, image: Image, index: int, window: Window, slices: int) -> Problem:
-    """Adds the slices around a plane, in its units, for a model that takes a stack as a volume."""
-    plane, stack = image.planes[index], image.stack_through(index)
-    first = max(0, min(stack.index(index) - slices // 2, len(stack) - slices))
-    chosen = [image.planes[each] for each in stack[first : first + slices]]
-    if len(chosen) == 1 or any(each.channels != plane.channels for each in chosen):
-        return problem
-    slab = [
-        np.where(
-            known := each.known(window),
-            plane.normalised(each.colours[window], known),
-            problem.observed,
-        )
-        for each in chosen
-    ]
-    return replace(
-        problem, slab=np.stack(slab, axis=1).clip(-OUTLIER, OUTLIER), slab_index=chosen.index(plane)
-    )

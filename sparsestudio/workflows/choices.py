@@ -124,7 +124,8 @@ class Choices:
         task = self.stand_in()
         if self.is_experiment and task.sigma is None and not task.measures_noise:
             task = replace(task, sigma=self.values["noise"])  # as a trial tells it
-        idle = task.idle(self.document.plane_image) | self._unchosen.keys()
+        image = self.document.plane_image if self.is_experiment else self.document.image
+        idle = task.idle(image) | self._unchosen.keys()
         return [name for name in task.specs() if name not in idle]
 
     def _attached(self) -> dict[str, Any]:

@@ -113,7 +113,7 @@ def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
 
     def prepared(index: int) -> Prepared:
         sigma = restoration.observation(0 if trial else index).measured_sigma()
-        findings = [] if trial else task.findings(image.planes[index])
+        findings = [] if trial else task.findings(image, index)
         return Prepared(replace(request, plane=index), step, restoration, trial, sigma, findings)
 
     view = (yield prepared(shown := request.plane)) or view

@@ -53,8 +53,7 @@ class Step:
     def idle(self, image: Image | None = None) -> set[str]:
         """The names of the settings that do nothing with this task and model, or on `image`."""
         idle = Tuning.specs().keys() - self.model.defaults(self.task.kind).keys()
-        is_single = image and len(image.stack_through(0)) == 1
-        return idle | self.task.idle(image) | ({"slices"} if is_single else set())
+        return idle | self.task.idle(image)
 
     def changes(self, image: Image | None = None) -> dict[str, Any]:
         """The settings that differ from their defaults and have an effect."""

@@ -18,7 +18,7 @@ BEYOND_TEXTURE = 0.04  # as a share of the range; no clean picture has so much o
 GRAIN = (0.008, 0.03)  # likewise: a print's fine detail is worth removing, and is no texture yet
 
 
-def _power(blocks: np.ndarray) -> np.ndarray:
+def block_power(blocks: np.ndarray) -> np.ndarray:
     """(block, channel, coefficient): the squares of the blocks' cosine transforms."""
     cosines = cosine_matrix(BLOCK).astype(np.float32)
     return ((cosines @ blocks @ cosines.T) ** 2).reshape(*blocks.shape[:2], -1) + 1e-14
@@ -26,7 +26,7 @@ def _power(blocks: np.ndarray) -> np.ndarray:
 
 def _fine_levels(blocks: np.ndarray) -> np.ndarray:
     """For each block: the log of the deviation of the fine detail in its brightness."""
-    return 0.5 * np.log(_power(blocks[:, :1])[:, 0] @ band_means()[:, 2:4]).mean(axis=1)
+    return 0.5 * np.log(block_power(blocks[:, :1])[:, 0] @ band_means()[:, 2:4]).mean(axis=1)
 
 
 def without_crushed(blocks: np.ndarray) -> np.ndarray:
@@ -97,7 +97,7 @@ def print_grain(blocks: np.ndarray) -> Noise | None:
     """
     if blocks.shape[1] == 1 or len(blocks) < 64:
         return None
-    levels = np.sqrt(_power(blocks) @ band_means())
+    levels = np.sqrt(block_power(blocks) @ band_means())
     fine = np.exp(_fine_levels(blocks))
     least, floor = np.quantile(fine, [0.02, 0.1])
     is_plain = (fine < 1.8 * floor) & (levels[:, 0, 0] < 3 * levels[:, 0, 2])
@@ -134,5 +134,5 @@ def cross_checked(noise: Noise, blocks: np.ndarray) -> Noise:
     is_counted = levels[-1] > 2 * levels[0] and levels[-1] > 0.8 * levels.max()
     if overall < BEYOND_TEXTURE or not (is_counted or overall > 2 * read):
         return noise
-    finest = np.sqrt(_power(blocks).mean(axis=0) @ band_means()[:, -1:])
+    finest = np.sqrt(block_power(blocks).mean(axis=0) @ band_means()[:, -1:])
     return Noise(np.tile(overall * finest / finest[0], BANDS), (levels / overall).clip(LEAST_GAIN))

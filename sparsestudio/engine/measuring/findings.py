@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.image import Image, Plane, thinned
 from .account import Account, account_of
+from .sequences import account_in
 
 MOST_PLANES = 12  # of a stack are looked at
 NOTHING_FOUND = "No noise, compression, stripes or hot pixels were found."
@@ -46,14 +47,14 @@ def findings(image: Image) -> list[Finding]:
     """Of a stack, each kind is told once: as it is in the middle one of the planes that have it."""
     found = defaultdict(list)
     for index in np.unique(np.linspace(0, len(image.planes) - 1, MOST_PLANES).round().astype(int)):
-        for finding in image.planes[index].measured(plane_findings):
+        for finding in plane_findings(image.planes[index], account_in(image, index)):
             found[finding.kind].append(finding)
     return [sorted(each, key=lambda f: f.amount)[len(each) // 2] for each in found.values()]
 
 
-def plane_findings(plane: Plane) -> list[Finding]:
-    """What is wrong with one plane. Ask through `plane.measured`, which looks only once."""
-    return list(_findings(plane))
+def plane_findings(plane: Plane, account: Account) -> list[Finding]:
+    """What is wrong with one plane, by its account."""
+    return list(_findings(plane, account))
 
 
 def account_unit(plane: Plane) -> float:
@@ -63,8 +64,12 @@ def account_unit(plane: Plane) -> float:
     return float(np.ptp(view.in_own_units(middle + np.array([[[0, 1e-3]]])))) * 1e3
 
 
-def _findings(plane: Plane) -> Iterator[Finding]:
-    account, unit = plane.measured(account_of), plane.measured(account_unit)
+def _missing_share(plane: Plane) -> float:
+    return float(plane.is_missing().mean())
+
+
+def _findings(plane: Plane, account: Account) -> Iterator[Finding]:
+    unit = plane.measured(account_unit)
     if sigma := account.noise.sigma:
         yield _noise(account, sigma * unit)
     if account.compression:
@@ -90,7 +95,7 @@ def _findings(plane: Plane) -> Iterator[Finding]:
             "Hot pixels",
             f"About {100 * share:.2g} % of the pixels are hot or dead.",
         )
-    if share := float(plane.is_missing().mean()):
+    if share := plane.measured(_missing_share):
         sentence = f"{100 * share:.2g} % of the pixels hold no value; denoising leaves them so."
         yield Finding("missing", share, "Missing pixels", sentence)
 

@@ -105,5 +105,8 @@ class UnstripedPlane(Plane):
         )
         return (self.striped.read(window) - rows[..., None] - columns[:, None]) * self.known(window)
 
+    def normalised(self, colours: np.ndarray, known: np.ndarray) -> np.ndarray:
+        return self.striped.normalised(colours, known)
+
     def in_own_units(self, values: np.ndarray) -> np.ndarray:
         return self.striped.in_own_units(values)

@@ -49,6 +49,8 @@ class SparseModel(ABC):
     family: ClassVar[str]
     tuning: ClassVar[type[Settings]] = Settings  # what a user can set when restoring with it
     usual_kind = Identity.kind  # the kind of problem that shows best what it has learned
+    heeds_gains = False  # whether it follows noise that varies from place to place
+    slices = 1  # of a stack that it codes at once, unless told otherwise
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         self.arrays = MappingProxyType({name: _frozen(array) for name, array in arrays.items()})

@@ -8,18 +8,24 @@ import numpy as np
 
 from ..core.image import Image, Plane
 from ..core.settings import restated, setting
-from ..measuring.account import account_of
+from ..measuring.account import Account, account_of
 from ..measuring.findings import NOTHING_FOUND, Finding, plane_findings
+from ..measuring.sequences import UNNAMED, Line, account_in, lines_through
 from ..measuring.tone import with_light_kept
 from ..restoring.degradations import Degradation, Identity
 from ..restoring.problem import Problem
 from .measured import AccountObservation
+from .neighbours import MOST, Neighbours
 from .observation import Observation
 from .task import Damage, Task
 
 FEW_LEVELS = 24  # integers with no more than this between dark and bright cannot hold a result
 JPEG_ROOM = 0.35  # of a step; the truth may be half a step away, but is seldom that far
 CLEAN = Finding("clean", 0, "Nothing to remove, so it stays unchanged", NOTHING_FOUND)
+GUESSED = (
+    "The planes of this stack are alike, so each was denoised with its neighbours. "
+    "Set slices to 1 to take each by itself."
+)
 
 
 def is_coarse(plane: Plane, dtype: np.dtype) -> bool:
@@ -85,14 +91,37 @@ class Denoise(Task):
     grain: float = setting(
         0.0, "Grain kept", "Raising it puts back a share of the fine, colourless noise."
     )
+    slices: int | None = setting(
+        None,
+        "Planes used",
+        "The most frames or slices of a stack that are used at once; 1 takes each by itself.",
+        span=(1, MOST), limits=(1, 999), whole=True,
+    )  # fmt: skip
 
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         return Identity()
 
-    def observe(self, plane: Plane) -> Observation:
+    def observe_in(self, image: Image, index: int) -> Observation:
+        plane, account = image.planes[index], None
         if self.sigma is None and self.strength > 0:
-            return MeasuredObservation(plane, Identity(), self)
-        return super().observe(plane)
+            account = self._account(image, index)
+            observation: Observation = MeasuredObservation(plane, Identity(), self, account)
+        else:
+            observation = self.observe(plane)
+        if observation.noise and (lines := self._lines(image, index)):
+            account = account or Account(observation.assumed_noise())
+            observation.neighbours = Neighbours(
+                image, lines, observation.plane, account, self.strengths, self.slices
+            )
+        return observation
+
+    def _lines(self, image: Image, index: int) -> dict[str, Line]:
+        return {} if self.slices == 1 else lines_through(image, index, bool(self.slices))
+
+    def _account(self, image: Image, index: int) -> Account:
+        if self.slices == 1:
+            return image.planes[index].measured(account_of)
+        return account_in(image, index)
 
     def blank(self, image: Image) -> Image:
         is_counts = self.is_noisy and any(
@@ -100,19 +129,25 @@ class Denoise(Task):
         )
         return image.blank(image.shape, np.float32 if is_counts else None)
 
-    def findings(self, plane: Plane) -> list[Finding]:
-        if self.sigma is not None:
-            return []
-        return [CLEAN] * plane.measured(account_of).is_clean + plane.measured(plane_findings)
+    def findings(self, image: Image, index: int) -> list[Finding]:
+        found = []
+        if self.sigma is None:
+            account = self._account(image, index)
+            found = [CLEAN] * account.is_clean + plane_findings(image.planes[index], account)
+        neighbours = self.observe_in(image, index).neighbours
+        return [*found, neighbours.finding] if neighbours else found
 
     def remarks(self, image: Image) -> list[str]:
-        is_clean = self.sigma is None and all(
-            each.measured(account_of).is_clean for each in image.planes
-        )
-        return [f"{NOTHING_FOUND} The picture is unchanged."] * is_clean
+        planes = range(len(image.planes))
+        if self.sigma is None and all(self._account(image, each).is_clean for each in planes):
+            return [f"{NOTHING_FOUND} The picture is unchanged."]
+        is_guessed = self.slices is None and self._lines(image, 0).keys() & set(UNNAMED)
+        return [GUESSED] if is_guessed and self.is_noisy and self.strength else []
 
     def idle(self, image: Image | None = None) -> set[str]:
-        return super().idle(image) | (set() if self.is_noisy else {"grain"})
+        is_single = image and not lines_through(image, 0, is_trusting=True)
+        idle = super().idle(image) | ({"slices"} if is_single else set())
+        return idle if self.is_noisy else idle | {"grain", "slices"}
 
     @classmethod
     def example(cls, group: Sequence[Image], span: float) -> Self:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.image import Plane, Window
-from ..measuring.account import account_of
+from ..measuring.account import Account, account_of
 from ..measuring.findings import account_unit
 from ..measuring.noise import Noise
 from ..restoring.degradations import Degradation
@@ -13,8 +13,14 @@ from .observation import NoiseSettings, Observation
 class AccountObservation(Observation):
     """Reads a plane as its account says: in the even scale, and without stripes and outliers."""
 
-    def __init__(self, plane: Plane, degradation: Degradation, settings: NoiseSettings) -> None:
-        self.account = account = plane.measured(account_of)
+    def __init__(
+        self,
+        plane: Plane,
+        degradation: Degradation,
+        settings: NoiseSettings,
+        account: Account | None = None,
+    ) -> None:
+        self.account = account = account or plane.measured(account_of)
         super().__init__(plane if account.is_clean else account.view(plane), degradation, settings)
         self.trusts_clean_pixels, self.original = account.is_clean, plane
 

@@ -14,6 +14,7 @@ from ..measuring.noise import Noise
 from ..measuring.noise_meter import measure_noise
 from ..restoring.degradations import Degradation
 from ..restoring.problem import Problem
+from .neighbours import Neighbours
 
 FAINTEST = 1e-5  # noise below this share of the range is no noise
 
@@ -42,6 +43,11 @@ class NoiseSettings(Settings):
         """Whether there is any noise to remove."""
         return self.measures_noise if self.sigma is None else self.sigma > 0
 
+    @property
+    def strengths(self) -> tuple[float, float]:
+        """For brightness, and for colour."""
+        return self.strength, self.strength * self.colour_strength
+
 
 class Observation:
     """A plane, with the degradation and the noise that a task takes it to have.
@@ -51,6 +57,7 @@ class Observation:
     """
 
     trusts_clean_pixels = True  # without noise, what is known stays as it is
+    neighbours: Neighbours | None = None  # the planes of its stack that help with it
 
     def __init__(self, plane: Plane, degradation: Degradation, settings: NoiseSettings) -> None:
         self.plane, self.degradation, self.settings = plane, degradation, settings
@@ -64,17 +71,18 @@ class Observation:
         """That noise as one figure, in the image's own units."""
         return self.measured_noise().sigma * self.plane.levels[1]
 
+    def assumed_noise(self) -> Noise:
+        """The noise that was given, or else the noise that is measured."""
+        if (sigma := self.settings.sigma) is None:
+            return self.measured_noise()
+        return Noise.white(min(sigma / self.plane.levels[1], OUTLIER), self.plane.channels)
+
     @cached_property
     def noise(self) -> Noise | None:
-        """What is to be removed: the noise that was given or measured, times the strengths."""
-        settings, plane = self.settings, self.plane
-        if not settings.is_noisy:
+        """What is to be removed: the assumed noise, times the strengths."""
+        if not self.settings.is_noisy:
             return None
-        if settings.sigma is None:
-            noise = self.measured_noise()
-        else:
-            noise = Noise.white(min(settings.sigma / plane.levels[1], OUTLIER), plane.channels)
-        noise = noise.scaled(settings.strength, settings.strength * settings.colour_strength)
+        noise = self.assumed_noise().scaled(*self.settings.strengths)
         return noise if noise.sigma > FAINTEST else None
 
     def read(self, window: Window) -> np.ndarray:

@@ -71,6 +71,10 @@ class Task(NoiseSettings):
         """This task, resolved against a plane."""
         return self.observation(plane, self.degradation(plane.shape), self)
 
+    def observe_in(self, image: Image, index: int) -> Observation:
+        """This task, resolved against one of an image's planes, which may have help from the others."""
+        return self.observe(image.planes[index])
+
     def blank(self, image: Image) -> Image:
         """Zeros of the size and type that the result will have."""
         return image.blank(self.degradation(image.shape).result_shape(image.shape))
@@ -86,7 +90,7 @@ class Task(NoiseSettings):
         is_grey = image and image.planes[0].colours.shape[2] == 1
         return {"colour_strength"} if is_grey else set()
 
-    def findings(self, plane: Plane) -> list[Finding]:
+    def findings(self, image: Image, index: int) -> list[Finding]:
         """What this task finds in a plane and acts on, to be shown beside its settings."""
         return []
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.image import HIGHLIGHT, Plane
+from ..core.image import HIGHLIGHT, Image, Plane
 from ..core.pyramid import box_mean
 from ..core.settings import setting
 from ..measuring.account import account_of
@@ -58,8 +58,10 @@ class Upscale(Task):
             return replace(self, sigma=0).observe(plane)
         return MeasuredUpscaleObservation(plane, self.degradation(plane.shape), self)
 
-    def findings(self, plane: Plane) -> list[Finding]:
-        return plane.measured(plane_findings) if self.sigma is None and not is_icon(plane) else []
+    def findings(self, image: Image, index: int) -> list[Finding]:
+        if self.sigma is not None or is_icon(plane := image.planes[index]):
+            return []
+        return plane_findings(plane, plane.measured(account_of))
 
     def describe(self) -> str:
         return f"Upscale ×{self.factor:g}"

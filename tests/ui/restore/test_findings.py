@@ -33,10 +33,10 @@ def shown_sigma(studio):
 def test_findings_are_made_once_in_the_background_and_only_where_no_sigma_is_given(
     studio, monkeypatch
 ):
-    threads, find = [], findings._findings
+    threads, find = [], findings._missing_share
     monkeypatch.setattr(
         findings,
-        "_findings",
+        "_missing_share",
         lambda plane: threads.append(threading.current_thread()) or find(plane),
     )
     studio.drop(save(as_bytes(noisy(CLEAN, 15)), "in.jpg", quality=40))

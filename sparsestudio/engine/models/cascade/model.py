@@ -20,7 +20,7 @@ from .structure import Layout, fits
 class Cascade(SparseModel):
     """Networks of analysis operators by name, each trained for one kind of problem."""
 
-    family = "cascade"
+    family, heeds_gains = "cascade", True
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         super().__init__(arrays, record)

@@ -41,12 +41,6 @@ class DictionaryTuning(SparsityTuning):
         "How a dictionary's atoms are chosen: greedily (omp), or by the ℓ1 norm (fista).",
         choices=("omp", "fista"),
     )
-    slices: int | None = setting(
-        None,
-        "Slices",
-        "How many slices of a stack a separable dictionary sees at once; 1 takes each by itself.",
-        span=(1, 9), whole=True,
-    )  # fmt: skip
 
 
 class Dictionary(SparseModel):
@@ -70,6 +64,8 @@ class Dictionary(SparseModel):
             raise InputError("A dictionary needs atoms of at most 32×32, or factors of length 128.")
         self.factors = [diagnostics.unit_rows(each) for each in sets]
         self.usual_kind = Mask.kind if min(self.shape) > 32 else Identity.kind
+        if self.is_separable:
+            self.slices = self.arrays["slices"].shape[1] if "slices" in self.arrays else 5
         self._coders: dict[int, Coder] = {}
 
     @classmethod
@@ -119,10 +115,7 @@ class Dictionary(SparseModel):
 
     def defaults(self, kind: str) -> Mapping[str, Any]:
         is_whole_image = kind == Mask.kind and min(self.shape) > 16
-        usual = {"lam": 1.08, "coder": "fista" if is_whole_image else "omp"}
-        if self.is_separable and kind == Identity.kind:
-            usual["slices"] = self.arrays["slices"].shape[1] if "slices" in self.arrays else 5
-        return usual
+        return {"lam": 1.08, "coder": "fista" if is_whole_image else "omp"}
 
     def _coder(self, slices: int) -> Coder:
         """Through the slices, a dictionary that was learned on pictures uses cosines."""
