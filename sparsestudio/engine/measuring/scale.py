@@ -128,6 +128,9 @@ def noise_growth(plane: Plane) -> Growth | None:
     error, law = min(
         (fitted(knee, power) for knee in knees for power in (0.5, 1)), key=itemgetter(0)
     )
+    dark, bright = np.quantile(blocks.mean(axis=(1, 2)) - black, [0.1, 0.9])
+    if law.power == 1 and law.knee < 2 * law.sigma and bright < LEAST_GROWTH * dark:
+        return None  # a logarithm of such noise loses light, and only a dark border asks for it
     if law.knee < 2 * law.sigma:  # a few photons are best left as they are
         knee = law.knee * (2 * law.sigma / law.knee) ** 2
         law = (

@@ -153,6 +153,12 @@ def test_planted_laws_of_noise_are_found_and_keep_the_light(rng):
     assert noise_growth(plane_of(noisy(clean, 20))) is None
 
 
+def test_a_dark_border_does_not_put_few_photons_on_a_logarithmic_scale(rng):
+    rates = np.where(np.arange(256) < 5, 0.01, 1.2) * np.ones((128, 1))
+    pulses = rng.gamma(3 * rng.poisson(rates), 300) + rng.gamma(2, 20, rates.shape)
+    assert noise_growth(plane_of(pulses.clip(0, 4095).astype(np.uint16))) is None
+
+
 def test_noise_from_before_the_tone_curve_leaves_no_cast(rng):
     clean = gaussian_filter(COFFEE / 255, (1, 1, 0)) * 0.8 + 0.05
     grain = gaussian_filter(rng.standard_normal(clean.shape), (0.7, 0.7, 0))
