@@ -1,8 +1,15 @@
-"""Resizing and smoothing maps of (count, height, width). Past the edge, its last line is repeated."""
+"""Resizing and smoothing maps of (count, height, width), which are mirrored at their edges."""
 
 import numpy as np
 
-from .vectors import kernel
+from .vectors import inlined, kernel
+
+
+@inlined
+def _mirrored(place: int, length: int) -> int:
+    while not 0 <= place < length:
+        place = -1 - place if place < 0 else 2 * length - 1 - place
+    return place
 
 
 @kernel
@@ -28,11 +35,12 @@ def smooth(maps: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
         for row in range(height):
             line[:] = 0
             for tap in range(len(taps)):
-                source = min(max(row + tap - reach, 0), height - 1)
+                source = _mirrored(row + tap - reach, height)
                 for x in range(width):
                     line[np.uintp(x + reach)] += taps[tap] * maps[index, source, x]
             for x in range(reach):
-                line[x], line[reach + width + x] = line[reach], line[reach + width - 1]
+                line[x] = line[reach + _mirrored(x - reach, width)]
+                line[reach + width + x] = line[reach + _mirrored(width + x, width)]
             for tap in range(len(taps)):
                 for x in range(width):
                     out[index, row, x] += taps[tap] * line[np.uintp(x + tap)]

@@ -18,14 +18,15 @@ CELL = 2**HALVINGS  # the side of what moves as a whole
 LEVELS = 3  # frames are compared at the full size, a half and a quarter
 COARSEST = 2 ** (LEVELS - 1)
 FIRST_SEARCH, LATER_SEARCH = 7, 3  # around the predicted place, in pixels of the coarsest level
-LEAP, STEP = 0.4, 0.03  # the price of leaving the predicted place, and of each pixel of the way
+LEAP, STEP = 3.0, 0.03  # the price of leaving the window's own shift, and of each pixel of the way
 UNKNOWN = 1.5  # the cost of what has left the frame; a match costs about 1
-ROUNDING = 0.2  # the squared difference that this leaves, over the squared slope
+ROUNDING = 0.2  # the squared difference that the best whole shift leaves, over the squared slope
 BLUR = 0.7  # before slopes are taken
-MISMATCH, DAMPING = 5.0, 0.03  # a cell with this squared difference has half its say
-STIFFNESS, KNEE, SWEEPS = 8.0, 0.3, 4  # see `relax`
+MISMATCH = 5.0  # a cell with this squared difference has half its say
+DAMPING = 0.03  # times that difference is added to the squared slopes, which noise makes unsure
+STIFFNESS, KNEE, SWEEPS = 8.0, 0.3, 6  # see `relax`
 SUPPLENESS = 2.5  # with each doubling of the cells, the flow may bend so much more
-RESTING = 1.08
+RESTING = 1.08  # times the difference of a frame that did not move: see `follow`
 NEAR, WIDE = 0.7, 8.0  # the deviations of the windows that tell whether a cell moved, in cells
 
 
@@ -47,7 +48,7 @@ class Track:
         self.size = np.array([-(-(part.stop - part.start) // CELL) for part in window]) * CELL
         self.window, self.shape, self.variances = window, shape, variances.tolist()
         self.flow, self.steps = np.zeros((2, *self.size // CELL), np.float32), 0
-        self._rest: tuple[np.ndarray, float] | None = None  # while nothing moves: see `follow`
+        self._rest: tuple[np.ndarray, float] | None = None  # a coarse picture, and that difference
 
     def follow(self, own: list[np.ndarray], read: Callable[[Window], np.ndarray]) -> Aligned:
         """Aligns the next frame, which `read` gives windows of, with the pyramid of a brightness.
@@ -96,18 +97,17 @@ class Track:
     def _searched(
         self, own: np.ndarray, other: np.ndarray, flow: np.ndarray, reach: int
     ) -> np.ndarray:
-        """The flow, with the best whole shift for each cell and its surroundings."""
-        # Even the best whole shift is off by a part of a pixel, which shows where noise is faint.
+        """The flow, with the best whole shift for the window, or for a cell that plainly has another."""
+        # Where noise is faint, a shift would else gain by leaving the frame.
         slopes = smoothed(np.sum(np.square(np.gradient(own)), axis=0), 1.5)
         scales = (2 * self.variances[LEVELS - 1] + ROUNDING * slopes) ** -0.5
         moved = np.pad(_moved(other, flow, LEVELS - 1), reach, constant_values=np.nan)
         shifts = np.indices((2 * reach + 1,) * 2, np.float32).reshape(2, -1) - reach
         costs = np.zeros((shifts.shape[1], *flow.shape[1:]), np.float32)
         shift_costs(own, moved, scales, UNKNOWN, costs)
-        lengths = np.hypot(*shifts)[:, None, None]
-        costs = (
-            smoothed(costs, 0.7) + 2 * smoothed(costs, 2.5) + LEAP * (lengths > 0) + STEP * lengths
-        )
+        overall = costs.mean(axis=(1, 2)) + shifts.any(axis=0) * 4 * (2 / own.size) ** 0.5
+        away = np.hypot(*(shifts - shifts[:, overall.argmin(), None]))[:, None, None]
+        costs = smoothed(costs, 0.7) + 2 * smoothed(costs, 2.5) + LEAP * (away > 0) + STEP * away
         return flow + COARSEST * shifts[:, costs.argmin(axis=0)]
 
     def _refinement(
@@ -145,8 +145,8 @@ class Track:
             chance = np.sqrt((smoothed(power, window) + 0.02) / np.pi) / (CELL * window)
             return smoothed(gain, window) / chance
 
-        leaning = 2 * (deviations(gain.clip(-0.7, 0.7), WIDE) - 1.3)
-        return (inside > 0.3) & (deviations(gain, NEAR) + leaning.clip(-4, 1) < 0)
+        leaning = 2 * (deviations(gain.clip(-0.7, 0.7), WIDE) - 1.8)
+        return deviations(gain, NEAR) + leaning.clip(-4, 1) < 0
 
 
 def _distance(coarse: np.ndarray, brightness: np.ndarray) -> float:

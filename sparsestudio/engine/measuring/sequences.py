@@ -68,9 +68,8 @@ def are_alike(first: Plane, second: Plane) -> bool:
         rows, columns = (max(side // BLOCK, 1) for side in values[1::2].shape)
         for half in (values[:-1:2], values[1::2]):
             half = half[: len(half) // rows * rows, : half.shape[1] // columns * columns]
-            thumbnails.append(
-                half.reshape(-1, rows, half.shape[1] // columns, columns).mean((1, 3))
-            )
+            cells = half.reshape(-1, rows, half.shape[1] // columns, columns)
+            thumbnails.append(cells.mean(axis=(1, 3)))
     covariance = np.cov([each.ravel() for each in thumbnails])
     scenes = np.sqrt(max(covariance[0, 1], 0) * max(covariance[2, 3], 0))
     doubt = np.sqrt(covariance[0, 0] * covariance[3, 3] / thumbnails[0].size)
@@ -136,9 +135,7 @@ def _made_up(noise: Noise, near: np.ndarray, far: np.ndarray) -> Noise:
         gains = np.interp(blocks[:, 0].mean(axis=(1, 2)), KNOTS, noise.gains)[:, None, None]
         ratios = block_power(blocks) @ band_means() / ((gains * noise.bands) ** 2 + 1e-14)
         is_quiet = ratios[:, 0].max(axis=1) < 2 * MOST_MISSED
-        return (
-            ratios[is_quiet].mean(axis=0) if is_quiet.mean() > 0.5 else np.ones(noise.bands.shape)
-        )
+        return ratios[is_quiet].mean(axis=0) if is_quiet.mean() > 0.5 else np.ones_like(ratios[0])
 
     nearer, farther = excess(near), excess(far)
     missed = np.minimum(nearer, 2 * nearer - farther).clip(1, MOST_MISSED)

@@ -5,8 +5,8 @@ from it by the noise alone gets the weight 1. If the two at one distance differ 
 covariance Δ in units of the noise, their weights are (I + Δ)⁻¹ 1. So both count in full where the
 scene changes steadily, and neither does where it is something else.
 
-The frame keeps what is its own: its light, its blur, and any spot that the others lack. The result
-is a picture like any other, with less noise in some places than in others.
+The frame keeps what is its own: its light, its exact place, its blur, and any spot that the others
+lack. The result is a picture like any other, with less noise in some places than in others.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,13 +32,11 @@ TESTS = ((1.2, 1.5, 5.0), (1.5, 3.0, 8.0), (2.0, 3.0, 12.0), (3.5, 3.0, 8.0))
 CHANCE = 1.1  # the excess that noise alone may show, in a window whose deviation is one mean
 LEAST_WEIGHT = 0.07
 LOST = 0.1  # the mean weight of a neighbour beyond which none is tried
-STRANGE = (
-    0.3,
-    0.55,
-)  # the share of detail that differs: from where a neighbour fades, to where it is out
-SPOT = (3.8, 5.2)  # in deviations: where a spot begins to count as the frame's own, and where it is
+STRANGE = (0.3, 0.55)  # a neighbour fades out between these shares of detail that differs
+SPOT = (3.5, 4.8)  # in deviations: where a spot begins to count as the frame's own, and where it is
 SPOT_BLUR = 0.8
-BLUR_WINDOW = 16  # the deviation of the window in which the frame's own blur is fitted, in pixels
+FIT_WINDOW = 16  # the deviation of the window for a frame's own place and blur, in pixels
+FITTED_BY_CHANCE = 13.0  # the χ² that five derivatives seldom exceed in noise
 
 
 @cache
@@ -132,10 +130,11 @@ class Merge:
         taken = 1 - self._spots()
         left = (1 - taken) ** 2 + taken**2 * self.left + 2 * taken * (1 - taken) * self.share
         change = self.values - self.own
-        change[0] += self._own_blur()
+        change[0] += self._own_form()
         values = self.own + interpolated(taken, SIDE, change.shape) * change
         factors = np.sqrt(self.common + (1 - self.common) * left)
-        return values[self.window], interpolated(factors, SIDE, change.shape)[self.window]
+        factors = np.maximum(interpolated(factors, SIDE, change.shape), repeated(factors, SIDE))
+        return values[self.window], factors[self.window]
 
     def _unit(self, brightness: np.ndarray) -> np.ndarray:
         return np.interp(smoothed(brightness, 0.7), KNOTS, self.noise.gains).astype("f4") ** 2
@@ -170,6 +169,7 @@ class Merge:
             first.fine + second.fine + 4 * self.fine,
             2 + 4 * self.left,
         )
+        # Δ must stay a covariance.
         most = 0.98 * np.sqrt(excesses[0] * excesses[1])
         shared = ((of_sum - excesses[0] - excesses[1]) / 2).clip(-most, most)
         return [
@@ -201,6 +201,7 @@ class Merge:
         unit = np.sqrt(difference.unit * self.variances[0, HALVINGS])
         own, change = (halved(each[0], HALVINGS) for each in (self.values, difference.values))
         own, change = (own - _shading(own)) / unit, change / unit
+        # A few bright things must not speak for the region, nor a small error in the noise.
         apart = (change**2).clip(None, 30) - 1.1 * (1 + self.left)
         shared = (own * (own + change)).clip(-30, 30)
         cells = np.stack([apart, shared]) * (1 - difference.unknown)
@@ -224,36 +225,40 @@ class Merge:
 
     def _spots(self) -> np.ndarray:
         """For each cell, from 0 to 1: whether the frame holds something there that the merge lacks."""
-        unit = np.maximum(
-            *(self._unit(halved(each[0], HALVINGS)) for each in (self.own, self.values))
-        )
+        units = (self._unit(halved(each[0], HALVINGS)) for each in (self.own, self.values))
+        unit = np.maximum(*units)
         unit *= (1 - 2 * self.share + self.left).clip(0.1)
         found = np.zeros_like(self.share)
-        for level, means in enumerate(pyramid(self.own - self.values, HALVINGS + 1)):
+        # Mirrored at an edge, noise would count twice.
+        rest = np.zeros(np.add(self.own.shape, (0, 2 * CELL, 2 * CELL)), np.float32)
+        rest[:, CELL:, CELL:][self.window] = (self.own - self.values)[self.window]
+        for level, means in enumerate(pyramid(rest, HALVINGS + 1)):
             # Such a blur averages about as many pixels as the next level does.
             variance = self.variances[:, level + 1] * 4 * np.sum(gaussian(SPOT_BLUR) ** 2) ** 2
             powers = (smoothed(means, SPOT_BLUR) ** 2 / variance[:, None, None]).max(axis=0)
-            for _ in range(2 * (HALVINGS - level)):
+            for _ in range(2 * (HALVINGS - level)):  # the highest in each cell
                 powers = np.maximum(powers[::2], powers[1::2]).T
-            certainty = np.interp(np.sqrt(powers / unit), SPOT, (0, 1))
+            certainty = np.interp(np.sqrt(powers[2:-2, 2:-2] / unit), SPOT, (0, 1))
             found += 3 * (1 + level) * smoothed(certainty, 0.7 + 0.3 * level)
         return found.clip(0, 1)
 
-    def _own_blur(self) -> np.ndarray:
-        """What gives the merge the frame's own blur, which shake and focus change from one to the next.
+    def _own_form(self) -> np.ndarray:
+        """What gives the merge the frame's own place and blur, which shake and focus change.
 
-        It is the mix of second derivatives that best explains the frame, where it does so beyond chance.
+        It is the mix of derivatives that best explains the frame, where it does so beyond chance.
         """
         down, across = np.gradient(smoothed(self.values[0], 1))
-        bends = np.stack([*np.gradient(down), np.gradient(across, axis=1)])
-        bends *= repeated(1 - self.left, SIDE)
+        slopes = np.stack([down, across, *np.gradient(down), np.gradient(across, axis=1)])
+        slopes *= repeated(1 - self.left, SIDE)
 
         def sums(products: np.ndarray) -> np.ndarray:
-            means = smoothed(halved(products, 3), BLUR_WINDOW / 8) / self.variances[0, 1] / 4
-            return 4 * np.pi * BLUR_WINDOW**2 * np.moveaxis(means, (-2, -1), (0, 1)).astype(float)
+            means = smoothed(halved(products, 3), FIT_WINDOW / 8) / self.variances[0, 1] / 4
+            return 4 * np.pi * FIT_WINDOW**2 * np.moveaxis(means, (-2, -1), (0, 1)).astype(float)
 
-        system, wanted = sums(bends[:, None] * bends), sums(bends * (self.own[0] - self.values[0]))
+        system = sums(slopes[:, None] * slopes)
+        wanted = sums(slopes * (self.own[0] - self.values[0]))
         ridge = 2 + 1e-5 * np.trace(system, axis1=2, axis2=3)[..., None, None]
-        mix = np.linalg.solve(system + ridge * np.eye(3), wanted[..., None])[..., 0]
-        mix *= 1 - 4.5 / np.sum(mix * wanted, axis=2, keepdims=True).clip(4.5)
-        return np.sum(interpolated(np.moveaxis(mix, 2, 0), CELL, bends.shape) * bends, axis=0)
+        mix = np.linalg.solve(system + ridge * np.eye(len(slopes)), wanted[..., None])[..., 0]
+        explained = np.sum(mix * wanted, axis=2, keepdims=True)
+        mix *= 1 - FITTED_BY_CHANCE / explained.clip(FITTED_BY_CHANCE)
+        return np.sum(interpolated(np.moveaxis(mix, 2, 0), CELL, slopes.shape) * slopes, axis=0)

@@ -41,7 +41,7 @@ def level_by_level(
         return
     logs = np.log(noise.map)
     low, high = np.quantile(logs[problem.wanted], [0.25, 0.995]).tolist()
-    count = min(1 + round((high - low) / np.log(STEP)), MOST_LEVELS)
+    count = min(1 + int((high - low) / np.log(STEP) + 0.75), MOST_LEVELS)
     levels = np.linspace(low, high, count) if count > 1 else [(low + high) / 2]
     mixed = np.zeros_like(problem.observed)
     for level, knots in zip(levels, np.eye(count), strict=True):

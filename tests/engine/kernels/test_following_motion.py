@@ -17,12 +17,12 @@ def followed(frames, sigma):
     return track.flow, aligned.values[0]
 
 
-def test_maps_of_any_size_are_halved_and_smoothed_with_their_edges_repeated(rng):
+def test_maps_of_any_size_are_halved_and_smoothed_up_to_their_edges(rng):
     maps = rng.random((2, 5, 7), np.float32)
     even = np.pad(maps, [(0, 0), (0, 1), (0, 1)], "edge")
     assert np.allclose(halved(maps), even.reshape(2, 3, 2, 4, 2).mean(axis=(2, 4)))
     kernel = np.outer(gaussian(3), gaussian(3))[None]
-    assert np.allclose(smoothed(maps, 3), ndimage.correlate(maps, kernel, mode="nearest"))
+    assert np.allclose(smoothed(maps, 3), ndimage.correlate(maps, kernel, mode="reflect"))
 
 
 @pytest.mark.parametrize("step", [(0.4, -0.7), (-7.3, 11.6)])

@@ -53,13 +53,13 @@ def test_a_moving_colour_scene_gains():
 
 @pytest.mark.parametrize("model", ["tv", "odct"])
 def test_other_models_gain_and_leave_no_noise_where_one_frame_differs(model):
-    clean = STILL.copy()
-    clean[4, :, :32] = OTHERS[3, :, :32]
+    clean, patch = STILL.copy(), np.s_[:24, :24]
+    clean[4][patch] = OTHERS[3][patch]
     together, alone = (
         one_plane(noisy(clean, 20), model=model, sigma=20, slices=count) for count in (None, 1)
     )
     assert psnr(clean[4, :, 56:], together[:, 56:]) > psnr(clean[4, :, 56:], alone[:, 56:]) + 1
-    assert psnr(clean[4, :, :24], together[:, :24]) > psnr(clean[4, :, :24], alone[:, :24]) - 0.5
+    assert psnr(clean[4][patch], together[patch]) > psnr(clean[4][patch], alone[patch]) - 0.5
 
 
 def awkward_stacks():
