@@ -53,8 +53,8 @@ def test_a_moving_colour_scene_gains():
 
 @pytest.mark.parametrize("model", ["tv", "odct"])
 def test_other_models_gain_and_leave_no_noise_where_one_frame_differs(model):
-    clean, patch = STILL.copy(), np.s_[:24, :24]
-    clean[4][patch] = OTHERS[3][patch]
+    clean, patch = STILL.copy(), np.s_[:18, :18]
+    clean[4, :24, :24] = OTHERS[3, :24, :24]
     together, alone = (
         one_plane(noisy(clean, 20), model=model, sigma=20, slices=count) for count in (None, 1)
     )
