@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.image import Image, Plane, thinned
 from .account import Account, account_of
-from .sequences import account_in
+from .differences import account_in
 
 MOST_PLANES = 12  # of a stack are looked at
 NOTHING_FOUND = "No noise, compression, stripes or hot pixels were found."

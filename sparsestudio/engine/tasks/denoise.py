@@ -9,8 +9,9 @@ import numpy as np
 from ..core.image import Image, Plane
 from ..core.settings import restated, setting
 from ..measuring.account import Account, account_of
+from ..measuring.differences import account_in
 from ..measuring.findings import NOTHING_FOUND, Finding, plane_findings
-from ..measuring.sequences import UNNAMED, Line, account_in, lines_through
+from ..measuring.sequences import UNNAMED, Line, lines_through
 from ..measuring.tone import with_light_kept
 from ..restoring.degradations import Degradation, Identity
 from ..restoring.problem import Problem

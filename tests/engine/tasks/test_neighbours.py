@@ -2,7 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from helpers import noisy, photo, psnr
+from helpers import as_bytes, load, noisy, photo, psnr, save
 from scipy import ndimage
 from skimage import data
 
@@ -105,9 +105,21 @@ def test_few_photons_gain_and_each_frame_keeps_its_light(rng):
 
 
 def test_differences_measure_the_noise_under_a_texture_that_looks_like_it(rng):
-    stack = noisy(STILL / 4 + rng.normal(0, 10, SCENE.shape), 8)
+    texture = rng.normal(0, 10, SCENE.shape) * (np.arange(len(SCENE)) >= 16)[:, None]
+    stack = noisy(STILL / 4 + texture, 8)
     assert ss.diagnose(stack, axes="TYX")[0].amount == pytest.approx(8, rel=0.08)
-    assert ss.diagnose(stack[0])[0].amount > 11
+    assert ss.diagnose(stack[0])[0].amount > 9.5
+
+
+def test_a_pattern_that_no_part_is_free_of_counts_as_noise(rng):
+    stack = noisy(STILL / 4 + rng.normal(0, 10, SCENE.shape), 10)
+    assert ss.diagnose(stack, axes="TYX")[0].amount == pytest.approx(14, rel=0.1)
+
+
+def test_noisy_frames_gain_although_they_were_saved_as_jpeg(folder):
+    clean = np.stack([photo(96, 96)] * 5)
+    frames = [load(save(each, "frame.jpg", quality=75)) for each in as_bytes(noisy(clean, 12))]
+    assert gain(clean, np.stack(frames), 2, axes="TYXS") > 1.5
 
 
 def test_holes_and_hot_pixels_do_not_spread_to_other_frames(rng):
