@@ -17,6 +17,7 @@ from .evidence import no_steeper_than_its_top
 from .noise import Noise
 from .noise_meter import QUIET, measure_noise, noise_in
 from .outliers import outlier_share, rough_sigma, without_outliers
+from .points import Points, find_points
 from .scale import EvenPlane, Growth, noise_growth
 from .stripes import UnstripedPlane, line_offsets
 from .tone import developed_white
@@ -34,6 +35,7 @@ class Account:
     outliers: float = 0.0  # as a share of the pixels; 0 if they are rare
     compression: Compression | None = None
     white: float | None = None  # if the noise came before a camera's tone curve
+    points: Points | None = None  # if it is a field of stars or beads
 
     @cached_property
     def total(self) -> Noise:
@@ -78,6 +80,5 @@ def account_of(plane: Plane) -> Account:
         noise = no_steeper_than_its_top(noise, finest)
     if noise.sigma < INVISIBLE:
         return found
-    return replace(
-        found, noise=noise, white=None if found.growth else developed_white(plane, noise)
-    )
+    white = None if found.growth else developed_white(plane, noise)
+    return replace(found, noise=noise, white=white, points=find_points(view, noise))

@@ -60,6 +60,9 @@ class MeasuredObservation(DenoiseObservation, AccountObservation):
 
     def polished(self, values: np.ndarray, problem: Problem) -> np.ndarray:
         values, compression = super().polished(values, problem), self.account.compression
+        if points := self.account.points:
+            gain = self.account.noise.gain_map(values[0]) * max(self.settings.strength, 1)
+            values = points.kept(values, problem.observed, gain)
         if white := self.account.white:
             restored, noisy = map(self.plane.in_own_units, (values, problem.observed))
             known = np.ones(values.shape[1:], bool)

@@ -208,3 +208,22 @@ def test_faint_speckle_on_a_steep_scene_is_not_taken_for_blotches(decades):
     clean = 10 ** (decades * gaussian_filter(COFFEE[:128, :128] / 255, (1, 1, 0)))
     shot = clean * noisy(np.ones_like(clean), 0.02)
     assert np.std(ss.denoise(shot) / clean) < 0.8 * np.std(shot / clean)
+
+
+@pytest.mark.parametrize("width", [0.9, 1.8])
+def test_faint_points_keep_their_light_in_a_field_of_brighter_ones(width, rng):
+    bright, faint = np.zeros((2, 160, 160))
+    bright[10::40, 10::20], faint[30::40, 10::20] = 300, 3.6 / width * 20
+    bright, faint = (
+        gaussian_filter(each, width) * 2 * np.pi * width**2 for each in (bright, faint)
+    )
+    shot = noisy(400 + bright + faint, 20)
+    assert account_of(plane_of(shot)).points.width == pytest.approx(width, rel=0.15)
+    result, near = ss.denoise(shot), faint > 0.01 * faint.max()
+    assert np.sum(result[near] - 400) > 0.8 * faint.sum()
+    assert np.std(result[bright + faint < 0.01]) < 2
+
+
+def test_scenes_and_plain_noise_are_no_fields_of_points():
+    for clean in (CAMERA, COFFEE, data.text(), data.brick()[:200, :200], np.zeros((200, 200))):
+        assert account_of(plane_of(noisy(clean, 10))).points is None
