@@ -44,7 +44,7 @@ _only_for_kernels = partial(
     njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
 inlined = _only_for_kernels(forceinline=True)
-subroutine = _only_for_kernels(_nrt=False)  # a part of a light kernel
+subroutine = _only_for_kernels(_nrt=False)  # a part of light kernels
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
@@ -171,6 +171,12 @@ def store_rows(_: Any, array: Any, index: Any, pitch: Any, values: Any) -> Any:
     return (types.none(array, types.intp, types.intp, _vector), emit) if is_plain else None
 
 
+def _repeated(builder: Any, number: Any) -> Any:
+    empty = ir.VectorType(number.type, LANES)(ir.Undefined)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
+
+
 def _lanewise(
     instructions: Callable[..., Any], given: VectorType = _vector, result: VectorType = _vector
 ) -> Any:
@@ -179,9 +185,7 @@ def _lanewise(
     def as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
         if kind == given:
             return value
-        number = context.cast(builder, value, kind, given.element)
-        first = builder.insert_element(given.in_llvm(ir.Undefined), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, _INTEGERS(None))
+        return _repeated(builder, context.cast(builder, value, kind, given.element))
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pairs = zip(arguments, signature.args, strict=True)
@@ -236,15 +240,21 @@ def _add_pair_products(ops: Any, sums: Any, a: Any, b: Any) -> Any:
     def parted(values: Any) -> list[Any]:
         return [ops.shuffle_vector(values, values, _lanes(first, LANES, 2)) for first in (0, 1)]
 
-    halves = ops.bitcast(a, _HALVES), ops.bitcast(b, _HALVES)
-    # The same sums in two orders: only the first becomes pmaddwd or vpdpwssd on x86, and only the
+    def everywhere(half: int) -> Any:
+        first = ops.extract_element(b, ir.IntType(32)(0))
+        number = ops.trunc(ops.lshr(first, first.type(16 * half)), ir.IntType(16))
+        return _repeated(ops, number)
+
+    # The same sums in two forms: only the first becomes pmaddwd or vpdpwssd on x86, and only the
     # second smlal on ARM.
     if _TRIPLE.startswith("x86"):
         wide = ir.VectorType(ir.IntType(32), 2 * LANES)
-        products = parted(ops.mul(*(ops.sext(each, wide) for each in halves)))
+        products = parted(ops.mul(*(ops.sext(ops.bitcast(each, _HALVES), wide) for each in (a, b))))
     else:
-        pairs = zip(*map(parted, halves), strict=True)
-        products = [ops.mul(*(ops.sext(each, _INTEGERS) for each in pair)) for pair in pairs]
+        products = [
+            ops.mul(ops.sext(own, _INTEGERS), ops.sext(everywhere(half), _INTEGERS))
+            for half, own in enumerate(parted(ops.bitcast(a, _HALVES)))
+        ]
     return ops.add(sums, ops.add(*products))
 
 
@@ -281,8 +291,9 @@ unsigned_minimum = _on_integers(lambda ops, a, b: ops.select(ops.icmp_unsigned("
 replaced_bits = _on_integers(lambda ops, a, mask, new: ops.or_(ops.and_(a, ops.not_(mask)), new))
 # An int32 may hold two int16 or four bytes. `paired` makes one from the last 16 bits of two floats.
 paired = _lanewise(_paired, result=_integers)
-add_pair_products = _on_integers(_add_pair_products)  # to each int32, the two products in it
-add_byte_products = _on_integers(_add_byte_products)  # to each int16, likewise
+# To each int32 of the first operand, the two products of the second's halves with a number's.
+add_pair_products = _on_integers(_add_pair_products)
+add_byte_products = _on_integers(_add_byte_products)  # likewise to each int16, of its bytes
 
 
 @intrinsic
