@@ -45,13 +45,17 @@ def _are_unrelated(channels: np.ndarray) -> bool:
         return False
     cell = min(max(2, min(channels.shape[:2]) // SIDE), 4)
     rows, columns = sample_lines(channels.shape[:2], 8 * cell, SIDE**2 // 16)
-    sample = np.nan_to_num(channels[np.ix_(rows, columns)].astype(float), posinf=0, neginf=0)
-    blocks = sample.clip(-1e30, 1e30).reshape(-1, 8, cell, len(columns) // (8 * cell), 8, cell, 3)
-    signs = np.sign(np.diff(blocks, axis=2)).reshape(-1, 3)
-    agreement = signs.T @ signs / ((signs != 0).sum(axis=0).max() + 1)
+    sample = channels[rows].take(columns, axis=1).astype(float)
+    sample[~np.isfinite(sample)] = 0
+    sample.clip(-1e30, 1e30, out=sample)
+    blocks = sample.reshape(-1, 8, cell, len(columns) // (8 * cell), 8, cell, 3)
+    later, earlier = blocks[:, :, 1:], blocks[:, :, :-1]
+    signs = np.subtract(later > earlier, later < earlier, dtype=np.float32).reshape(-1, 3)
+    products = signs.T @ signs
+    agreement = products / (products.diagonal().max() + 1)
     if agreement.min() > SHARED:
         return False
-    means = blocks.mean(axis=(2, 5))
+    means = np.einsum("abdekc->abdec", blocks.sum(axis=2)) / cell**2
     detail = np.concatenate([np.diff(means, axis=axis).reshape(-1, 3) for axis in (1, 3)])
     usual, most = np.quantile(np.abs(detail), [0.5, 0.99], axis=0)
     is_striking = most > STRIKING * usual
