@@ -28,7 +28,8 @@ def gain(clean, stack, sigma):
 
 
 def clip(name):
-    return np.stack(pictures(f"sequences/{name}")) @ LUMA
+    frames = np.stack(pictures(f"sequences/{name}"))
+    return frames @ LUMA if frames.ndim == 4 else frames
 
 
 def still(count):
@@ -116,6 +117,7 @@ def spot():
 
 
 def calcium():
+    """The first frame really lies 5 to 9 pixels off, so being true to it lowers the correlation."""
     frames = ss.read(data() / "sequences/calcium.tif").image.pixels
     even, truth = frames[::2], ndimage.gaussian_filter(frames[1::2].mean(axis=0), 1)
     for name, result, target in (
@@ -123,11 +125,10 @@ def calcium():
         ("alone", denoised(even, slices=1), ""),
         ("by a 3-D Gaussian of 2", ndimage.gaussian_filter(even * 1.0, 2), ""),
     ):
-        likeness = np.mean([np.corrcoef(each.ravel(), truth.ravel())[0, 1] for each in result])
+        each = [np.corrcoef(frame.ravel(), truth.ravel())[0, 1] for frame in result]
         light = np.abs(result.mean(axis=(1, 2)) / even.mean(axis=(1, 2)) - 1).max()
-        report(
-            f"Calcium {name}: correlation, error in light", f"{likeness:.3f}, {light:.1%}", target
-        )
+        found = f"{np.mean(each):.3f}, {np.mean(each[1:]):.3f}; {light:.1%}"
+        report(f"Calcium {name}: all, but the first; light", found, target)
 
 
 def peer():

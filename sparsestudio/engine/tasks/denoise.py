@@ -50,6 +50,9 @@ class DenoiseObservation(Observation):
 
     settings: "Denoise"
 
+    def automatic(self) -> dict[str, float]:
+        return {"slices": 1 + self.neighbours.count if self.neighbours else 1}
+
     def polished(self, values: np.ndarray, problem: Problem) -> np.ndarray:
         brightness = values[:1] + self.settings.grain * (problem.observed[:1] - values[:1])
         return np.concatenate([brightness, values[1:]])

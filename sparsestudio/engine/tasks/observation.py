@@ -71,6 +71,10 @@ class Observation:
         """That noise as one figure, in the image's own units."""
         return self.measured_noise().sigma * self.plane.levels[1]
 
+    def automatic(self) -> dict[str, float]:
+        """What the task's own settings come to on this plane, where they are left out."""
+        return {}
+
     def assumed_noise(self) -> Noise:
         """The noise that was given, or else the noise that is measured."""
         if (sigma := self.settings.sigma) is None:

@@ -74,6 +74,8 @@ class Tools(QFrame):
         assumed = task.sigma or 0, "as added" if task.sigma else "taken as clean"
         found = (self.measured, "measured") if task.measures_noise else assumed
         self.form.controls["sigma"].set_fallback(*found, (0, max(scale / 4, 2 * prepared.sigma)))
+        for name, value in prepared.restoration.observation(prepared.plane).automatic().items():
+            self.form.controls[name].set_fallback(value, "automatic")
         is_left = not (task.is_noisy or task.measures_noise) and prepared.sigma > 0.008 * scale
         self.measure.setText(f"Remove the noise too (σ ≈ {short(prepared.sigma, 2)})")
         self.measure.setVisible(is_left)
