@@ -27,7 +27,7 @@ DAMPING = 0.03  # times that difference is added to the squared slopes, which no
 STIFFNESS, KNEE, SWEEPS = 8.0, 0.3, 6  # see `relax`
 SUPPLENESS = 2.5  # with each doubling of the cells, the flow may bend so much more
 RESTING = 1.08  # times the difference of a frame that did not move: see `follow`
-NEAR, WIDE = 0.7, 8.0  # the deviations of the windows that tell whether a cell moved, in cells
+NEAR, WIDE = 0.5, 8.0  # the deviations of the windows that tell whether a cell moved, in cells
 
 
 class Aligned(NamedTuple):

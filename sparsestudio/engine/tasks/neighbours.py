@@ -67,10 +67,8 @@ class Neighbours:
             return problem
         values, factors = merge.result()
         noise = UnevenNoise.of(problem.noise, factors * problem.noise.gain_map(values[0]))
-        shares = (
-            np.array(self.strengths, "f4").clip(None, 1).repeat([1, len(own) - 1])[:, None, None]
-        )
-        return replace(problem, observed=own + shares * (values - own), noise=noise)
+        shares = np.array(self.strengths, "f4").clip(None, 1).repeat([1, len(own) - 1])
+        return replace(problem, observed=own + shares[:, None, None] * (values - own), noise=noise)
 
     def _read(self, index: int, window: Window) -> np.ndarray:
         """A window of another plane, as the own is read. Holes are NaN, unless they are small."""
