@@ -11,7 +11,7 @@ from . import camera
 from .crops import fair_split, log_uniform, sometimes, uniform
 from .jpeg import Jpeg
 from .network import Batch
-from .scenes import ColourSpace, close_ups, points, specimens
+from .scenes import ColourSpace, close_ups, patterns, points, specimens
 from .truth import TrueNoise, misjudged
 
 # Of the crops, for grey and for colour: white noise, JPEG alone, and then each of the SENSORS.
@@ -84,7 +84,9 @@ class Denoising:
         # Under a bright sky, stars have nearly white noise, and are measured against it.
         stars = points(count, side, 1.5, 60) * sigma * torch.eye(channels)[0, :, None, None]
         sky = stars + sometimes(0.5, crops * uniform(0, 0.5, *each) ** 2, 0.0)
-        scenes = sometimes(0.07 if channels == 1 else 0.04, sky, crops)
+        scenes = sometimes(
+            0.07 if channels == 1 else 0.04, sky, sometimes(0.3, patterns(crops), crops)
+        )
         sigma = sigma / channels**0.5
         gain = sometimes(0.1, camera.patchy_gain(count, side), 1.0)
         mean_gain = gain.mean(dim=(2, 3), keepdim=True)

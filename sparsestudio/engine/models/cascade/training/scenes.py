@@ -38,6 +38,30 @@ def close_ups(crops: Tensor, colours: ColourSpace) -> Tensor:
     return colours.from_rgb(colours.to_rgb(scenes).clip(0) ** gamma)
 
 
+def patterns(crops: Tensor) -> Tensor:
+    """Façades, tiles and weaves: a bit of each crop, repeated on a plane in perspective."""
+    count, side = len(crops), crops.shape[-1]
+    each, line = (count, 1, 1, 1), (torch.arange(2 * side) + 0.5) / side - 1
+    places = torch.stack(torch.meshgrid(line, line, indexing="ij"), dim=-1)
+    distance = 1 + (places * uniform(-1, 1, count, 1, 1, 2) ** 3 * 0.25).sum(-1, keepdim=True)
+    turn = sometimes(0.5, uniform(-0.8, 0.8, *each), uniform(-0.06, 0.06, *each))
+    angles = turn + uniform(-1, 1, count, 1, 1, 2) ** 3 * 0.4 + torch.arange(2) * torch.pi / 2
+    along = (places[..., :1] * angles.cos() + places[..., 1:] * angles.sin()) / distance
+    ripples = smooth_field(2 * count, 2 * side, 5).view(count, 2, 2 * side, -1).movedim(1, -1)
+    period = log_uniform(4, 30, count, 1, 1, 2) * 2 / side
+    within = (along + ripples * uniform(0, 1, *each) ** 3 * 4 / side) % period
+    # Where a motif is stretched along one axis, it makes long lines.
+    zoom = log_uniform(0.8, 2, *each) * sometimes(0.35, uniform(0, 1, count, 1, 1, 2) ** 3, 1.0)
+    motifs = within * zoom + uniform(-0.8, 0.3, count, 1, 1, 2)
+    tiled = halve(functional.grid_sample(crops, motifs, "bicubic", "reflection", False))
+    mean = tiled.mean(dim=(2, 3), keepdim=True)
+    spread = (tiled - mean)[:, :1].std(dim=(2, 3), keepdim=True)
+    contrast = (log_uniform(0.04, 0.25, *each) / (spread + 1e-3)).clip(0.7, 3)
+    tiled = mean + (tiled - mean) * contrast * (0.2 * smooth_field(count, side, 4)).exp()
+    is_covered = (20 * smooth_field(count, side, 3) + uniform(0, 40, *each)).sigmoid()
+    return crops.mT.lerp(tiled, is_covered * uniform(0.65, 1, *each))
+
+
 def points(count: int, side: int, faintest: float, brightest: float) -> Tensor:
     """Stars, beads or lamps of one width to a picture, whose peaks lie in that range."""
     shape = (count, 1, 2 * side, 2 * side)  # on a finer grid, so that they lie between pixels too
