@@ -23,6 +23,7 @@ from .stripes import UnstripedPlane, line_offsets
 from .tone import developed_white
 
 INVISIBLE = 1e-3  # measured noise below this share of the range is left alone
+BLOCKY = 40  # below this quality, the edges of JPEG's blocks can pass for noise
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,13 @@ def account_of(plane: Plane) -> Account:
     if rows.any() or columns.any():
         found = replace(found, stripes=(rows, columns))
 
-    blocks = lively_blocks(view := found.view(plane))
+    view, jpeg = found.view(plane), found.compression
+    blocks = lively_blocks(view, corner=jpeg.corner if jpeg else None)
     found = replace(found, outliers=outlier_share(blocks, sigma := rough_sigma(blocks)))
     blocks = without_outliers(blocks, sigma, found.outliers > 0)
-    noise = noise_in(blocks) if len(blocks) else measure_noise(view)
+    noise = noise_in(blocks, bool(jpeg)) if len(blocks) else measure_noise(view)
+    if jpeg and jpeg.quality >= BLOCKY:
+        noise = _heard_between_blocks(noise, view, jpeg)
     if law := found.growth:
         finest = law.evened_sigma / view.levels[1]
         if law.is_sure and (finest < 4 * QUIET or noise.sigma < finest / 2):
@@ -82,3 +86,13 @@ def account_of(plane: Plane) -> Account:
         return found
     white = None if found.growth else developed_white(plane, noise)
     return replace(found, noise=noise, white=white, points=find_points(view, noise))
+
+
+def _heard_between_blocks(noise: Noise, plane: Plane, jpeg: Compression) -> Noise:
+    """Within its blocks JPEG leaves noise so patchy that it can pass for texture. So the grey meter
+    listens across their edges too, and is believed if it hears far more.
+    """
+    blocks = lively_blocks(plane, corner=(jpeg.corner[0] + 3, jpeg.corner[1] + 3))[:, :1]
+    if not len(blocks) or (grey := noise_in(blocks)).sigma < 2 * noise.sigma:
+        return noise
+    return replace(grey, bands=np.vstack([grey.bands, noise.bands[1:]]))

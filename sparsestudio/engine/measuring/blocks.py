@@ -24,14 +24,21 @@ def finest_detail(blocks: np.ndarray) -> np.ndarray:
     return np.diff(np.diff(blocks, 2, axis=-2), 2, axis=-1) / 6
 
 
-def lively_blocks(plane: Plane, count: int = 1024) -> np.ndarray:
+def lively_blocks(
+    plane: Plane, count: int = 1024, corner: tuple[int, int] | None = None
+) -> np.ndarray:
     """About `count` blocks as (block, channel, row, column), less those that have holes or are
-    exactly flat: padding and clipping say nothing about the noise.
+    exactly flat: padding and clipping say nothing about the noise. With a `corner`, they begin a
+    multiple of 8 pixels from there.
     """
     if min(plane.shape) < BLOCK:
         return np.empty((0, plane.channels, BLOCK, BLOCK), np.float32)
+    top, left = corner or (0, 0)
     for tried in (count, 16 * count):  # a small subject on an empty ground needs a closer look
-        window = np.ix_(*sample_lines(plane.shape, BLOCK, tried))
+        lines = sample_lines(
+            (plane.shape[0] - top, plane.shape[1] - left), BLOCK, tried, 8 if corner else 1
+        )
+        window = np.ix_(lines[0] + top, lines[1] + left)
         blocks, known = as_blocks(plane.read(window), BLOCK), as_blocks(plane.known(window), BLOCK)
         blocks = blocks[known.all(axis=(1, 2)) & (np.ptp(blocks[:, 0], axis=(1, 2)) > 0)]
         if len(blocks) >= count // 8 or plane.shape[0] * plane.shape[1] <= count * BLOCK**2:

@@ -42,11 +42,12 @@ def measure_noise(plane: Plane) -> Noise:
     return noise_in(blocks) if len(blocks := lively_blocks(plane)) else _from_differences(plane)
 
 
-def noise_in(blocks: np.ndarray) -> Noise:
+def noise_in(blocks: np.ndarray, is_compressed: bool = False) -> Noise:
     """The noise in a sample of blocks: the meter's reading, checked against plain evidence."""
     blocks = without_smoothed(without_crushed(blocks))
     noise = _reading(blocks)
-    if len(noise.bands) == 3 and noise.bands[1:, :3].mean() < 0.4 * noise.bands[0, :3].mean():
+    could_have_colour = len(noise.bands) == 3 and not is_compressed  # JPEG drops most of that
+    if could_have_colour and noise.bands[1:, :3].mean() < 0.4 * noise.bands[0, :3].mean():
         # Without colour, only brightness tells grain from texture, and the grey meter knows it best.
         grey = _reading(blocks[:, :1]).bands[0, :3].mean()
         if grey < 0.3 * (luma := noise.bands[0, :3].mean()):

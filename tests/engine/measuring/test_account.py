@@ -227,3 +227,15 @@ def test_faint_points_keep_their_light_in_a_field_of_brighter_ones(width, rng):
 def test_scenes_and_plain_noise_are_no_fields_of_points():
     for clean in (CAMERA, COFFEE, data.text(), data.brick()[:200, :200], np.zeros((200, 200))):
         assert account_of(plane_of(noisy(clean, 10))).points is None
+
+
+@pytest.mark.parametrize("name", ["astronaut", "coffee", "gravel"])
+def test_noise_is_heard_through_jpeg(name):
+    clean = getattr(data, name)()[64:256, 128:320]
+    if name == "gravel":  # on half of the picture
+        clean = np.hstack([clean[:, :96], gaussian_filter(clean[:, 96:], 2)])
+    heard, imagined = (
+        account_of(plane := plane_of(jpeg(each, quality=75)[0])).noise.sigma * plane.levels[1]
+        for each in (noisy(clean, 12), clean)
+    )
+    assert 4 < heard < 16 and imagined < 3
