@@ -15,4 +15,5 @@ SHIFTS = 2 * FARTHEST + 1
 # them all, and a prime number of heats keeps the shifts along an edge apart.
 HEATS, MATCHES = 53, 16
 RIDGE = 0.5 * PATCH**2
+OWN_RIDGE = 1e-4  # of a patch's own energy; beside a huge edge, float32 would lose the other
 COMPANIONS, LIMIT = 4, 4.0  # the planes, and their bound

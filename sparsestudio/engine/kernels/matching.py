@@ -13,6 +13,7 @@ from ..core.similar import (
     LIMIT,
     MATCHES,
     NEAREST,
+    OWN_RIDGE,
     PATCH,
     RIDGE,
     SHIFTS,
@@ -157,6 +158,8 @@ def _write_system(patches: np.ndarray, first: int, systems: np.ndarray, lane: in
 def _regress(systems: np.ndarray, mixes: np.ndarray) -> None:
     """In each lane, the ridge regression of the last patch on the others, by elimination."""
     width = (MATCHES + 1) * LANES
+    for at in range(0, MATCHES * width, width + LANES):
+        store(systems, at, load(systems, at) * (1 + OWN_RIDGE))
     for k in range(MATCHES):
         inverse = 1.0 / (maximum(load(systems, k * width + k * LANES), 0.0) + RIDGE)
         store(systems, k * width + k * LANES, inverse)

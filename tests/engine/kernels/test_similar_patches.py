@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sparsestudio.engine.core.similar import FARTHEST, HEATS, LIMIT, MATCHES, NEAREST, RIDGE, SHIFTS
+from sparsestudio.engine.core.similar import (
+    FARTHEST,
+    HEATS,
+    LIMIT,
+    MATCHES,
+    NEAREST,
+    OWN_RIDGE,
+    RIDGE,
+    SHIFTS,
+)
 from sparsestudio.engine.kernels.matching import companions, matches
 
 
@@ -27,7 +36,9 @@ def test_companions_follow_their_formulas(shape, rng):
             for each, places in ((pilot, [(top, left)]), (pilot, found), (removed, found))
         )
         own, theirs = own[0] - own.mean(), theirs - theirs.sum(1, keepdims=True) / 64
-        ridge = np.linalg.solve(theirs @ theirs.T + RIDGE * np.eye(len(found)), theirs @ own)
+        ridge = np.linalg.solve(
+            theirs @ theirs.T + np.diag(RIDGE + OWN_RIDGE * (theirs**2).sum(1)), theirs @ own
+        )
         mixes = np.array([ridge, np.full(len(found), 1 / MATCHES)])
         planes = np.vstack([mixes @ removals, mixes @ theirs - own]).reshape(4, 8, 8)
         sums[:, top : top + 8, left : left + 8] += planes

@@ -6,7 +6,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ....core.similar import FARTHEST, HEATS, LIMIT, MATCHES, NEAREST, PATCH, RIDGE, SHIFTS, STRIDE
+from ....core.similar import (
+    FARTHEST,
+    HEATS,
+    LIMIT,
+    MATCHES,
+    NEAREST,
+    OWN_RIDGE,
+    PATCH,
+    RIDGE,
+    SHIFTS,
+    STRIDE,
+)
 
 
 def cell_distances(pictures: Tensor, wider: Tensor) -> Tensor:
@@ -60,7 +71,8 @@ def companions(pilot: Tensor, data: Tensor, cell_distances: Callable[..., Tensor
     own, matched = patches(pilot, places), patches(pilot, theirs)
     own, matched = (each - each.mean(-1, keepdim=True) for each in (own, matched))
     matched = matched * exists[..., None]
-    gram = matched @ matched.mT + RIDGE * torch.eye(MATCHES, device=pilot.device)
+    gram = matched @ matched.mT
+    gram = gram + (RIDGE + OWN_RIDGE * gram) * torch.eye(MATCHES, device=pilot.device)
     mixes = torch.stack([_solved(gram, matched @ own.mT), exists / MATCHES], dim=-2)
     found = torch.cat([mixes @ patches(data - pilot, theirs), mixes @ matched - own], dim=-2)
 
