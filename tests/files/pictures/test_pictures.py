@@ -135,7 +135,7 @@ def test_fluorescence_channels_are_restored_apart_and_keep_their_axes(channels, 
         assert saved.series[0].axes == "ZCYX" and saved.pages.first.resolution == (4, 4)
     assert (described["unit"], described["spacing"]) == ("um", 0.5)
     assert "SparseStudio: denoise" in described["Info"]
-    assert np.array_equal(result[1, 2], ss.denoise(stack[1, 2]))
+    assert np.array_equal(result[:, 2], ss.denoise(stack[:, 2], axes="ZYX"))
     for region in (np.s_[..., :28], np.s_[..., 36:]):
         assert np.allclose(
             result[region].mean(axis=(2, 3)), stack[region].mean(axis=(2, 3)), rtol=0.01
