@@ -79,8 +79,8 @@ def account_of(plane: Plane) -> Account:
         noise = _heard_between_blocks(noise, view, jpeg)
     if law := found.growth:
         finest = law.evened_sigma / view.levels[1]
-        if law.is_sure and (finest < 4 * QUIET or noise.sigma < finest / 2):
-            noise = Noise.white(finest, plane.channels)  # too faint for the meter, or missed by it
+        if finest < 4 * QUIET:
+            noise = Noise.white(finest, plane.channels)  # too faint for the meter
         noise = no_steeper_than_its_top(noise, finest)
     if noise.sigma < INVISIBLE:
         return found

@@ -59,6 +59,8 @@ def find_points(plane: Plane, noise: Noise) -> Points | None:
         return None
     values = plane.read(window)[0].clip(-20, 20)
     gain = noise.gain_map(values)
+    if np.mean(values <= values.min() + 1e-6) > 0.3:  # so few photons bunch by chance
+        return None
     response, is_summit = _peaks(values, 1.3)
     is_plain = is_summit & (response / gain > PLAIN * _deviation(response / gain))
     rows, columns = np.nonzero(is_plain[REACH:-REACH, REACH:-REACH])

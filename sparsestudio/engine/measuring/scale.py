@@ -29,7 +29,6 @@ class Growth:
     sigma: float
     knee: float
     power: float
-    is_sure: bool = True  # False: it may be the scene's detail that grows so
 
     @property
     def evened_sigma(self) -> float:
@@ -109,20 +108,15 @@ def noise_growth(plane: Plane) -> Growth | None:
     ).T
     # Where blocks differ more than chance lets them, the scene shows too, and the noise may be less.
     is_noise = high - low < 0.25
-    # Be it noise or scene, no gain map could spare dark parts that are so much finer.
-    is_vast = np.ptp(low) > np.log(LEAST_GROWTH**2)
-    is_sure = bool(is_noise.sum() >= 3 and np.ptp(middle[is_noise]) > np.log(2))
-    if not is_sure:
-        if not is_vast:
-            return None
-        is_noise, middle = high - low <= np.median(high - low), low
+    if is_noise.sum() < 3 or np.ptp(middle[is_noise]) < np.log(2):
+        return None
 
     def fitted(knee: float, power: float) -> tuple[float, Growth]:
         rise = power * np.log1p(heights / knee)
         level = np.median((middle - rise)[is_noise])
         misses = np.where(is_noise, middle - rise - level, (low - rise - level).clip(None, 0))
         error = np.sqrt(np.sum(misses**2) / is_noise.sum())
-        return float(error), Growth(black, float(np.exp(level)), knee, power, is_sure)
+        return float(error), Growth(black, float(np.exp(level)), knee, power)
 
     knees = np.geomspace(floor / 8, heights[-1], 60).tolist()
     error, law = min(
@@ -140,4 +134,4 @@ def noise_growth(plane: Plane) -> Growth | None:
         )
     is_steep = (1 + (white - black) / law.knee) ** law.power > LEAST_GROWTH
     is_drowned = white - black < 30 * floor
-    return law if is_steep and not is_drowned and (is_vast or error < WORST_FIT) else None
+    return law if is_steep and not is_drowned and error < WORST_FIT else None

@@ -239,3 +239,13 @@ def test_noise_is_heard_through_jpeg(name):
         for each in (noisy(clean, 12), clean)
     )
     assert 4 < heard < 16 and imagined < 3
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.2, 1.5])
+def test_lone_photons_are_no_field_of_points(rate, rng):
+    assert account_of(plane_of(rng.poisson(rate, (192, 192)).astype("u2"))).points is None
+
+
+def test_a_clean_float_photograph_with_deep_shadows_gets_no_law_of_noise():
+    dark = gaussian_filter(255 * (data.astronaut() / 255) ** 1.5, (1, 1, 0))[::3, ::3]
+    assert psnr(ss.upscale(dark, sigma=0), ss.upscale(dark)) > 45
