@@ -28,6 +28,14 @@ def white_noise():
             )
 
 
+def repeated_structure():
+    for name, cleans, target in (
+        ("urban20", pictures("urban20"), "31.35, aim 31.9"),
+        ("Barbara", pictures("standard", ["barbara"]), "30.8, aim 31.3"),
+    ):
+        report(f"{name}, σ = 25", f"{denoising(cleans, 25, None):.2f} dB", target)
+
+
 def _pairs(folder):
     for path in sorted((data() / "real-noise" / folder).glob("*-noisy.png")):
         yield read(str(path).replace("-noisy", "-clean")), ss.read(path).image.pixels
@@ -152,6 +160,7 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", "No noise")
     run(
         white_noise,
+        repeated_structure,
         cameras,
         phones,
         compression,

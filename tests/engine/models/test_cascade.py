@@ -104,12 +104,12 @@ def test_the_kernels_compute_what_pytorch_trains(name, layout, torch):
 
     change = (expected - batch.start[1]).numpy()
     assert abs(change).max() > 0.01
-    # Rounding to 16 bits leaves under a thousandth of the change, and the denoisers' 8 bits three
-    # thousandths. A slip in a formula leaves several hundredths.
-    assert errors(is_rough=False).std() < 0.003 * change.std()
+    # Rounding to 16 bits leaves under a thousandth of the change, unless it swaps a patch's
+    # last match. A slip in a formula leaves several hundredths.
+    assert errors(is_rough=False).std() < (0.01 if trained.layout.coupled else 0.003) * change.std()
     assert abs(errors(is_rough=False)).max() < 1e-3
     if name in DENOISERS.values():
-        assert errors(is_rough=True).std() < 0.01 * change.std()
+        assert abs(errors(is_rough=True)).max() < 0.5 / 255
 
 
 @pytest.mark.parametrize("name", NETWORKS)
@@ -175,7 +175,7 @@ def test_fine_tuning_adapts_one_network_and_keeps_the_others(torch):
         128 + 90 * np.sin(np.add.outer(np.arange(96) * turn, np.arange(96) * 2.1))
         for turn in (0.9, 1.0, 1.1)
     ]
-    tuned = ss.train("cascade", stripes, iterations=25, crop_size=32)
+    tuned = ss.train("cascade", stripes, iterations=25, crop_size=32, learning_rate=3e-3)
     usual = ss.load_model("cascade")
     before, after = (
         psnr(stripes[1], ss.denoise(noisy(stripes[1], 30), 30, model)) for model in (usual, tuned)

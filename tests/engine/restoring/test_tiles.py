@@ -54,7 +54,7 @@ def test_tiles_leave_no_seam_in_a_smooth_sky(channels, monkeypatch):
     tiled = ss.denoise(noisy(ramp, 20), 20)
     monkeypatch.setattr(Cascade, "tiling", lambda *_: (512, 88))
     whole = ss.denoise(noisy(ramp, 20), 20)
-    assert psnr(ramp, tiled) == pytest.approx(psnr(ramp, whole), abs={1: 0.02, 3: 0.025}[channels])
+    assert psnr(ramp, tiled) == pytest.approx(psnr(ramp, whole), abs=0.02)
     assert np.abs(tiled - whole).max() < 1
 
 

@@ -65,7 +65,7 @@ def test_every_included_model_opens_and_two_can_be_compared(studio):
             )
         )
     studio.choose(explore.picker.box, "cascade")
-    studio.until(lambda: explore.view.maximum() == 14)
+    studio.until(lambda: explore.view.maximum() == len(ss.load_model("cascade").stages) - 1)
     QTest.keyClick(explore.view, Qt.Key.Key_End)
     studio.until(
         lambda: np.array_equal(explore.inspector.grid.atoms, ss.load_model("cascade").stages[-1])
