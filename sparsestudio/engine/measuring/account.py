@@ -23,6 +23,9 @@ from .stripes import UnstripedPlane, line_offsets
 from .tone import developed_white
 
 INVISIBLE = 1e-3  # measured noise below this share of the range is left alone
+MORE_ERROR = (
+    1.2  # than JPEG is expected to make; held-back photographs with no noise then gain most
+)
 BLOCKY = 40  # below this quality, the edges of JPEG's blocks can pass for noise
 
 
@@ -43,7 +46,9 @@ class Account:
         """All that a model is to remove: the noise, and the errors of compression."""
         if self.compression is None:
             return self.noise
-        return self.noise.with_compression(self.compression.errors(len(self.noise.bands)))
+        errors = self.compression.errors(len(self.noise.bands))
+        is_alone = self.noise.bands[0].max() < errors[0].max() / 2
+        return self.noise.with_compression(errors * (MORE_ERROR if is_alone else 1))
 
     @property
     def is_clean(self) -> bool:
@@ -90,9 +95,12 @@ def account_of(plane: Plane) -> Account:
 
 def _heard_between_blocks(noise: Noise, plane: Plane, jpeg: Compression) -> Noise:
     """Within its blocks JPEG leaves noise so patchy that it can pass for texture. So the grey meter
-    listens across their edges too, and is believed if it hears far more.
+    listens across their edges too. It is believed if it hears far more, and half if a little less.
     """
     blocks = lively_blocks(plane, corner=(jpeg.corner[0] + 3, jpeg.corner[1] + 3))[:, :1]
-    if not len(blocks) or (grey := noise_in(blocks)).sigma < 2 * noise.sigma:
+    if not len(blocks):
         return noise
-    return replace(grey, bands=np.vstack([grey.bands, noise.bands[1:]]))
+    if (grey := noise_in(blocks)).sigma > 2 * noise.sigma:
+        return replace(grey, bands=np.vstack([grey.bands, noise.bands[1:]]))
+    share = grey.sigma / (noise.scaled(1, 0).sigma + INVISIBLE)
+    return noise.scaled(share**0.5, 1) if 0.3 < share < 1 else noise

@@ -24,7 +24,6 @@ LUMA = np.array([0.299, 0.587, 0.114])
 TYPICAL = np.divide.outer([0.3, 0.06, 0.06], np.hypot(*np.indices((BLOCK, BLOCK))).clip(1))
 STEPS = np.arange(3, 256)
 BEST_QUALITY = 88  # above it, the errors are too faint to be worth a change
-MORE_ERROR = 1.2  # than expected; held-back photographs then gain most
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Compression:
     def errors(self, channels: int) -> np.ndarray:
         """(channel, band): the deviation to expect. Colour is nearly always stored at half size."""
         errors = expected_errors(self.steps, np.True_, TYPICAL, band_means(), np)
-        return MORE_ERROR * errors[:channels]
+        return errors[:channels]
 
     def held(
         self, values: np.ndarray, observed: np.ndarray, window: Window, room: np.ndarray
