@@ -47,8 +47,8 @@ def fair_split(crops: Tensor, shares: Sequence[float]) -> tuple[Tensor, ...]:
 
 def partly_grey(crops: Tensor, share: float) -> tuple[Tensor, Tensor]:
     """The crops, that share of them without colour; and 1 for each channel that is kept."""
-    only_brightness = torch.eye(3)[0, :, None, None]
-    is_colour = sometimes(1 - share, torch.ones(len(crops), 3, 1, 1), only_brightness)
+    only_brightness = torch.eye(crops.shape[1])[0, :, None, None]
+    is_colour = sometimes(1 - share, torch.ones(*crops.shape[:2], 1, 1), only_brightness)
     return crops * is_colour, is_colour
 
 

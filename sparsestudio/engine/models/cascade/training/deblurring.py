@@ -1,18 +1,20 @@
-"""What the deblurring network practises on. Crops wrap around, so all of their pixels count.
+"""What the deblurring networks practise on. Crops wrap around, so all of their pixels count.
 
-Half of the kernels are in doubt: the true blur differs from them, varies over the crop, and may
-have happened in linear light.
+Where a kernel is in doubt, the true blur differs from it, varies over the crop, and may have
+happened in linear light.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 import torch
-from scipy.ndimage import affine_transform, center_of_mass, gaussian_filter, gaussian_filter1d
+from scipy.ndimage import fourier_shift
 from torch import Tensor
 from torch.nn import functional
 
 from ....core.convolution import Convolution, frequency_response
-from ....restoring import blur_kernels
 from ..deconvolution import Deconvolution, frequency_tables
+from .blurs import Mistake, centroid, misshapen
 from .crops import constant, log_uniform, partly_grey, smooth_field, sometimes, uniform
 from .inpainting import smoothly_filled
 from .jpeg import Jpeg
@@ -24,54 +26,23 @@ WHITE = 1.1  # where a sensor clips
 GAMMA = 2.2
 
 
-def _shake(rng: np.random.Generator, reach: float) -> np.ndarray:
-    """The wandering path of a hand-held camera."""
-    speeds = gaussian_filter1d(rng.standard_normal((2, 1000)), rng.uniform(20, 150))
-    path = speeds.cumsum(axis=1)
-    path -= path.mean(axis=1, keepdims=True)
-    psf = blur_kernels.along(*path * (reach / np.abs(path).max()))
-    return gaussian_filter(np.pad(psf, 2), rng.uniform(0, 0.7))
-
-
-def random_kernel(rng: np.random.Generator, longest: float) -> np.ndarray:
-    """A straight motion, a shake, a Gaussian or a disc, of up to about that many pixels."""
-    kind, size = rng.random(), rng.random() ** 1.35
-    if kind < 0.2:
-        return blur_kernels.motion(2 + size**1.3 * longest, rng.uniform(0, 180))
-    if kind < 0.57:
-        return _shake(rng, 1.5 + size * longest / 3)
-    if kind < 0.82:
-        return blur_kernels.gaussian(0.4 * (longest / 3.2) ** size)
-    return blur_kernels.disc(0.8 * (longest / 2.4) ** size)
-
-
-def _misshapen(psf: np.ndarray, error: float, side: int, rng: np.random.Generator) -> np.ndarray:
-    """A kernel that `psf` could be mistaken for: stretched, turned, and sharper or softer."""
-    size = min(int(1.4 * max(psf.shape) + 6) | 1, side - 1)
-    scale, stretch, turn, shear = error * rng.uniform(-1, 1, 4) * (0.3, 0.12, 0.15, 0.08)
-    matrix = np.exp(scale) * np.array([[1 + stretch, shear - turn], [shear + turn, 1 - stretch]])
-    offset = center_of_mass(psf) - matrix @ np.full(2, size // 2)
-    true = affine_transform(psf, matrix, offset, (size, size), order=1, mode="grid-constant")
-    blotches = gaussian_filter(rng.standard_normal(true.shape), 1.5)
-    true = true ** np.exp(0.5 * error * rng.uniform(-1, 1)) * np.exp(1.5 * error * blotches)
-    true = gaussian_filter(true, error * max(rng.uniform(-1, 1), 0))
-    return true / true.sum()
-
-
 class Deblurring:
     """Blurs crops of one side with kernels from a bank, and adds noise, lamps and compression."""
 
-    def __init__(self, side: int) -> None:
+    def __init__(self, side: int, mistake: Callable[[np.random.Generator, int], Mistake]) -> None:
         rng, grid = np.random.default_rng(0), (side, side)
-        kernels = [random_kernel(rng, 0.62 * side) for _ in range(side**2 // PIXELS_PER_KERNEL)]
-        doubts = rng.uniform(0.1, 1, len(kernels)) * (rng.random(len(kernels)) < 0.55)
-        responses = []  # of the kernel that is assumed, and of the true ones at two places
-        for psf, error in zip(kernels, doubts * rng.random(len(kernels)) ** 0.5, strict=True):
-            here = _misshapen(psf, error, side, rng) if error else psf
-            there = _misshapen(here, error / 2, side, rng) if error else psf
-            responses.append([frequency_response(each, grid) for each in (psf, here, there)])
-        self.responses, self.doubts = torch.tensor(np.array(responses)), constant(doubts)
-        self.reaches = torch.tensor([psf.shape for psf in kernels]) // 2
+        mistakes = [mistake(rng, side) for _ in range(side**2 // PIXELS_PER_KERNEL)]
+        # Of the kernel that is assumed, and of the true ones at two places. No picture could
+        # show that a kernel is displaced, so none is.
+        responses = np.empty((len(mistakes), 3, side, side // 2 + 1), np.complex64)
+        for row, (assumed, true, error, _) in zip(responses, mistakes, strict=True):
+            row[:] = [
+                fourier_shift(frequency_response(psf, grid), -centroid(psf), side)
+                for psf in (assumed, true, misshapen(true, error / 2, side, rng))
+            ]
+        self.responses = torch.tensor(responses)
+        self.doubts = constant([each.doubt for each in mistakes])
+        self.reaches = torch.tensor([each.assumed.shape for each in mistakes]) // 2
         self.tables = torch.tensor(frequency_tables(grid))
         self.colours, self.jpeg = ColourSpace(), Jpeg()
 

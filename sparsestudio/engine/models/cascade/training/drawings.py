@@ -33,6 +33,13 @@ def drawing(side: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray
     return coarse, fine
 
 
+def writing(side: int, rng: np.random.Generator) -> np.ndarray:
+    """The ink's cover of lines of text, small or large."""
+    page = Image.new("L", (2 * side, 2 * side))
+    _write(page, int(8 * 6 ** rng.random() ** 1.3), 2, rng)
+    return np.asarray(page.reduce(2), np.float32) / 255
+
+
 def _write(picture: Image.Image, size: int, scale: int, rng: np.random.Generator) -> None:
     pen = ImageDraw.Draw(picture)
     pen.fontmode = "1" if scale == 1 else "L"

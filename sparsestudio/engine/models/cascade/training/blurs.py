@@ -1,0 +1,89 @@
+"""Random blurs, and what they could be mistaken for."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import affine_transform, center_of_mass, gaussian_filter, gaussian_filter1d
+from scipy.signal import convolve
+
+from ....restoring import blur_kernels
+
+SMALL = 11  # pixels; a search that knows nothing yet begins where the blur is about this long
+
+
+class Mistake(NamedTuple):
+    """A kernel that is assumed, the true one, and how far apart they are and are feared to be."""
+
+    assumed: np.ndarray
+    true: np.ndarray
+    error: float
+    doubt: float
+
+
+def shake(rng: np.random.Generator, reach: float) -> np.ndarray:
+    """The wandering path of a hand-held camera."""
+    speeds = gaussian_filter1d(rng.standard_normal((2, 1000)), rng.uniform(20, 150))
+    path = speeds.cumsum(axis=1)
+    path -= path.mean(axis=1, keepdims=True)
+    psf = blur_kernels.along(*path * (reach / np.abs(path).max()))
+    return gaussian_filter(np.pad(psf, 2), rng.uniform(0, 0.7))
+
+
+def random_kernel(rng: np.random.Generator, longest: float) -> np.ndarray:
+    """A straight motion, a shake, a Gaussian or a disc, of up to about that many pixels."""
+    kind, size = rng.random(), rng.random() ** 1.35
+    if kind < 0.2:
+        return blur_kernels.motion(2 + size**1.3 * longest, rng.uniform(0, 180))
+    if kind < 0.6:
+        return shake(rng, 1.5 + size**1.2 * longest / 2.4)
+    if kind < 0.84:
+        return blur_kernels.gaussian(0.4 * (longest / 3.6) ** size)
+    return blur_kernels.disc(0.8 * (longest / 2.4) ** size)
+
+
+def misshapen(psf: np.ndarray, error: float, side: int, rng: np.random.Generator) -> np.ndarray:
+    """A kernel that `psf` could be mistaken for: stretched, turned, and sharper or softer."""
+    if not error:
+        return psf
+    size = min(int(1.4 * max(psf.shape) + 6) | 1, side - 1)
+    scale, stretch, turn, shear = error * rng.uniform(-1, 1, 4) * (0.3, 0.12, 0.15, 0.08)
+    matrix = np.exp(scale) * np.array([[1 + stretch, shear - turn], [shear + turn, 1 - stretch]])
+    offset = np.floor_divide(psf.shape, 2) - matrix @ np.full(2, size // 2)
+    true = affine_transform(psf, matrix, offset, (size, size), order=1, mode="grid-constant")
+    blotches = gaussian_filter(rng.standard_normal(true.shape), 1.5)
+    true = true ** np.exp(0.5 * error * rng.uniform(-1, 1)) * np.exp(1.5 * error * blotches)
+    true = gaussian_filter(true, error * max(rng.uniform(-1, 1), 0))
+    return true / true.sum()
+
+
+def nearly_known(rng: np.random.Generator, side: int) -> Mistake:
+    """A kernel that was measured, typed or found. Almost half are exact."""
+    psf, doubt = random_kernel(rng, 0.62 * side), rng.uniform(0.1, 1) * (rng.random() < 0.55)
+    error = doubt * rng.random() ** 0.5
+    return Mistake(psf, misshapen(psf, error, side, rng), error, doubt)
+
+
+def half_found(rng: np.random.Generator, side: int) -> Mistake:
+    """A kernel on its way to being found: with parts missing or too many, or not yet begun."""
+    if rng.random() < 0.17:
+        true = random_kernel(rng, SMALL) if rng.random() < 0.85 else np.ones((1, 1))
+        return Mistake(blur_kernels.gaussian(rng.uniform(0.25, 0.9)), true, 0, rng.uniform(0.8, 1))
+    psf, doubt = random_kernel(rng, 0.55 * side), rng.uniform(0.1, 1)
+    error = doubt * rng.random() ** 0.5
+    other = misshapen(psf, error * rng.uniform(0.3, 1.3) / max(1, len(psf) / 15) ** 0.5, side, rng)
+    other = other * np.exp(2.5 * error * gaussian_filter(rng.standard_normal(other.shape), 1))
+    other = (other - 0.4 * error * rng.random() ** 2 * other.max()).clip(0)
+    other = gaussian_filter(other / other.sum(), 1.2 * error * rng.random())
+    haze = gaussian_filter(rng.standard_normal(other.shape), 0.7).clip(0) ** 3
+    haze *= gaussian_filter(other, rng.uniform(1, 5))
+    other = other + haze * (0.6 * error * rng.random() ** 2 / (haze.sum() + 1e-12))
+    if rng.random() < 0.2:
+        other = convolve(other, shake(rng, 0.3 + 3 * error), "same", "direct")
+    # Errors that leant one way would make the search lean the other way.
+    pair = [psf, other / other.sum()][:: rng.choice([-1, 1])]
+    return Mistake(pair[0], pair[1], error / 2, doubt)
+
+
+def centroid(psf: np.ndarray) -> np.ndarray:
+    """Down and across from the kernel's centre."""
+    return center_of_mass(psf) - np.floor_divide(psf.shape, 2)
