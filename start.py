@@ -30,8 +30,8 @@ def make_environment():
         sys.exit("Making .venv failed. On Debian or Ubuntu, run: sudo apt install python3-venv")
 
 
-if sys.version_info < (3, 11):  # noqa: UP036
-    sys.exit("SparseStudio needs Python 3.11 or newer.")
+if sys.version_info < (3, 14):  # noqa: UP036
+    sys.exit("SparseStudio needs Python 3.14 or newer.")
 is_test = sys.argv[1:2] == ["test"]
 stamp = VENV / ("tests" if is_test else "studio")
 wanted = (ROOT / "pyproject.toml").read_bytes()

@@ -3,11 +3,8 @@
 from collections.abc import Callable
 from inspect import cleandoc, signature
 from textwrap import fill
-from typing import Any, TypeVar
 
 from ..engine.core.settings import Settings
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 SHARED = {
     "image": (
@@ -31,7 +28,7 @@ SHARED = {
 }
 
 
-def documented(*settings: type[Settings]) -> Callable[[F], F]:
+def documented[F: Callable[..., object]](*settings: type[Settings]) -> Callable[[F], F]:
     """Puts an entry for each parameter that a docstring lacks in place of its `{parameters}`."""
     entries = dict(SHARED)
     for each in reversed(settings):

@@ -1,6 +1,6 @@
 """The restoring tasks in Python. A result has its input's type and units."""
 
-from typing import Any, TypeVar
+from typing import Any
 from warnings import warn
 
 import numpy as np
@@ -22,12 +22,11 @@ from .models import Model, ModelLike
 from .pictures import as_measured, as_picture
 from .watching import Progress, Stopped, Watcher, follow
 
-Pixels = TypeVar("Pixels", np.ndarray, Picture)
 _NOT_SETTINGS = {"image", "depth", "task", "model", "progress", "watch", "settings"}
 
 
 @documented(Denoise, Tuning)
-def denoise(
+def denoise[Pixels: (np.ndarray, Picture)](
     image: Pixels, sigma: float | None = None, model: ModelLike = None, *,
     grain: float = 0.0, slices: int | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
@@ -56,7 +55,7 @@ def denoise(
 
 
 @documented(Inpaint, Tuning)
-def inpaint(
+def inpaint[Pixels: (np.ndarray, Picture)](
     image: Pixels, mask: Any, model: ModelLike = None, *,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
@@ -86,7 +85,7 @@ def inpaint(
 
 
 @documented(Upscale, Tuning)
-def upscale(
+def upscale[Pixels: (np.ndarray, Picture)](
     image: Pixels, factor: float = 2.0, model: ModelLike = None, *,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
@@ -112,7 +111,7 @@ def upscale(
 
 
 @documented(Deblur, Tuning)
-def deblur(
+def deblur[Pixels: (np.ndarray, Picture)](
     image: Pixels, psf: Any = None, model: ModelLike = None, *,
     gaussian: float | None = None, disc: float | None = None, motion: float | None = None,
     angle: float = 0.0, sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
@@ -143,7 +142,7 @@ def deblur(
 
 
 @documented(Depth, Tuning)
-def upsample_depth(
+def upsample_depth[Pixels: (np.ndarray, Picture)](
     depth: Pixels, guide: Any, model: ModelLike = None, *,
     max_hole: float | None = None, guide_sigma: float | None = None,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
@@ -175,7 +174,9 @@ def upsample_depth(
 
 
 @documented(Depth)
-def filled_pixels(depth: Pixels, guide: Any, max_hole: float | None = None) -> np.ndarray:
+def filled_pixels[Pixels: (np.ndarray, Picture)](
+    depth: Pixels, guide: Any, max_hole: float | None = None
+) -> np.ndarray:
     """Tells where the result of `upsample_depth` stands in for a hole.
 
     Parameters
@@ -198,7 +199,7 @@ def filled_pixels(depth: Pixels, guide: Any, max_hole: float | None = None) -> n
 
 
 @documented()
-def apply(
+def apply[Pixels: (np.ndarray, Picture)](
     image: Pixels, task: str, model: ModelLike = None, *,
     axes: str | None = None, progress: bool = False, watch: Watcher = None, **settings: Any,
 ) -> Pixels:  # fmt: skip

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from ..engine.core.errors import InputError
-from ..engine.core.runs import Run, S
+from ..engine.core.runs import Run, Snapshot
 from ..engine.core.settings import Settings
 from ..progress import progress_bar
 from .models import Model
@@ -66,7 +66,7 @@ class Progress:
 Watcher = Callable[[Progress], object] | None
 
 
-def follow(
+def follow[S: Snapshot](
     run: Run[S], state: Progress, title: str, has_bar: bool, watch: Callable[[S], object]
 ) -> S:
     """Drives a run until it ends or is stopped through `state`, and returns its last snapshot."""

@@ -47,7 +47,7 @@ def entries() -> dict[str, Entry]:
     for name, path in own_models().items():
         try:
             found[name] = Entry(read_record(path)[0], name)
-        except (InputError, OSError):
+        except InputError, OSError:
             found[name] = Entry(None, name)
     return found
 

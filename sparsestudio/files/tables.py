@@ -3,11 +3,10 @@
 import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..engine.core.errors import InputError
 
-T = TypeVar("T")
 MAX_BYTES = 16 * 2**20
 
 
@@ -21,7 +20,7 @@ def lowered(table: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def read_toml(
+def read_toml[T](
     path: Path,
     kind: str,
     newest: int,

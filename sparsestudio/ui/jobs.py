@@ -6,15 +6,14 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ..engine.core.errors import InputError, explain
-from ..engine.core.runs import Run, S
+from ..engine.core.runs import Run, Snapshot
 from ..engine.core.threads import serial_blas
 
-T = TypeVar("T")
 FOREVER = float("inf")
 
 
@@ -32,14 +31,14 @@ class _Post(QObject):
 _post = cache(_Post)
 
 
-class Job(Generic[S]):
+class Job[S: Snapshot]:
     """Drives a run on a thread of its own, and hands its snapshots to the window's thread.
 
     Snapshots arrive in batches, at most one batch in `interval` seconds, and never after `stop`.
     A `resident` run rests when its progress reaches 1, and goes on when it is sent something.
     """
 
-    living: ClassVar[set["Job[Any]"]] = set()
+    living: ClassVar[set[Job[Any]]] = set()
 
     def __init__(
         self,
@@ -140,14 +139,14 @@ class Job(Generic[S]):
 
 
 @dataclass(frozen=True)
-class Answer(Generic[T]):
+class Answer[T]:
     """The snapshot of a job that computes a single value."""
 
     value: T
     progress: float = 1.0
 
 
-def follower(
+def follower[T](
     function: Callable[[Any], T],
     on_result: Callable[[T], object],
     on_error: Callable[[str], object],
@@ -180,7 +179,7 @@ def follower(
     return Job(run(), answered, on_error, resident=True)
 
 
-def call(
+def call[T](
     function: Callable[[], T], on_result: Callable[[T], object], on_error: Callable[[str], object]
 ) -> Job[Answer[T]]:
     """Calls a function in the background, and passes on its result or its error."""

@@ -63,7 +63,7 @@ def _loads(library: str) -> bool:
     return True
 
 
-def prepare() -> tuple["QApplication", "Window"]:
+def prepare() -> tuple[QApplication, Window]:
     """Makes the application and its window, without showing it."""
     check_system()
     gc.disable()  # a collection on an engine thread could destroy widgets; see `_collect`

@@ -8,7 +8,7 @@ from typing import Any, cast
 from PySide6.QtCore import QByteArray, QObject, QSettings, Signal
 from PySide6.QtWidgets import QSplitter
 
-from ..engine.core.runs import Run, S
+from ..engine.core.runs import Run, Snapshot
 from ..files import samples
 from ..workflows.choices import Choices
 from ..workflows.document import Document, read_documents, read_sequence
@@ -42,7 +42,7 @@ class Session(QObject):
         self.had_damaged_settings = self.settings.status() == QSettings.Status.FormatError
 
     @staticmethod
-    def of(widget: QObject) -> "Session":
+    def of(widget: QObject) -> Session:
         """The session of the workspace that a widget lies in."""
         while not isinstance(session := getattr(widget, "session", None), Session):
             widget = cast(QObject, widget.parent())
@@ -88,7 +88,7 @@ class Session(QObject):
 
         self.in_background("Saving", write, saved)
 
-    def follow(
+    def follow[S: Snapshot](
         self,
         what: str,
         run: Run[S],

@@ -45,7 +45,7 @@ class Display:
     own_colours: bytes | None = None  # the file's colour map, as 256 times red, green and blue
 
     @classmethod
-    def of_trial(cls, trial: Trial) -> "Display":
+    def of_trial(cls, trial: Trial) -> Display:
         """How to show a trial's pictures: depth in colours, and anything else as it is."""
         is_depth = trial.bad is not None
         return cls(*trial.levels, "viridis" if is_depth else "grey", is_depth=is_depth)

@@ -77,7 +77,7 @@ class Document:
     _channels: dict[tuple[int, str], list[Channel]] = field(default_factory=dict)  # and by axes
 
     @classmethod
-    def of(cls, history: History, origin: Origin | None = None) -> "Document":
+    def of(cls, history: History, origin: Origin | None = None) -> Document:
         """Opens a history. A volume shows its middle slice, as the outer ones are often empty."""
         slices = history.current.image.stack_through(0)
         document = cls(history, origin, plane=slices[len(slices) // 2])
@@ -85,7 +85,7 @@ class Document:
         return document
 
     @classmethod
-    def recovered(cls, chain: Chain) -> "Document":
+    def recovered(cls, chain: Chain) -> Document:
         """Opens work that was kept against a crash, with its guide and its mask."""
         document = cls.of(chain.history, chain.origin)
         for step in chain.steps:

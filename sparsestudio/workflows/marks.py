@@ -22,7 +22,7 @@ class Mark:
 
     points: tuple[Point, ...]
 
-    def through(self, point: Point) -> "Mark":
+    def through(self, point: Point) -> Mark:
         """The mark after the drag has gone on to a point, which is held inside the picture."""
         x, y = (min(max(share, 0), 1 - 2 * HAIR) for share in point)
         return type(self)((*self.points, (x, y)))

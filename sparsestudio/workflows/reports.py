@@ -31,7 +31,7 @@ def summary(jobs: Sequence[FileJob], outcomes: Sequence[Outcome]) -> str:
 def _rows(content: bytes) -> list[list[str]]:
     try:
         return [*csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))]
-    except (UnicodeError, csv.Error):
+    except UnicodeError, csv.Error:
         return []
 
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from ..engine.restoring.tiles import Tile
 from .marks import Line, Region
 from .patchwork import cell_of
 
-T = TypeVar("T")
 TURN_SECONDS = 0.15  # between two answers of a tally that takes long
 MEASURES = ("Mean", "Sum", "Deviation")
 
@@ -53,7 +52,7 @@ class Digest:
         return sum(areas) == math.prod(self.image.shape)
 
 
-class Tally(Generic[T]):
+class Tally[T]:
     """Takes the tiles of some planes as far as they lie in `bounds`, and keeps an `answer`."""
 
     def __init__(self, source: Source, planes: Sequence[int], bounds: Tile) -> None:
@@ -103,7 +102,7 @@ class Picturing(Tally[Digest]):
 
     earlier: Digest | None = None
 
-    def follow(self, other: "Picturing") -> None:
+    def follow(self, other: Picturing) -> None:
         """Takes over from the tally that did the same for older settings."""
         self.earlier = self.answer = other.answer and replace(other.answer, whole=[])
 

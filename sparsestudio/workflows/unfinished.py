@@ -38,7 +38,7 @@ class Origin:
     stamp: Sequence[int]
 
     @classmethod
-    def of(cls, path: Path) -> "Origin":
+    def of(cls, path: Path) -> Origin:
         """Notes each file's size and time as they are now."""
         files = map(Path.stat, find_frames(path) if path.is_dir() else [path])
         return cls(path.absolute(), [n for file in files for n in (file.st_size, file.st_mtime_ns)])
@@ -123,7 +123,7 @@ def read_index(folder: Path) -> tuple[dict[str, Any], list[str]] | None:
     try:
         index = json.loads((folder / INDEX).read_bytes())
         names = [chain.get("name") or Path(chain["picture"]).name for chain in index["chains"]]
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         return None
     return index, names + ["a training run"] * ("training" in index)
 

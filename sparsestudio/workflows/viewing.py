@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from .tallies import Course, Digest, Picturing, Profile, Projection, Section, So
 
 PLACE_NAMES = {"Z": ("Slice", "Depth"), "T": ("Frame", "Time")}  # as counted, and as measured
 AHEAD = 8  # frames that are restored before they are played
-AnyTally = TypeVar("AnyTally", bound=Tally[Any])
 Wanted = Sequence[tuple[Box, Point]]
 
 
@@ -157,7 +156,7 @@ class Viewer:
             images, titles["before"] = [(document.original, None), *images], "Original"
         return [Source(*each, document.display.is_depth) for each in images], titles
 
-    def _tally(
+    def _tally[AnyTally: Tally[Any]](
         self, kind: type[AnyTally], source: Source, planes: Sequence[int], *given: Any
     ) -> AnyTally:
         """The tally that the last update had, or a new one if anything has changed."""

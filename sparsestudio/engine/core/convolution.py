@@ -1,12 +1,12 @@
 """Periodic convolution that is observed in part, for NumPy arrays and for tensors alike."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .pyramid import Array
-from .threads import cached_property
 
 
 def frequency_response(psf: np.ndarray, grid: tuple[int, int]) -> np.ndarray:

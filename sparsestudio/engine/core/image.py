@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from operator import attrgetter
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .errors import InputError
 from .scratch import MAX_BYTES, in_use, stack_zeros
-from .threads import cached_property, in_parallel
+from .threads import in_parallel
 
-T = TypeVar("T")
 Window = tuple[Any, ...]  # rows and columns: two slices, or what `numpy.ix_` gives
 EVERYTHING: Window = (slice(None), slice(None))
 
@@ -124,7 +124,7 @@ class Plane:
         self._measured: dict[Callable[..., Any], tuple[tuple[Any, ...], Any]] = {}
         self._lock = RLock()
 
-    def measured(self, measure: Callable[..., T], *given: Any) -> T:
+    def measured[T](self, measure: Callable[..., T], *given: Any) -> T:
         """measure(self, *given), computed once however many ask, until other things are given."""
         with self._lock:
             earlier = self._measured.get(measure)
@@ -193,7 +193,7 @@ class Plane:
         marked = np.isnan(colours) if math.isnan(self.no_data) else colours == self.no_data
         return np.asarray(marked.any(axis=2))
 
-    def as_image(self) -> "Image":
+    def as_image(self) -> Image:
         return Image(self.samples, "YXS", self.no_data)
 
     def known(self, window: Window = EVERYTHING) -> np.ndarray:
@@ -286,10 +286,10 @@ class Image:
         """The planes are views and hold locks, so they are made anew instead of being pickled."""
         return Image, (self.pixels, self.axes, self.no_data)
 
-    def with_pixels(self, pixels: np.ndarray) -> "Image":
+    def with_pixels(self, pixels: np.ndarray) -> Image:
         return Image(pixels, self.axes, self.no_data)
 
-    def with_axes(self, axes: str | None) -> "Image":
+    def with_axes(self, axes: str | None) -> Image:
         """The same pixels under other axes. It is made once, so that what is measured on it lasts."""
         if not axes or (axes := axes.upper()) == self.axes:
             return self
@@ -312,7 +312,7 @@ class Image:
         if len(self.planes) > 1:
             list(in_parallel(attrgetter("levels"), self.planes))
 
-    def blank(self, shape: tuple[int, int], dtype: Any = None) -> "Image":
+    def blank(self, shape: tuple[int, int], dtype: Any = None) -> Image:
         """Zeros of the same kind with another height and width, unless that is past the limits."""
         sides = dict(zip(self.axes, self.pixels.shape, strict=True), Y=shape[0], X=shape[1])
         whole, dtype = tuple(sides.values()), dtype or self.pixels.dtype

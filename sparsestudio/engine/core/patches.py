@@ -45,7 +45,7 @@ def sample_patches(
     if not windows:
         kind = "an image" if slices == 1 else f"a stack of {slices} or more slices, each"
         raise InputError(f"Training needs {kind} of at least {size}×{size} pixels.")
-    areas = np.array([np.prod(window.shape[:3]) for window in windows])
+    areas = np.array([np.prod(window.shape[:3]) for window in windows], int)
     found: list[np.ndarray] = []
     for _ in range(DRAWS):
         missing = count - sum(map(len, found))

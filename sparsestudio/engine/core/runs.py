@@ -5,7 +5,7 @@ Pausing is not asking for the next snapshot, and stopping is closing the generat
 
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 
 class Snapshot(Protocol):
@@ -16,13 +16,10 @@ class Snapshot(Protocol):
         """From 0 to 1. At 1 the run has nothing left to do until it is sent something new."""
 
 
-T = TypeVar("T")
-U = TypeVar("U")
-S = TypeVar("S", bound=Snapshot)
-Run = Generator[S, Any, None]
+type Run[S: Snapshot] = Generator[S, Any]
 
 
-def finish(run: Run[S], watch: Callable[[S], object] | None = None) -> S:
+def finish[S: Snapshot](run: Run[S], watch: Callable[[S], object] | None = None) -> S:
     """Drives a run to its end, and returns the last snapshot."""
     with closing(run):
         while True:
@@ -33,7 +30,7 @@ def finish(run: Run[S], watch: Callable[[S], object] | None = None) -> S:
                 return snapshot
 
 
-def last_of(steps: Iterable[T], meanwhile: U) -> Generator[U, None, T]:
+def last_of[T, U](steps: Iterable[T], meanwhile: U) -> Generator[U, None, T]:
     """Works through `steps` and returns the last, for use with `yield from`.
 
     It yields `meanwhile` after each step, so that the run around it can be stopped.
@@ -44,9 +41,9 @@ def last_of(steps: Iterable[T], meanwhile: U) -> Generator[U, None, T]:
     return last
 
 
-def relayed(
+def relayed[S: Snapshot, U](
     run: Run[S], shown: Callable[[S], U], steering: Callable[[Any], Any] = lambda message: message
-) -> Generator[U, Any, None]:
+) -> Generator[U, Any]:
     """Passes a run on, with `shown` applied to its snapshots and `steering` to what it is sent."""
     with closing(run):
         message = None

@@ -50,7 +50,7 @@ def setting(default: Any, label: str, help: str, **details: Any) -> Any:
     return field(default=default, metadata={"spec": Spec(label, help, **details)})
 
 
-def restated(owner: type["Settings"], name: str, default: Any, **changes: Any) -> Any:
+def restated(owner: type[Settings], name: str, default: Any, **changes: Any) -> Any:
     """A field that repeats a setting of another class, with its own default and any `changes`."""
     return field(default=default, metadata={"spec": replace(owner.specs()[name], **changes)})
 

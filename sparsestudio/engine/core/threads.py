@@ -1,19 +1,15 @@
 """The one pool that all kernels run on, and the hold on BLAS that goes with it."""
 
-import functools
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -29,9 +25,9 @@ def pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(CORES, thread_name_prefix="sparsestudio-kernel")
 
 
-def in_parallel(
+def in_parallel[T, U](
     work: Callable[[T], U], items: Iterable[T], ahead: int = CORES
-) -> Generator[U, None, None]:
+) -> Generator[U]:
     """As `map`, with the pool at work on up to so many further items.
 
     The caller does what the pool has not begun, so it never waits behind other work, and may
@@ -56,14 +52,6 @@ def in_parallel(
     finally:
         for _, future in begun:
             future.cancel()
-
-
-class cached_property(functools.cached_property[T]):
-    """Python 3.11's own has one lock for all instances, so that threads would take turns."""
-
-    def __init__(self, function: Callable[[Any], T]) -> None:
-        super().__init__(function)
-        self.lock = nullcontext()
 
 
 @cache

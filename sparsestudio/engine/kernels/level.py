@@ -216,7 +216,7 @@ class Level:
         rows[..., : bands.shape[2]] = bands
         return rows.reshape(count, ROWS, -1, LANES).transpose(2, 1, 0, 3)
 
-    def inherit(self, coarser: "Level", corner: tuple[int, int]) -> None:
+    def inherit(self, coarser: Level, corner: tuple[int, int]) -> None:
         """Takes over the context of a coarser level, in which this one begins at `corner`, in own pixels."""
         rows, columns = (
             np.minimum((first // self.stride + np.arange(count)) // 2, last - 1)

@@ -51,7 +51,7 @@ class Noise:
     compressed: np.ndarray | float = 0.0  # the share of each band's variance that JPEG caused
 
     @classmethod
-    def white(cls, sigma: float, channels: int) -> "Noise":
+    def white(cls, sigma: float, channels: int) -> Noise:
         """Independent in every pixel, and in R, G and B."""
         return cls(np.full((channels, BANDS), sigma / np.sqrt(channels)))
 
@@ -67,11 +67,11 @@ class Noise:
         """
         return np.sqrt(np.mean(self.bands**2, axis=1))
 
-    def scaled(self, luminance: float, colour: float) -> "Noise":
+    def scaled(self, luminance: float, colour: float) -> Noise:
         factors = np.array([[luminance], [colour], [colour]])[: len(self.bands)]
         return replace(self, bands=self.bands * factors)
 
-    def with_compression(self, errors: np.ndarray) -> "Noise":
+    def with_compression(self, errors: np.ndarray) -> Noise:
         """This noise together with JPEG's errors, which are given like its bands."""
         total = np.hypot(self.bands, errors)
         share = np.mean((compressed := (errors / total) ** 2)[0])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -56,9 +56,6 @@ class PatchSettings(Settings):
     def atom_count(self) -> int:
         """How many atoms to learn, whether or not `atoms` is set."""
         return self.atoms or int(self.atoms_per_pixel * self.patch_size**2)
-
-
-T = TypeVar("T", bound=PatchSettings)
 
 
 def atoms_of(start: SparseModel | None) -> np.ndarray | None:
@@ -116,7 +113,7 @@ def namer(
     return model
 
 
-def descend(
+def descend[T: PatchSettings](
     cost: Callable[[T], Cost], point: np.ndarray, settings: T, model: Namer, **options: Any
 ) -> Run[Learned]:
     """A learning run that minimises a cost by conjugate gradient. `options` go to `minimise`."""
@@ -129,7 +126,7 @@ def descend(
     return _steered(iterates, point, settings, model)
 
 
-def alternate(
+def alternate[T: PatchSettings](
     advance: Callable[[np.ndarray, T], Round], point: np.ndarray, settings: T, model: Namer
 ) -> Run[Learned]:
     """A learning run that repeats `advance`, which gives the next point and the cost's terms."""
@@ -143,7 +140,7 @@ def alternate(
     return _steered(iterates, point, settings, model)
 
 
-def _steered(
+def _steered[T: PatchSettings](
     iterates: Callable[[np.ndarray, T], Iterates], point: np.ndarray, settings: T, model: Namer
 ) -> Run[Learned]:
     """New settings start new iterates from the present point: the model bends, and does not restart."""

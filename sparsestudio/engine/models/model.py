@@ -59,7 +59,7 @@ class SparseModel(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (dict(self.arrays), dict(self.record))
 
-    def with_record(self, **entries: Any) -> "SparseModel":
+    def with_record(self, **entries: Any) -> SparseModel:
         """A copy of the model with further entries in its record."""
         return type(self)(self.arrays, {**self.record, **entries})
 
@@ -93,11 +93,11 @@ class SparseModel(ABC):
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
         """Solves one tile's problem, and yields ever better solutions. The last is the result."""
 
-    def adapted(self, plane: Plane, noise: Noise | None) -> Iterator["SparseModel | None"]:
+    def adapted(self, plane: Plane, noise: Noise | None) -> Iterator[SparseModel | None]:
         """The model to restore this plane with; None while that is still being learned."""
         yield self
 
-    def without(self, off: Sequence[int], stage: int = 0) -> "SparseModel":
+    def without(self, off: Sequence[int], stage: int = 0) -> SparseModel:
         """A copy of the model with some of a stage's atoms silenced."""
         return type(self)({"atoms": silenced(self.atoms, off)}, {**self.record, "adapts": False})
 

@@ -42,7 +42,7 @@ def minimise(
     space: Spheres | None = None,
     memory: float = 0.0,
     conjugate: bool = True,
-) -> Generator[Iterate, None, None]:
+) -> Generator[Iterate]:
     """Descends on a cost by conjugate gradient, and yields the start and each iterate, without end.
 
     H ← −G + β T(H), with β = max(0, min(β_HS, β_DY)) and T the parallel transport. With `memory`

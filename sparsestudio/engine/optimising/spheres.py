@@ -76,7 +76,7 @@ class FlatAndSpheres(Spheres):
             part[:] = project(rows, part)
         return vector
 
-    def path(self, point: np.ndarray, direction: np.ndarray) -> "LineAndGeodesics":
+    def path(self, point: np.ndarray, direction: np.ndarray) -> LineAndGeodesics:
         return LineAndGeodesics(self, point, direction)
 
 

@@ -4,14 +4,13 @@ A task is one of these, not another solver. Each can also say what it is on a wi
 """
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..core.convolution import Convolution, frequency_response
 from ..core.image import Window
-from ..core.threads import cached_property
 
 EXACT = 1e9  # a weight on the data that leaves no misfit
 
@@ -35,7 +34,7 @@ class Degradation(ABC):
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
         """Moves x towards the data: the z that minimises ‖z − x‖² + weight · ‖Az − y‖²."""
 
-    def spread(self) -> "Degradation":
+    def spread(self) -> Degradation:
         """This map with single pixels widened to means. A sparse prior would leave them as spikes."""
         return self
 
@@ -59,7 +58,7 @@ class Degradation(ABC):
         """x without the pixels that lie beyond the picture's frame."""
         return x
 
-    def within(self, window: Window) -> tuple["Degradation", Window]:
+    def within(self, window: Window) -> tuple[Degradation, Window]:
         """The map on a window of x, and the window of y that it leads to."""
         return self, window
 
@@ -110,7 +109,7 @@ class Mask(Projection):
     def misfit(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self.apply(x - y)  # y holds a smooth fill, not zeros, where it is missing
 
-    def anchored(self, depth: int) -> "Mask":
+    def anchored(self, depth: int) -> Mask:
         """A mask in which pixels more than `depth` inside a hole count as known.
 
         They hold the smooth start. That comes from the whole image, so it keeps tiles that cannot
@@ -183,7 +182,7 @@ class Decimation(Degradation):
         """The maps of the rows and of the columns, each with matrices `down` and `up`."""
 
     @abstractmethod
-    def on(self, window: Window) -> "Decimation":
+    def on(self, window: Window) -> Decimation:
         """The part of this map that acts on a window of the large picture."""
 
     def spacing(self, axis: int) -> tuple[int, int, float, float]:
@@ -235,7 +234,7 @@ class Shrink(Decimation):
         modes /= np.outer(rows.gains, columns.gains) + 1 / weight
         return rows.mode_shapes.T @ modes @ columns.mode_shapes
 
-    def on(self, window: Window) -> "Shrink":
+    def on(self, window: Window) -> Shrink:
         return Shrink(self.large, self.small, window)
 
 

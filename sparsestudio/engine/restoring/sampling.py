@@ -1,11 +1,10 @@
 """How a depth sensor sees a scene: coarse samples, some of which are missing."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from ..core.image import Window
-from ..core.threads import cached_property
 from .degradations import Decimation
 
 JACOBI_ROUNDS = 5  # neighbouring samples overlap by a tenth, so each round halves the error
@@ -81,7 +80,7 @@ class Sampling(Decimation):
         """A smooth picture whose samples are y."""
         return self.axes[0].lift @ y @ self.axes[1].lift.T
 
-    def spread(self) -> "Sampling":
+    def spread(self) -> Sampling:
         return Sampling(self.large, self.all_known, False, self.window)
 
     def through(self, y: np.ndarray) -> np.ndarray:
@@ -106,5 +105,5 @@ class Sampling(Decimation):
     def margin(self, usual: int) -> int:
         return max(usual, 32)
 
-    def on(self, window: Window) -> "Sampling":
+    def on(self, window: Window) -> Sampling:
         return Sampling(self.large, self.all_known, self.is_point, window)

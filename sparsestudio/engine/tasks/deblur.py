@@ -21,7 +21,7 @@ from .task import Attachment, Damage, Task
 class DeblurObservation(Observation):
     """Counts as noise whatever no sharp picture under the blur could have caused."""
 
-    settings: "Deblur"
+    settings: Deblur
     trusts_clean_pixels = False
 
     def measured_noise(self) -> Noise:

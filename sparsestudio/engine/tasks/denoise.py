@@ -48,7 +48,7 @@ def is_coarse(plane: Plane, dtype: np.dtype) -> bool:
 class DenoiseObservation(Observation):
     """Puts back the share of the colourless noise that is to be kept."""
 
-    settings: "Denoise"
+    settings: Denoise
 
     def automatic(self) -> dict[str, float]:
         return {"slices": 1 + self.neighbours.count if self.neighbours else 1}

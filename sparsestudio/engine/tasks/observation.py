@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from ..core.holes import read_filled
 from ..core.image import OUTLIER, Plane, Window, nearest
 from ..core.settings import Settings, setting
-from ..core.threads import cached_property
 from ..measuring.noise import Noise
 from ..measuring.noise_meter import measure_noise
 from ..restoring.degradations import Degradation

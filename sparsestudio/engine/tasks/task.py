@@ -41,7 +41,7 @@ class Trial:
 
     clean: Image  # NaN where the truth is not known
     damaged: Image
-    task: "Task"
+    task: Task
     levels: tuple[float, float]  # black and white
     bad: float | None = None  # for distances: a larger error makes a bad pixel
 
@@ -133,7 +133,7 @@ class Task(NoiseSettings):
 
     def degraded(
         self, clean: np.ndarray, damage: Any, rng: np.random.Generator
-    ) -> tuple["Task", np.ndarray]:
+    ) -> tuple[Task, np.ndarray]:
         """For a trial: the task to restore with, and (channels, height, width) without noise."""
         degradation = self.degradation((clean.shape[1], clean.shape[2]))
         return self, degradation.apply(degradation.start(clean))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 INCH = 0.0254  # metres
 Pair = tuple[float, float]  # across and down
@@ -19,9 +19,6 @@ class Block:
     def enlarged(self, across: float, down: float) -> Self:
         """The block for the same scene in more pixels."""
         return self
-
-
-Kind = TypeVar("Kind", bound=Block)
 
 
 @dataclass(frozen=True)
@@ -51,9 +48,9 @@ class Metadata:
     history: str = ""  # the steps that led here, one to a line
     blocks: Sequence[Block] = ()
     dropped: Sequence[str] = ()  # the titles of what was in the file and cannot be saved again
-    others: Sequence["Metadata"] = ()  # of the further pages, where a picture has several
+    others: Sequence[Metadata] = ()  # of the further pages, where a picture has several
 
-    def block(self, kind: type[Kind]) -> Kind | None:
+    def block[Kind: Block](self, kind: type[Kind]) -> Kind | None:
         """The block of this kind, if there is one."""
         return next((block for block in self.blocks if isinstance(block, kind)), None)
 

@@ -23,7 +23,7 @@ class Picture:
     metadata: Metadata = field(default_factory=Metadata)
 
     @classmethod
-    def of(cls, name: str, pages: Sequence[tuple[Image, Metadata]]) -> "Picture":
+    def of(cls, name: str, pages: Sequence[tuple[Image, Metadata]]) -> Picture:
         """From pages that each have their own metadata."""
         images, (first, *others) = zip(*pages, strict=True)
         return cls(name, images, replace(first, others=others))
@@ -33,7 +33,7 @@ class Picture:
         """The first page, which is usually the only one."""
         return self.pages[0]
 
-    def with_axes(self, axes: str | None) -> "Picture":
+    def with_axes(self, axes: str | None) -> Picture:
         """The same pixels with their axes named otherwise; or unchanged, if no names are given."""
         if not axes or all(page.axes == axes.upper() for page in self.pages):
             return self
@@ -48,7 +48,7 @@ class Picture:
         others = self.metadata.others or [Metadata()] * (len(self.pages) - 1)
         return list(zip(self.pages, [self.metadata, *others], strict=True))
 
-    def after(self, step: str, pages: Sequence[Image]) -> "Picture":
+    def after(self, step: str, pages: Sequence[Image]) -> Picture:
         """The picture that a step made of this one."""
         described = [
             (new, metadata.enlarged(new.shape[1] / old.shape[1], new.shape[0] / old.shape[0]))

@@ -85,7 +85,7 @@ def presentation_of(picture: Picture, page: int) -> Presentation:
 def _number(text: Any, otherwise: float = 0.0) -> float:
     try:
         return float(text) if math.isfinite(float(text)) else otherwise
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return otherwise
 
 

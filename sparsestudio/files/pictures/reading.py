@@ -44,7 +44,7 @@ def decode(file: BinaryIO, name: str) -> Picture:
         with quiet_decoders():
             picture = found[0].read(file, name)
         return _with_true_channels(picture) if found[0].stacks else picture
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # decoders raise every kind of error on damaged data
         raise InputError(f"{name} is truncated or damaged.") from error

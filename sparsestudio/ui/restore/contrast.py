@@ -38,7 +38,7 @@ class Histogram(QWidget):
         room = 0.05 * (high - low)
         self.span = min(low - room, black, display.low), max(high + room, white, display.high)
         counts = np.histogram(sample_values(image).astype(float), BINS, self.span)[0]
-        self.heights = np.sqrt(counts / max(counts.max(), 1))
+        self.heights = np.sqrt(counts / max(int(counts.max()), 1))
 
     def _x(self, value: float) -> float:
         return float(np.interp(value, self.span, (1, self.width() - 1)))

@@ -23,7 +23,7 @@ USUAL_RATE = 12  # frames in a second
 class AxisRow(QFrame):
     """An axis's slider, with its buttons for playing, projecting and the side view."""
 
-    def __init__(self, bar: "PlaneSliders", document: Document, axis: str, size: int) -> None:
+    def __init__(self, bar: PlaneSliders, document: Document, axis: str, size: int) -> None:
         super().__init__()
         self.document, self.axis, self.count_of_planes = document, axis, size
         self.places, self.unit = places_along(document, axis)

@@ -30,7 +30,7 @@ class Part:
     condition_number: float
 
     @classmethod
-    def of(cls, atoms: np.ndarray) -> "Part":
+    def of(cls, atoms: np.ndarray) -> Part:
         """Measures a set of atoms."""
         cosines, values = diagnostics.gram(atoms), diagnostics.singular_values(atoms)
         return cls(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeySequence
@@ -21,11 +21,10 @@ from PySide6.QtWidgets import (
 
 from ..theme import icon
 
-W = TypeVar("W", bound=QWidget)
 STRETCH = None
 
 
-def styled(widget: W, role: str) -> W:
+def styled[W: QWidget](widget: W, role: str) -> W:
     """Gives a widget a role, by which the style sheet knows it."""
     widget.setProperty("role", role)
     return widget
@@ -80,7 +79,7 @@ def toggle(text: str, symbol: str, tip: str, action: Callable[[], object]) -> QT
     return widget
 
 
-def fill(
+def fill[W: QWidget](
     parent: W,
     *children: QWidget | None,
     across: bool = False,
@@ -137,7 +136,7 @@ def with_keys(text: str, keys: str) -> str:
     return f"{text} ({QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)})"
 
 
-def expanding(widget: W) -> W:
+def expanding[W: QWidget](widget: W) -> W:
     """Lets a widget take up whatever room is free."""
     widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
     return widget

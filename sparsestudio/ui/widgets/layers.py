@@ -38,12 +38,12 @@ class Layer:
         self.stale: set[tuple[int, int, int]] = set()
 
     @classmethod
-    def of(cls, plane: Plane, display: Display) -> "Layer":
+    def of(cls, plane: Plane, display: Display) -> Layer:
         """A layer that shows a plane."""
         return cls.of_channels([plane], [display])
 
     @classmethod
-    def of_channels(cls, planes: Sequence[Plane], displays: Sequence[Display]) -> "Layer":
+    def of_channels(cls, planes: Sequence[Plane], displays: Sequence[Display]) -> Layer:
         """A layer that shows some planes as a composite."""
         return cls(planes[0].shape, partial(composite, planes, displays), planes[0].samples)
 

@@ -96,7 +96,7 @@ def _thumbnails() -> dict[str, QImage]:
     for name in library.names():
         try:
             atoms = library.load(name).stages[0]
-        except (InputError, OSError):
+        except InputError, OSError:
             continue  # choosing it will say what is wrong
         found[name] = mosaic(atoms[[index * len(atoms) // 9 for index in (1, 3, 6, 8)]], 2)
     return found

@@ -74,7 +74,7 @@ FEI = "[Scan]\r\nPixelWidth=2.5e-007\r\nPixelHeight=2.5e-007\r\n[Image]\r\nResol
     "options",
     [
         {"imagej": True, "resolution": (4, 4), "metadata": {"unit": "micron"}},
-        {"imagej": True, "resolution": (4, 4), "metadata": {"unit": "\\u00B5m"}},
+        {"imagej": True, "resolution": (4, 4), "metadata": {"unit": "µm"}},
         {"ome": True, "metadata": {"PhysicalSizeX": 0.25, "PhysicalSizeY": 0.25}},
         {"extratags": [(34682, "s", 0, FEI)], "resolution": (96, 96)},
     ],

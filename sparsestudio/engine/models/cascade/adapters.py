@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -30,11 +30,10 @@ NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little mo
 POLISHING_SIGMA = 4.5  # times the noise: where splitting takes over from the deblurring network
 DENOISERS = {1: "grey", 3: "colour"}  # by the number of channels
 
-D = TypeVar("D", bound=Degradation)
 Pictures = Iterator[np.ndarray | Callable[[], np.ndarray]]
 
 
-class Adapter(Generic[D]):
+class Adapter[D: Degradation]:
     """Solves a degradation that has no network of its own, with the denoiser as the prior."""
 
     def __init__(self, degradation: D, networks: Mapping[str, TrainedNetwork]) -> None:

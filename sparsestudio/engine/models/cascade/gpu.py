@@ -109,7 +109,7 @@ class GpuNetwork(TrainedNetwork):
         return super().run(*given, core, margins, misfit_of, is_rough)
 
     @cached_property
-    def _network(self) -> "Network":
+    def _network(self) -> Network:
         import torch
 
         from .training.network import Network

@@ -29,7 +29,7 @@ def pixel_atoms(layout: Layout, coefficients: np.ndarray) -> np.ndarray:
 
 def _stage_weights(
     layout: Layout, weights: Mapping[str, np.ndarray], channels: int, is_rough: bool
-) -> list["StageWeights"]:
+) -> list[StageWeights]:
     """The weights as the kernels take them. Grey needs only colour atoms' brightness."""
     from ...kernels.cascade import StageWeights
     from ...kernels.integers import in_bytes, in_pairs

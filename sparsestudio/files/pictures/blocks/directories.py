@@ -28,14 +28,14 @@ class Tag(NamedTuple):
     offset: int = 0  # where the data lay in its file
 
     @classmethod
-    def of(cls, type: int, numbers: Any, order: str) -> "Tag":
+    def of(cls, type: int, numbers: Any, order: str) -> Tag:
         """A tag that holds these numbers."""
         if type == RATIONAL:
             numbers = [part for number in numbers for part in fraction(number)]
         return cls(type, struct.pack(f"{order}{len(numbers)}{FIELDS[type][0]}", *numbers), order)
 
     @classmethod
-    def of_text(cls, text: str) -> "Tag":
+    def of_text(cls, text: str) -> Tag:
         """A tag that holds this text, in UTF-8."""
         return cls(ASCII, text.encode(errors="replace") + b"\0")
 

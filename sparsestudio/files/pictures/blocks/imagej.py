@@ -49,9 +49,11 @@ class ImageJ(Block):
         for key, factor in (("xorigin", across), ("yorigin", down)):  # in pixels
             with suppress(KeyError, ValueError):
                 settings[key] = repr(float(settings[key]) * factor)
-        for key in extras.keys() & {"ROI", "Overlays"}:
-            rois = extras[key] if isinstance(extras[key], list) else [extras[key]]
-            extras[key] = [_enlarged_roi(roi, np.array([across, down])) for roi in rois]
+        factors = np.array([across, down])
+        if "ROI" in extras:
+            extras["ROI"] = _enlarged_roi(extras["ROI"], factors)
+        if "Overlays" in extras:
+            extras["Overlays"] = [_enlarged_roi(roi, factors) for roi in extras["Overlays"]]
         return replace(self, settings=settings, extras=extras)
 
     def description(self, image: Image) -> bytes:
@@ -108,6 +110,6 @@ def _enlarged_roi(original: bytes, factors: np.ndarray) -> bytes:
         lengths += [(">i2", 54)] * (kind == 1)  # the rounding of corners
         for dtype, offset in lengths:
             numbers(dtype, offset, 1)[:] = numbers(dtype, offset, 1) * mean
-    except (struct.error, TypeError, ValueError, IndexError):
+    except struct.error, TypeError, ValueError, IndexError:
         return original  # ImageJ cannot read it either
     return bytes(roi)

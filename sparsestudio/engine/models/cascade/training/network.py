@@ -37,7 +37,7 @@ class Batch:
     scored: Tensor | None = None  # the pixels whose error counts
     resized: Callable[[Tensor], Tensor] | None = None  # takes a result to the pixels of `clean`
 
-    def to(self, device: torch.device) -> "Batch":
+    def to(self, device: torch.device) -> Batch:
         """For a network on another device. The functions go on working where they were made."""
         home = self.start.device
 

@@ -144,7 +144,7 @@ def with_chunks(image: Image, chunks: Sequence[Chunk]) -> tuple[Image, Metadata]
                 kept.append((kind, _for_full_samples(kind, data, by_kind)))
             else:
                 metadata = metadata.dropping(f"the PNG's {kind.decode('latin-1')}")
-        except (ValueError, LookupError, struct.error, zlib.error):
+        except ValueError, LookupError, struct.error, zlib.error:
             metadata = metadata.dropping(f"the PNG's damaged {kind.decode('latin-1')}")
     if colours := {kind: data for kind, data in chunks if kind in COLOURS}:
         with suppress(ValueError, struct.error, zlib.error):

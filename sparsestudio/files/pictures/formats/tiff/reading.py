@@ -94,6 +94,8 @@ def _series(tiff: Any, file: BinaryIO) -> list[Any]:
         tifffile.TiffPageSeries(
             run, (len(run), *run[0].shape), run[0].dtype, "I" + run[0].axes, kind="plain"
         )
+        if len(run) > 1
+        else tifffile.TiffPageSeries(run, kind="plain")
         for run in runs
     ]
 
