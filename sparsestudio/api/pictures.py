@@ -68,6 +68,7 @@ def write(
     path: str | PathLike[str],
     overwrite: bool = False,
     axes: str | None = None,
+    quality: int | None = None,
 ) -> None:
     """Saves a picture, and warns of anything that the format cannot hold.
 
@@ -77,6 +78,8 @@ def write(
         Its ending chooses the format. A save that fails leaves an earlier file whole.
     overwrite : bool
         Whether a file of that name may be replaced.
+    quality : int, optional
+        From 1 to 100, for JPEG (95 unless set) and WebP (100 unless set, which loses nothing).
     {parameters}
 
     Examples
@@ -88,7 +91,7 @@ def write(
     picture = as_picture(image, axes)
     for loss in losses(picture, Path(path).name):
         warn(loss, stacklevel=2)
-    write_picture(picture, Path(path), overwrite)
+    write_picture(picture, Path(path), overwrite, quality)
 
 
 def read_frames(folder: str | PathLike[str]) -> Picture:
@@ -122,6 +125,7 @@ def write_frames(
     format: str | None = None,
     overwrite: bool = False,
     axes: str | None = None,
+    quality: int | None = None,
 ) -> None:
     """Saves a sequence, or a stack along its first axis, as a file for each frame.
 
@@ -133,6 +137,8 @@ def write_frames(
         Such as "png". By default it is the frames' own, or TIFF.
     overwrite : bool
         Whether files of those names may be replaced. None is until all are written.
+    quality : int, optional
+        From 1 to 100, for JPEG (95 unless set) and WebP (100 unless set, which loses nothing).
     {parameters}
 
     Examples
@@ -145,7 +151,7 @@ def write_frames(
     names = sequences.frame_names(picture, format and suffix_of(format))
     for loss in sequences.frame_losses(picture, names):
         warn(loss, stacklevel=2)
-    sequences.write_frames(picture, [Path(folder, name) for name in names], overwrite)
+    sequences.write_frames(picture, [Path(folder, name) for name in names], overwrite, quality)
 
 
 @documented()

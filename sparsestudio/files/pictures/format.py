@@ -8,8 +8,22 @@ from threading import get_ident
 from typing import BinaryIO
 
 from ...engine.core.errors import InputError
+from ...engine.core.settings import Spec
 from .metadata import Block
 from .picture import Picture
+
+QUALITY = Spec(
+    "Quality", "Raising it keeps more of the picture, in a larger file.", (1, 100), whole=True
+)
+
+
+@dataclass(frozen=True)
+class Lossy:
+    """How a format trades a picture's detail for a smaller file."""
+
+    write: Callable[[BinaryIO, Picture, int], None]  # at a quality
+    usual: int  # the quality of the format's plain `write`
+    advice: str
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,7 @@ class Format:
     no_data: bool = False
     blocks: tuple[type[Block], ...] = ()
     own_losses: Callable[[Picture], list[str]] = lambda picture: []  # titles of what else is lost
+    lossy: Lossy | None = None
 
 
 def not_read(name: str, format: str) -> InputError:

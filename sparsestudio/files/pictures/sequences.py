@@ -182,14 +182,16 @@ def frame_losses(picture: Picture, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def draft_frames(picture: Picture, paths: Sequence[Path], drafts: Drafts) -> None:
+def draft_frames(
+    picture: Picture, paths: Sequence[Path], drafts: Drafts, quality: int | None = None
+) -> None:
     """Writes a file for each frame. Values that must be scaled are scaled alike in all of them."""
 
     def write(frame: tuple[Path, tuple[Image, Metadata]]) -> None:
         path, page = frame
         check_not_in_set(path)
         with drafts.writing(path) as file:
-            encode(file, Picture.of(path.name, [page]), path.name)
+            encode(file, Picture.of(path.name, [page]), path.name, quality)
 
     image, metadata = fitted(picture.image, picture.metadata, format_for(paths[0].name))
     frames = zip(paths, _described(image, metadata), strict=True)
@@ -197,8 +199,10 @@ def draft_frames(picture: Picture, paths: Sequence[Path], drafts: Drafts) -> Non
         pass
 
 
-def write_frames(picture: Picture, paths: Sequence[Path], overwrite: bool = False) -> None:
+def write_frames(
+    picture: Picture, paths: Sequence[Path], overwrite: bool = False, quality: int | None = None
+) -> None:
     """Saves a file for each frame. None takes its place until all are safely on disk."""
     with closing(Drafts(overwrite)) as drafts:
-        draft_frames(picture, paths, drafts)
+        draft_frames(picture, paths, drafts, quality)
         drafts.commit()

@@ -10,7 +10,7 @@ from ...engine.core.errors import InputError
 from ...engine.core.image import Image
 from ..atomic import replacing
 from .fitting import fitted, pixel_losses
-from .format import Format
+from .format import QUALITY, Format
 from .formats.tiff.sets import check_not_in_set
 from .metadata import Animation, Metadata
 from .picture import Picture
@@ -88,20 +88,35 @@ def _listed(titles: Sequence[str]) -> str:
     return f"{', '.join(most)} or {last}" if most else last
 
 
-def encode(file: BinaryIO, picture: Picture, name: str) -> None:
+def checked_quality(quality: float, name: str) -> int:
+    """Refuses a quality that is out of range, or of no use to a file of this name."""
+    if not (format := format_for(name)).lossy:
+        lossy = " and ".join(each.name for each in FORMATS if each.lossy)
+        raise InputError(f"{format.name} has no quality to set; that is for {lossy}.")
+    return int(QUALITY.checked("quality", quality))
+
+
+def encode(file: BinaryIO, picture: Picture, name: str, quality: int | None = None) -> None:
     """Writes into an open file, in the format that `name` ends in."""
     format = format_for(name)
     _check_fits(picture, format)
     assert format.write
     pages = [fitted(image, metadata, format) for image, metadata in picture.described_pages]
-    format.write(file, Picture.of(picture.name, pages))
+    if quality is None:
+        format.write(file, Picture.of(picture.name, pages))
+    else:
+        quality = checked_quality(quality, name)
+        assert format.lossy
+        format.lossy.write(file, Picture.of(picture.name, pages), quality)
 
 
-def write_picture(picture: Picture, path: Path, overwrite: bool = False) -> None:
+def write_picture(
+    picture: Picture, path: Path, overwrite: bool = False, quality: int | None = None
+) -> None:
     """Saves a picture in the format that its path ends in, either whole or not at all."""
     check_not_in_set(path)
     with replacing(path, overwrite) as file:
-        encode(file, picture, path.name)
+        encode(file, picture, path.name, quality)
 
 
 def write_mask(mask: np.ndarray, path: Path, overwrite: bool = False) -> None:

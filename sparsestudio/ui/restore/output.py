@@ -13,6 +13,7 @@ from ...engine.core.errors import InputError
 from ...engine.core.image import Image, to_dtype
 from ...engine.core.runs import Run
 from ...engine.tasks.denoise import is_coarse
+from ...files.pictures.format import Format
 from ...files.pictures.metadata import Metadata
 from ...files.pictures.picture import Picture
 from ...files.pictures.sequences import Frames, frame_losses, frame_names, write_frames
@@ -24,6 +25,7 @@ from ...workflows.steps import Applied, Step, apply_each, apply_steps, foreseen
 from .. import dialogs, jobs
 from ..session import Session
 from .preview import Preview
+from .quality import QualityDialog
 
 
 def _has_new_type(result: Picture, earlier: Picture) -> bool:
@@ -51,8 +53,9 @@ class Destination:
     """The file or folder that an export goes to, what it would lose of a picture, and the saving."""
 
     path: Path
+    format: Format
     losses: Callable[[Picture], list[str]]
-    write: Callable[[Picture], None]
+    write: Callable[[Picture, int | None], None]  # at a quality, if the format is lossy
 
 
 class Output(QObject):
@@ -150,8 +153,9 @@ class Output(QObject):
         arranged = partial(document.for_export, name=path.name)
         return Destination(
             path,
+            format_for(path.name),
             lambda picture: losses(arranged(picture), path.name),
-            lambda picture: write_picture(arranged(picture), path, overwrite=True),
+            lambda picture, quality: write_picture(arranged(picture), path, True, quality),
         )
 
     def _choose_frames(self, document: Document, coming: Picture) -> Destination | None:
@@ -164,8 +168,12 @@ class Output(QObject):
         question = f"{folder.name} already holds {count} of these {len(paths)} frames."
         if count and not dialogs.confirm(self.widget, question, "Replace"):
             return None
-        write = partial(write_frames, paths=paths, overwrite=count > 0)
-        return Destination(folder, partial(frame_losses, names=names), write)
+        return Destination(
+            folder,
+            format_for(names[0]),
+            partial(frame_losses, names=names),
+            lambda picture, quality: write_frames(picture, paths, count > 0, quality),
+        )
 
     def _export(self, choose: Callable[[Document, Picture], Destination | None]) -> None:
         if not (document := self.session.current) or self.doing:
@@ -183,6 +191,9 @@ class Output(QObject):
         except InputError as error:
             self.session.fail(str(error))
             return
+        format, quality = destination.format, None
+        if format.lossy and not (quality := QualityDialog(self.widget, format).ask()):
+            return
         is_experiment = self.choices.task and self.choices.is_experiment
 
         def save(picture: Picture, *pending: Step, remarks: Sequence[str] = ()) -> None:
@@ -192,7 +203,7 @@ class Output(QObject):
 
             if not _has_new_type(picture, current) or self._accepts(destination.losses(picture)):
                 self.session.save(
-                    destination.path, partial(destination.write, picture), saved, remarks
+                    destination.path, partial(destination.write, picture, quality), saved, remarks
                 )
 
         if self.choices.can_apply or self.preview.is_active:

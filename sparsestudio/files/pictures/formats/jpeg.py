@@ -18,10 +18,12 @@ from ..blocks.exif import PREFIX, Exif, exif_block, with_exif
 from ..blocks.photoshop import Iptc, Resources, resources_for, with_resources
 from ..blocks.xmp import ExtendedXmp, Xmp, xmp_for
 from ..colour import rgb_from_inks
-from ..format import Format
+from ..format import Format, Lossy
 from ..metadata import INCH, Block, Comments, Metadata
 from ..picture import Picture
 from .pillow import as_image, frames_of, strips_of
+
+USUAL_QUALITY = 95
 
 Kind = tuple[int, bytes]  # a segment's marker, and how its content starts
 JFIF, EXIF, ICC = (0xE0, b"JFIF\0"), (0xE1, PREFIX), (0xE2, b"ICC_PROFILE\0")
@@ -141,8 +143,8 @@ def _xmp_segments(metadata: Metadata, shape: tuple[int, int]) -> Iterator[tuple[
         yield MORE_XMP, digest + struct.pack(">II", len(extended), number * len(parts[0])) + part
 
 
-def write(file: BinaryIO, picture: Picture) -> None:
-    """Saves a picture as a JPEG of quality 95, with colour at full resolution."""
+def write(file: BinaryIO, picture: Picture, quality: int = USUAL_QUALITY) -> None:
+    """Saves a picture as a JPEG, with colour at full resolution."""
     metadata, shape = picture.metadata, picture.image.shape
     dpi = metadata.whole_pixels_in(INCH, 65535)
     profile = _parts(ICC, metadata.icc or b"", 2)
@@ -162,19 +164,19 @@ def write(file: BinaryIO, picture: Picture) -> None:
     file.write(b"\xff\xd8")
     for (marker, start), content in segments:
         file.write(_packed(marker, start + content))
-    file.writelines(_encoded(frames_of(picture.image)[0]))
+    file.writelines(_encoded(frames_of(picture.image)[0], quality))
 
 
 def _packed(marker: int, content: bytes) -> bytes:
     return struct.pack(">BBH", 0xFF, marker, 2 + len(content)) + content
 
 
-def _encoded(frame: np.ndarray) -> Iterator[bytes]:
+def _encoded(frame: np.ndarray, quality: int) -> Iterator[bytes]:
     """The tables and the pixels. Strips are encoded on all cores, and joined by restart markers."""
 
     def encode(rows: range) -> bytes:  # without optimising, all have the same tables
         strip = frame[rows.start : rows.stop]
-        return bytes(imagecodecs.jpeg8_encode(strip, level=95, subsampling="444", optimize=False))
+        return bytes(imagecodecs.jpeg8_encode(strip, quality, subsampling="444", optimize=False))
 
     strips = strips_of(frame)
     for number, data in enumerate(in_parallel(encode, strips)):
@@ -197,4 +199,5 @@ JPEG = Format(
     "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), rb"\xff\xd8\xff", read, write, max_side=65500,
     profile=True, resolution=True,
     blocks=(Exif, Xmp, ExtendedXmp, Iptc, Resources, Comments, JpegSegments),
+    lossy=Lossy(write, USUAL_QUALITY, "At 95 the loss is hard to see; 80 suits the web."),
 )  # fmt: skip

@@ -1,13 +1,15 @@
-"""WebP, through Pillow. It is written without loss."""
+"""WebP, through Pillow. It is written without loss, unless a lower quality is asked for."""
 
 from typing import Any, BinaryIO
 
 from ..blocks.exif import Exif, exif_block, with_exif
 from ..blocks.xmp import Xmp, xmp_for
-from ..format import Format
+from ..format import Format, Lossy
 from ..metadata import Animation, Metadata
 from ..picture import Picture
 from .pillow import opened, save
+
+LOSSLESS = 100
 
 
 def read(file: BinaryIO, name: str) -> Picture:
@@ -19,8 +21,8 @@ def read(file: BinaryIO, name: str) -> Picture:
     return Picture.of(name, [with_exif(image, metadata, info.get("exif"))])
 
 
-def write(file: BinaryIO, picture: Picture) -> None:
-    """Saves a picture or an animation as lossless WebP."""
+def write(file: BinaryIO, picture: Picture, quality: int = LOSSLESS) -> None:
+    """Saves a picture or an animation as WebP."""
     metadata, shape = picture.metadata, picture.image.shape
     options: dict[str, Any] = {
         "icc_profile": None if _own_losses(picture) else metadata.icc,
@@ -30,7 +32,11 @@ def write(file: BinaryIO, picture: Picture) -> None:
     if animation := metadata.block(Animation):
         durations = [round(duration) for duration in animation.durations]
         options |= {"duration": durations, "loop": min(animation.plays, 65535)}
-    save(picture.image, file, "WEBP", lossless=True, exact=True, method=1, quality=20, **options)
+    if quality == LOSSLESS:  # Pillow's quality then means the effort
+        options |= {"lossless": True, "exact": True, "method": 1, "quality": 20}
+    else:
+        options |= {"quality": quality}
+    save(picture.image, file, "WEBP", **options)
 
 
 def _own_losses(picture: Picture) -> list[str]:
@@ -41,4 +47,5 @@ def _own_losses(picture: Picture) -> list[str]:
 WEBP = Format(
     "WebP", (".webp",), rb"RIFF....WEBP", read, write, max_side=16383, alpha=True, profile=True,
     resolution=True, blocks=(Exif, Xmp, Animation), own_losses=_own_losses,
+    lossy=Lossy(write, LOSSLESS, "At 100 nothing is lost; 80 suits the web."),
 )  # fmt: skip
