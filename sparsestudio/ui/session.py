@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QSplitter
 from ..engine.core.runs import Run, Snapshot
 from ..files import samples
 from ..workflows.choices import Choices
-from ..workflows.document import Document, read_documents, read_sequence
+from ..workflows.document import Document
+from ..workflows.opening import read_documents, read_sequence, twin_of
 from . import dialogs, jobs
 
 RECENT = 10
@@ -30,6 +31,7 @@ class Session(QObject):
     closing = Signal()
     pointed = Signal(str)  # what lies under the pointer
     told = Signal(str, bool)  # a sentence, and whether it is about a failure
+    save_ended = Signal(str, str)  # a file's name, and why it was not saved; "" if it was
     busy = Signal(object, str, float, object)  # who, doing what, progress (1: done), how to stop
 
     def __init__(self) -> None:
@@ -54,7 +56,7 @@ class Session(QObject):
         return self.choices.document
 
     def fail(self, message: str) -> None:
-        """Shows a sentence about a failure, which stays until it is dismissed."""
+        """Shows a sentence about a failure, until the user goes on to something else."""
         self.told.emit(message, True)
 
     def tell(self, message: str) -> None:
@@ -62,7 +64,11 @@ class Session(QObject):
         self.told.emit(message, False)
 
     def in_background(
-        self, what: str, work: Callable[[], Any], then: Callable[[Any], object]
+        self,
+        what: str,
+        work: Callable[[], Any],
+        then: Callable[[Any], object],
+        fail: Callable[[str], object] | None = None,
     ) -> None:
         """Does `work` on another thread, named in the status bar, and gives `then` its result."""
 
@@ -71,7 +77,7 @@ class Session(QObject):
             action(value)
 
         self.busy.emit(work, what, -1.0, None)
-        jobs.call(work, partial(ended, then), partial(ended, self.fail))
+        jobs.call(work, partial(ended, then), partial(ended, fail or self.fail))
 
     def save(
         self,
@@ -83,10 +89,17 @@ class Session(QObject):
         """Calls `write` in the background, and says when the file is saved, with any remarks."""
 
         def saved(_: object) -> None:
+            self.save_ended.emit(path.name, "")
             self.tell(" ".join([f"Saved {path.name}.", *remarks]))
             then()
 
-        self.in_background("Saving", write, saved)
+        self.in_background("Saving", write, saved, partial(self.fail_to_save, path))
+
+    def fail_to_save(self, path: Path, message: str) -> None:
+        """Shows why a file was not saved. That stays in sight while the user goes on with others."""
+        message = message if path.name in message else f"{path.name} was not saved. {message}"
+        self.save_ended.emit(path.name, message)
+        self.fail(message)
 
     def follow[S: Snapshot](
         self,
@@ -164,12 +177,22 @@ class Session(QObject):
         self.open([sample.path], sample)
 
     def add(self, documents: Sequence[Document]) -> None:
-        """Adds documents, and shows the first in Restore."""
+        """Adds documents, and shows the first in Restore. A file that is open already stays one."""
         if documents:
-            self.documents += documents
+            first, *_ = map(self._listed, documents)
             self.documents_changed.emit()
-            self.show(documents[0])
+            self.show(first)
             self.workspace_wanted.emit("restore")
+
+    def _listed(self, document: Document) -> Document:
+        """Puts a document into the list, or returns the one that stands for it there."""
+        if not (twin := twin_of(document, self.documents)) or (twin.has_work and document.has_work):
+            self.documents.append(document)
+        elif twin.has_work or not (document.has_work or document.sample or document.guide):
+            return twin
+        else:
+            self.documents[self.documents.index(twin)] = document
+        return document
 
     def show(self, document: Document | None) -> None:
         """Makes a document the current one."""

@@ -9,23 +9,34 @@ from .session import Session
 from .widgets.basics import button, fill, label, styled, tool
 
 NOTICE_MILLISECONDS = 6000
+MOST_LINES = 4
 
 
 class Banner(QFrame):
-    """A bar that shows a failure, until it is dismissed or something succeeds."""
+    """A bar that shows the last failure until something succeeds, or another picture is shown.
+
+    Files that were not saved stay on it until they are, or until it is dismissed.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.text = label(wrap=True)
-        dismiss = tool("x", "Dismiss", self.hide)
+        self.unsaved: dict[str, str] = {}  # why, by the file's name
+        dismiss = tool("x", "Dismiss", self._dismiss)
         fill(styled(self, "error"), self.text, dismiss, across=True, margin=(14, 4))
-        session.told.connect(self._say)
-        session.current_changed.connect(self.hide)
+        session.save_ended.connect(lambda name, why: self.unsaved.update({name: why}))
+        session.told.connect(lambda message, is_failure: self._say(message * is_failure))
+        session.current_changed.connect(self._say)
         self.hide()
 
-    def _say(self, message: str, is_failure: bool) -> None:
-        self.text.setText(message)
-        self.setVisible(is_failure)
+    def _dismiss(self) -> None:
+        self.unsaved.clear()
+        self._say()
+
+    def _say(self, failure: str = "") -> None:
+        lines = dict.fromkeys(filter(None, (*self.unsaved.values(), failure)))
+        self.text.setText("\n".join([*lines][-MOST_LINES:]))
+        self.setVisible(bool(lines))
 
 
 class Offer(QFrame):

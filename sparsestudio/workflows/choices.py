@@ -72,7 +72,7 @@ class Choices:
 
     def adopt(self, name: str, model: SparseModel) -> bool:
         """Chooses a model that was just saved, if it suits the task; and says whether it does."""
-        if suits := self.suits(library.Entry(type(model), name)):
+        if suits := self._serves(library.Entry(type(model), name)):
             self.choose_model(name)
         self._leave_unsuited_model()  # it may have replaced the one that was chosen
         return suits
@@ -81,10 +81,21 @@ class Choices:
         """Whether to offer a model for the task, or for the last one while none is chosen."""
         return entry.suits(TASKS[self.last_task].kind)
 
+    def ignores_guide(self, entry: library.Entry) -> bool:
+        """Whether the task has a guide, and this model would do without it."""
+        kind, usual = TASKS[self.last_task], library.included()[library.DEFAULT].family
+        if not (kind.attachment and kind.attachment.name == "guide" and entry.family):
+            return False
+        return entry.family is not usual and entry.family.usual_kind != kind.kind
+
+    def _serves(self, entry: library.Entry) -> bool:
+        """Whether a model may come to be the task's without being picked for it."""
+        return self.suits(entry) and not self.ignores_guide(entry)
+
     def _leave_unsuited_model(self) -> None:
         entries = library.entries()
-        if self.model in entries and not self.suits(entries[self.model]):
-            self.choose_model(next(name for name in entries if self.suits(entries[name])))
+        if self.model in entries and not self._serves(entries[self.model]):
+            self.choose_model(next(name for name in entries if self._serves(entries[name])))
 
     @property
     def kind(self) -> type[Task]:

@@ -7,17 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.core.errors import InputError, explain
 from ..engine.core.image import Image, value_range
 from ..files import samples
-from ..files.attachments import read_attachment
-from ..files.finding import find_pictures
-from ..files.pairs import DEPTH
 from ..files.pictures.picture import Picture
 from ..files.pictures.presentation import Presentation, presentation_of
 from ..files.pictures.ranges import sample_values
-from ..files.pictures.reading import read_picture
-from ..files.pictures.sequences import find_frames, read_frames
 from ..files.pictures.writing import format_for
 from .channels import Channel, channels_of, tick
 from .display import Display
@@ -26,8 +20,6 @@ from .marks import Mark
 from .mask import MaskEditor
 from .steps import Step
 from .unfinished import Chain, Origin
-
-MAX_OPENED = 40
 
 
 def _takes(step: Step, role: str) -> bool:
@@ -254,6 +246,11 @@ class Document:
         return self.image.planes[self.plane].as_image()
 
     @property
+    def has_work(self) -> bool:
+        """Whether it holds anything that opening its file again would not bring back."""
+        return bool(self.history.steps or self.mask.is_unsaved)
+
+    @property
     def is_unsaved(self) -> bool:
         """Whether it has steps or a painted mask that no file holds."""
         applied = self.history.applied
@@ -276,40 +273,3 @@ class Document:
         """Notes that a file holds these steps: those of the history, and any in the preview."""
         self.exported = [*applied, *pending]
         self.mask.is_unsaved &= not any(_takes(step, "mask") for step in pending)
-
-
-def read_sequence(folder: Path) -> Document:
-    """Opens a folder of numbered frames as one document."""
-    frames, origin = find_frames(folder), Origin.of(folder)
-    return Document.of(History(read_frames(frames)), origin)
-
-
-def read_documents(
-    paths: Sequence[Path], sample: samples.Sample | None
-) -> tuple[list[Document], list[str]]:
-    """Opens files and folders; also returns a sentence for each file that failed.
-
-    Of two files, one that is named as a depth map gets the other as its guide.
-    """
-    found, documents, failures = find_pictures(paths), [], []
-    if len(found) > MAX_OPENED:
-        raise InputError(
-            f"That is {len(found)} pictures; open one, and use Batch for the rest. "
-            "File → Open frames takes a folder as one sequence."
-        )
-    for path in found:
-        try:
-            origin = Origin.of(path)
-            documents.append(document := Document.of(History(read_picture(path)), origin))
-        except (InputError, OSError) as error:
-            failures.append(explain(error))
-            continue
-        document.sample = sample
-        if sample and sample.mask:
-            document.mask.replace(np.array(read_attachment("mask", samples.FOLDER / sample.mask)))
-        if sample and sample.guide:
-            document.set_guide(read_picture(samples.FOLDER / sample.guide))
-    if len(documents) == 2 and sum(bool(DEPTH.search(each.name)) for each in documents) == 1:
-        documents.sort(key=lambda each: not DEPTH.search(each.name))
-        documents[0].set_guide(documents[1].history.current)
-    return documents, failures

@@ -15,7 +15,7 @@ from ..engine.core.errors import InputError, explain
 from ..engine.core.image import Image
 from ..engine.core.runs import Run
 from ..engine.models.model import SparseModel
-from ..files.atomic import write_bytes
+from ..files.atomic import identity, write_bytes
 from ..files.attachments import read_attachment
 from ..files.models import read_model, save_model
 from ..files.pictures.picture import Picture
@@ -42,6 +42,12 @@ class Origin:
         """Notes each file's size and time as they are now."""
         files = map(Path.stat, find_frames(path) if path.is_dir() else [path])
         return cls(path.absolute(), [n for file in files for n in (file.st_size, file.st_mtime_ns)])
+
+    def is_same(self, other: Origin | None) -> bool:
+        """Whether both are one file as it was at one time, under whatever names."""
+        return bool(
+            other and self.stamp == other.stamp and identity(self.path) == identity(other.path)
+        )
 
     @property
     def is_intact(self) -> bool:

@@ -91,3 +91,11 @@ def test_whatever_is_chosen_makes_a_step_without_idle_settings_or_says_what_is_m
         choices.set(name, data.draw(st.sampled_from(spec.span)))
         remarks = [step.remarks(choices.document.image) for step in choices.chain()]
         assert remarks == ([] if choices.missing else [[]])
+
+
+def test_a_model_that_ignores_the_guide_becomes_that_of_depth_only_by_being_picked():
+    choices = choices_for("depth")
+    assert not choices.adopt("mine", library.load("goal")) and choices.model == "cascade"
+    choices.select("denoise", {"model": "goal"})
+    choices.select("depth")
+    assert choices.model == "cascade" and choices.suits(library.included()["goal"])

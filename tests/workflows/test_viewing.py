@@ -11,9 +11,10 @@ from sparsestudio.engine.restoring.tiles import grid
 from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.workflows.choices import Choices
 from sparsestudio.workflows.display import scale_bar
-from sparsestudio.workflows.document import Document, read_documents
+from sparsestudio.workflows.document import Document
 from sparsestudio.workflows.history import History
 from sparsestudio.workflows.marks import Line, Region
+from sparsestudio.workflows.opening import read_documents
 from sparsestudio.workflows.patchwork import Patchwork
 from sparsestudio.workflows.previewing import View, previewing, tiles_in
 from sparsestudio.workflows.tallies import Course, Projection, Source, tallying

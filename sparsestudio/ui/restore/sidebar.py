@@ -3,13 +3,14 @@
 from html import escape
 from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from ...engine.core.image import thinned
 from ...workflows.document import Document
 from ...workflows.mask import MaskEditor
+from ...workflows.opening import titles
 from ..session import Session
 from ..theme import colours
 from ..widgets.basics import STRETCH, Fold, combo, fill, label, row, tool, with_keys
@@ -70,18 +71,24 @@ class Sidebar(QFrame):
         self.images.currentRowChanged.connect(lambda index: session.show(session.documents[index]))
         self.steps.currentRowChanged.connect(self.step_chosen)
         session.documents_changed.connect(self._list_images)
-        session.current_changed.connect(self._list_images)
+        session.current_changed.connect(self._mark_current)
 
     def _list_images(self) -> None:
-        documents = self.session.documents
-        self.images.blockSignals(True)
-        self.images.clear()
-        for document in documents:
-            self.images.addItem(item := QListWidgetItem(self._thumbnail(document), document.name))
-            item.setToolTip(f"<p>{escape(str(document.path or document.name))}</p>")
-            if document is self.session.current:
-                self.images.setCurrentItem(item)
-        self.images.blockSignals(False)
+        documents, scrolled = self.session.documents, self.images.verticalScrollBar().value()
+        with QSignalBlocker(self.images):
+            self.images.clear()
+            for document, title in zip(documents, titles(documents), strict=True):
+                self.images.addItem(item := QListWidgetItem(self._thumbnail(document), title))
+                item.setToolTip(f"<p>{escape(str(document.path or document.name))}</p>")
+        self.images.doItemsLayout()
+        self.images.verticalScrollBar().setValue(scrolled)
+        self._mark_current()
+
+    def _mark_current(self) -> None:
+        """The list itself must stay as it is, since a click on it may still be under way."""
+        if self.session.current in self.session.documents:
+            with QSignalBlocker(self.images):
+                self.images.setCurrentRow(self.session.documents.index(self.session.current))
 
     def _thumbnail(self, document: Document) -> QIcon:
         if document not in self.thumbnails:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -19,9 +21,12 @@ def colour_table(name: str) -> np.ndarray:
     """A colour map as 256 rows of red, green and blue."""
     if name in TINTS:
         return np.frombuffer(ramp(TINTS[name]), np.uint8).reshape(256, 3)
-    import pyqtgraph
-
-    return pyqtgraph.colormap.get(name).getLookupTable(nPts=256, alpha=False)
+    # Read from pyqtgraph's files: importing it is slow, and fails if two threads do so at once.
+    package = find_spec("pyqtgraph")
+    assert package and package.origin
+    path = Path(package.origin).parent / "colors" / "maps" / f"{name}.csv"
+    shares = np.loadtxt(path, delimiter=",", comments=";", encoding="utf-8")
+    return np.rint(255 * shares).astype(np.uint8)
 
 
 def colours_of(display: Display) -> np.ndarray:

@@ -14,7 +14,7 @@ from sparsestudio.engine.core import scratch
 from sparsestudio.engine.tasks.upscale import Upscale
 from sparsestudio.files.pictures import sequences
 from sparsestudio.workflows import snippets, unfinished
-from sparsestudio.workflows.document import read_sequence
+from sparsestudio.workflows.opening import read_sequence
 from sparsestudio.workflows.steps import Step
 
 CLIP = np.random.default_rng(0).integers(0, 256, (4, 12, 16), np.uint8)
