@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .acquisition import Acquisition
 from .errors import InputError
 from .scratch import MAX_BYTES, in_use, stack_zeros
 from .threads import in_parallel
@@ -255,12 +256,18 @@ class Planes(Sequence[Plane]):
 class Image:
     """`axes` has one letter for each: Y and X are the picture, S holds grey or RGB and perhaps
     alpha, and any other letter (C, Z, T…) counts planes that are independent of each other.
-    Pixels that hold the value `no_data` are missing.
+    Pixels that hold the value `no_data` are missing. `acquisitions` are those of the channels.
     """
 
-    def __init__(self, pixels: Any, axes: str | None = None, no_data: float | None = None) -> None:
+    def __init__(
+        self,
+        pixels: Any,
+        axes: str | None = None,
+        no_data: float | None = None,
+        acquisitions: Sequence[Acquisition] = (),
+    ) -> None:
         self.pixels = pixels = np.asarray(pixels)
-        self.no_data = no_data
+        self.no_data, self.acquisitions = no_data, acquisitions
         if pixels.dtype.kind not in "buif":
             raise InputError(f"An image holds real numbers, not {pixels.dtype}.")
         if pixels.size == 0:
@@ -284,17 +291,17 @@ class Image:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The planes are views and hold locks, so they are made anew instead of being pickled."""
-        return Image, (self.pixels, self.axes, self.no_data)
+        return Image, (self.pixels, self.axes, self.no_data, self.acquisitions)
 
     def with_pixels(self, pixels: np.ndarray) -> Image:
-        return Image(pixels, self.axes, self.no_data)
+        return Image(pixels, self.axes, self.no_data, self.acquisitions)
 
     def with_axes(self, axes: str | None) -> Image:
         """The same pixels under other axes. It is made once, so that what is measured on it lasts."""
         if not axes or (axes := axes.upper()) == self.axes:
             return self
         if axes not in self._renamed:
-            self._renamed[axes] = Image(self.pixels, axes, self.no_data)
+            self._renamed[axes] = Image(self.pixels, axes, self.no_data, self.acquisitions)
         return self._renamed[axes]
 
     def stack_through(self, index: int) -> list[int]:
@@ -306,6 +313,12 @@ class Image:
         place: list[Any] = list(np.unravel_index(index, sizes))
         place[list(self.stack_axes).index(axis)] = slice(None)
         return np.arange(len(self.planes)).reshape(sizes)[tuple(place)].tolist()
+
+    def acquisition(self, index: int) -> Acquisition:
+        """What the file says about the microscope that took a plane."""
+        places = np.unravel_index(index, tuple(self.stack_axes.values()))
+        channel = dict(zip(self.stack_axes, places, strict=True)).get("C", 0)
+        return self.acquisitions[channel] if channel < len(self.acquisitions) else Acquisition()
 
     def measure_levels(self) -> None:
         """Finds the `levels` of a stack's planes on all cores, before one thread asks for each."""

@@ -62,15 +62,15 @@ def presentation_of(picture: Picture, page: int) -> Presentation:
     if described:
         pixels = ElementTree.fromstring(described.xml).findall(".//{*}Pixels[{*}TiffData]")[page]
         stains = [_ome_stain(each) for each in pixels.findall("{*}Channel")]
-        steps["Z"] = _quantity(pixels.attrib, "PhysicalSizeZ", ome.METRES, "µm")
-        steps["T"] = _quantity(pixels.attrib, "TimeIncrement", SECONDS, "s")
+        steps["Z"] = quantity(pixels.attrib, "PhysicalSizeZ", ome.METRES, "µm")
+        steps["T"] = quantity(pixels.attrib, "TimeIncrement", SECONDS, "s")
     elif settings:
         said = settings.settings
         stains = _imagej_stains(settings, image, stains[0].colours)
         unit = imagej.METRES.get(said.get("zunit", "").lower(), settings.unit or 0)
-        steps["Z"] = abs(_number(said.get("spacing"))) * unit
-        steps["T"] = _number(said.get("finterval")) * SECONDS.get(said.get("tunit", "s"), 0)
-        rate = _number(said.get("fps"))
+        steps["Z"] = abs(number(said.get("spacing"))) * unit
+        steps["T"] = number(said.get("finterval")) * SECONDS.get(said.get("tunit", "s"), 0)
+        rate = number(said.get("fps"))
     elif (animation := metadata.block(Animation)) and sum(animation.durations):
         rate = 1000 * len(animation.durations) / sum(animation.durations)
     width = height = None
@@ -82,22 +82,24 @@ def presentation_of(picture: Picture, page: int) -> Presentation:
     return Presentation(stains, width, height, steps, rate if rate and rate > 0 else None)
 
 
-def _number(text: Any, otherwise: float = 0.0) -> float:
+def number(text: Any, otherwise: float = 0.0) -> float:
+    """The finite number that a text stands for, if it does."""
     try:
         return float(text) if math.isfinite(float(text)) else otherwise
     except TypeError, ValueError:
         return otherwise
 
 
-def _quantity(said: Mapping[str, str], name: str, units: Mapping[str, float], usual: str) -> float:
-    return _number(said.get(name)) * units.get(said.get(f"{name}Unit", usual), 0)
+def quantity(said: Mapping[str, str], name: str, units: Mapping[str, float], usual: str) -> float:
+    """One of OME's attributes, times its unit; 0 if it is not said."""
+    return number(said.get(name)) * units.get(said.get(f"{name}Unit", usual), 0)
 
 
 def _ome_stain(channel: ElementTree.Element) -> Stain:
     name, colour = channel.get("Name") or channel.get("Fluor") or "", None
     if "Color" in channel.attrib:  # RGBA, as a signed integer
-        colour = tuple((int(_number(channel.get("Color"))) % 2**32).to_bytes(4)[:3])
-    elif emission := _quantity(channel.attrib, "EmissionWavelength", ome.METRES, "nm"):
+        colour = tuple((int(number(channel.get("Color"))) % 2**32).to_bytes(4)[:3])
+    elif emission := quantity(channel.attrib, "EmissionWavelength", ome.METRES, "nm"):
         colour = next(each for longest, each in EMISSIONS.items() if emission < longest)
     return Stain(name, ramp(colour) if colour and any(colour) else None)
 
@@ -136,7 +138,7 @@ def _imagej_stains(block: imagej.ImageJ, image: Image, palette: bytes | None) ->
     stains = []
     for index in range(count):
         name = names[index] if names and not re.match(r"c:\d", names[index]) else ""
-        low, high = (_number(end, math.nan) for end in [*ends[2 * index :], None, None][:2])
+        low, high = (number(end, math.nan) for end in [*ends[2 * index :], None, None][:2])
         colours = tables[index] if index < len(tables) else None
         stains.append(Stain(name, colours, (low, high) if 0 < high - low < math.inf else None))
     return stains

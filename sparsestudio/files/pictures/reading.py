@@ -7,6 +7,7 @@ from typing import BinaryIO
 from ...engine.core.errors import InputError
 from ...engine.measuring.channels import likely_axes
 from .format import not_read, quiet_decoders
+from .microscopes import acquisitions_of
 from .picture import Picture
 from .register import FORMATS
 
@@ -43,6 +44,8 @@ def decode(file: BinaryIO, name: str) -> Picture:
     try:
         with quiet_decoders():
             picture = found[0].read(file, name)
+        for index, page in enumerate(picture.pages):
+            page.acquisitions = acquisitions_of(picture, index)
         return _with_true_channels(picture) if found[0].stacks else picture
     except InputError, MemoryError:
         raise

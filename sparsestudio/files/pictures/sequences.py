@@ -116,7 +116,7 @@ def read_frames(paths: Sequence[Path]) -> Picture:
     with closing(in_parallel(read_picture, paths[1:], _ahead(image.pixels))) as later:
         pixels = scratch.gathered(map(checked, chain([first], later)), len(paths))
     metadata = _for_stack(first.metadata).adding(Frames([path.name for path in paths], own))
-    return Picture(name, [Image(pixels, axes, image.no_data)], metadata)
+    return Picture(name, [Image(pixels, axes, image.no_data, image.acquisitions)], metadata)
 
 
 def _for_stack(first: Metadata) -> Metadata:

@@ -1,4 +1,4 @@
-"""OME-XML: carried whole. Only sizes, positions in pixels and the list of pages are rewritten."""
+"""OME-XML: carried whole. Only sizes, types, positions in pixels and the list of pages are rewritten."""
 
 import re
 import uuid
@@ -106,7 +106,11 @@ class Ome(Block):
             changed |= {name: value for name, value in stated.items() if pixels.hasAttribute(name)}
             for name, value in changed.items():
                 pixels.setAttribute(name, str(value).lower())
-            if pixels.getAttribute("Type") == "bit":
+            if image.pixels.dtype == "float32" and pixels.getAttribute("Type") != "float":
+                pixels.setAttribute("Type", "float")
+                if pixels.hasAttribute("SignificantBits"):
+                    pixels.removeAttribute("SignificantBits")
+            elif pixels.getAttribute("Type") == "bit":
                 pixels.setAttribute("Type", "uint8")
             old = _all(pixels, "TiffData")
             new = pixels.insertBefore(document.createElement(old[0].tagName), old[0])
