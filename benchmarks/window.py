@@ -142,10 +142,10 @@ def large_pictures():
     report(
         "100 megapixels: a frame of zooming, while previewing", milliseconds(frames), "100, aim 33"
     )
-    restore.output.apply()
+    restore.apply()
     rest(0.5)
     stopping, busy = restore.preview.job, time.process_time
-    restore.output.stop()
+    restore.preview.stop()
     report(
         "Stop while applying: to stopped",
         f"{1000 * until(lambda: stopping not in jobs.Job.living)[0]:.0f} ms",
@@ -191,7 +191,8 @@ def stacks():
     stage.take_tool("region")
     stage.planes.cut("T")
     stage.planes.project("T", "")
-    restore.go_to(0)
+    window.session.choices.select("")
+    restore.refresh()
     document.move_to({"T": 0})
     timed(
         "playing 36 frames at 12 a second",

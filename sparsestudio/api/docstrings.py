@@ -15,6 +15,11 @@ SHARED = {
         "str, path or Model, optional",
         "An included model, one in your library, or a file. Unless set, the cascade.",
     ),
+    "where": (
+        "array or Picture, optional",
+        "A mask of the image's height and width. The task acts only where that is non-zero, "
+        "and fades in over a few pixels.",
+    ),
     "axes": (
         "str, optional",
         'A letter for each axis, as in "ZYX". Y and X are the picture, S holds '

@@ -16,7 +16,7 @@ from ..engine.tasks.task import Task
 from ..engine.tasks.upscale import Upscale
 from ..files.attachments import attached
 from ..files.pictures.picture import Picture
-from ..workflows.steps import Step, apply_steps
+from ..workflows.steps import Step, apply_steps, roles_of
 from .docstrings import documented
 from .models import Model, ModelLike
 from .pictures import as_measured, as_picture
@@ -30,7 +30,7 @@ def denoise[Pixels: (np.ndarray, Picture)](
     image: Pixels, sigma: float | None = None, model: ModelLike = None, *,
     grain: float = 0.0, slices: int | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
-    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+    where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Removes white noise of deviation `sigma`, or else whatever noise is measured in the image.
 
@@ -59,7 +59,7 @@ def inpaint[Pixels: (np.ndarray, Picture)](
     image: Pixels, mask: Any, model: ModelLike = None, *,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
-    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+    where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Fills the pixels under a mask. Without `sigma`, all others stay bit for bit.
 
@@ -89,7 +89,7 @@ def upscale[Pixels: (np.ndarray, Picture)](
     image: Pixels, factor: float = 2.0, model: ModelLike = None, *,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
-    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+    where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Enlarges a picture, with sharp edges. Noise and JPEG's errors go too, unless `sigma` is 0.
 
@@ -116,7 +116,7 @@ def deblur[Pixels: (np.ndarray, Picture)](
     gaussian: float | None = None, disc: float | None = None, motion: float | None = None,
     angle: float = 0.0, sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
-    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+    where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Undoes a blur, which exactly one of `psf`, `gaussian`, `disc` and `motion` describes.
 
@@ -147,7 +147,7 @@ def upsample_depth[Pixels: (np.ndarray, Picture)](
     max_hole: float | None = None, guide_sigma: float | None = None,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
-    axes: str | None = None, progress: bool = False, watch: Watcher = None,
+    where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Enlarges, fills and denoises a depth map, guided by a picture of the same view.
 
@@ -231,8 +231,9 @@ def _restored(kind: type[Task], given: dict[str, Any]) -> Any:
     image, model, watch = given["image"], given["model"], given["watch"]
     picture = image if isinstance(image, Picture) else as_measured(image, given["axes"])
     values = {name: value for name, value in given.items() if name not in _NOT_SETTINGS}
-    if kind.attachment and isinstance(values.get(role := kind.attachment.name), Picture):
-        values[role] = attached(role, values[role])
+    for name, role in roles_of(kind).items():
+        if isinstance(values.get(name), Picture):
+            values[name] = attached(role, values[name])
     step = Step.of(kind, values, (model.name, model.learned) if isinstance(model, Model) else model)
     state, run = Progress(), apply_steps(picture, [step])
     last = follow(

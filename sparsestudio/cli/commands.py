@@ -27,7 +27,7 @@ from ..workflows import batch, reports, sweeps, training
 from ..workflows.checkpoints import Checkpoint
 from ..workflows.planning import plan, plan_sequences
 from ..workflows.recipes import read_recipe
-from ..workflows.steps import Step
+from ..workflows.steps import Step, roles_of
 from ..workflows.workers import FileJob
 
 
@@ -51,10 +51,11 @@ def say(message: str, stream: TextIO | None = None) -> None:
 
 def restore_files(options: argparse.Namespace) -> int:
     """Applies one task to files or folders."""
-    kind, files = options.task, []
+    kind, files = options.task, list[Path]()
     values = _given(options, kind) | _given(options, Tuning) | {"axes": options.axes}
-    if kind.attachment and (path := getattr(options, role := kind.attachment.name)):
-        values[role], files = read_attachment(role, path), [path]
+    for name, role in roles_of(kind).items():
+        if path := getattr(options, name):
+            values[name], files = read_attachment(role, path), [*files, path]
     steps = [step := Step.of(kind, values, options.model, files)]
     jobs, folder = _plan(options, steps)
     if kind.by_product and (target := getattr(options, kind.by_product.name)):

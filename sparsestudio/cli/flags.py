@@ -21,6 +21,7 @@ from .commands import (
 )
 
 COMMANDS = ("diagnose", "run", "train", "sweep", "inspect")  # besides one for each task
+WHERE_HELP = "a picture of the same size; the task acts only where that is non-zero"
 AXES_HELP = "a letter for each axis: YXC takes channels apart, YXS as colours, ZYX as slices"
 
 
@@ -54,6 +55,7 @@ def parser() -> Parser:
                 metavar="FILE",
                 help=each.help,
             )
+        command.add_argument("--where", type=Path, metavar="FILE", help=WHERE_HELP)
         _add_settings(command, task)
         _add_settings(command, Tuning, "settings of some models")
         command.set_defaults(act=restore_files, task=task)

@@ -8,8 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from ..files.pictures.reading import READ
 from ..files.pictures.register import FORMATS
 from ..files.places import user_folder
+from ..workflows.projects import SUFFIX
 
 PICTURES = f"Pictures (*{' *'.join(READ)});;All files (*)"
+DOCUMENTS = f"Pictures and projects (*{' *'.join(READ)} *{SUFFIX});;All files (*)"
+PROJECTS = f"Projects (*{SUFFIX})"
 EXPORTS = ";;".join(f"{each.name} (*{' *'.join(each.suffixes)})" for each in FORMATS if each.write)
 MASKS = "PNG (*.png);;TIFF (*.tif *.tiff)"
 MODELS = "Models and matrices (*.npz *.npy *.mat);;All files (*)"
@@ -45,6 +48,11 @@ def choose_files(parent: QWidget, title: str, kinds: str = PICTURES) -> list[Pat
     return paths
 
 
+def choose_documents(parent: QWidget) -> list[Path]:
+    """Asks for pictures or projects to open."""
+    return choose_files(parent, "Open", DOCUMENTS)
+
+
 def choose_folder(parent: QWidget, title: str) -> Path | None:
     """Asks for a folder; None if the user cancels."""
     name = QFileDialog.getExistingDirectory(parent, title, _folder())
@@ -52,7 +60,10 @@ def choose_folder(parent: QWidget, title: str) -> Path | None:
 
 
 def choose_target(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
-    """Asks where to save: a path that the user is content to overwrite, if it exists."""
+    """Asks where to save: a path that the user is content to overwrite, if it exists.
+
+    It suggests `name` in the folder that was used last, unless that is a whole path.
+    """
     suffix = Path(name).suffix
     first = next((kind for kind in kinds.split(";;") if f"*{suffix.lower()}" in kind), "")
     chosen, kind = QFileDialog.getSaveFileName(

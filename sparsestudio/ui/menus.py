@@ -53,7 +53,9 @@ class MenuBar(QMenuBar):
         _add(file, "&Export…", self.export_wanted.emit, "Ctrl+S; Ctrl+E")
         add_for_picture(file, "E&xport frames…", output.export_frames)
         file.aboutToShow.connect(partial(self._offer_frames, self.picture_actions[-1]))
+        add_for_picture(file, "Save &project…", reuse.save_project, "Ctrl+Shift+S")
         add_for_picture(file, "&Close", restore.close_document, "Ctrl+W")
+        add_for_picture(file, "Close a&ll", restore.close_all, "Ctrl+Shift+W")
         file.addSeparator()
         _add(file, "&Batch…", reuse.open_batch, "Ctrl+B")
         add_for_picture(file, "&Save recipe…", reuse.save_recipe)
@@ -63,7 +65,7 @@ class MenuBar(QMenuBar):
 
         add_for_picture(edit, "&Undo", restore.undo, Keys.Undo)
         add_for_picture(edit, "&Redo", restore.redo, "Ctrl+Shift+Z; Ctrl+Y")
-        add_for_picture(edit, "&Apply", output.apply, "Ctrl+Return")
+        add_for_picture(edit, "&Apply", restore.apply, "Ctrl+Return")
         edit.addSeparator()
         _add(edit, "&Paste picture", self.paste_wanted.emit, Keys.Paste)
         add_for_picture(edit, "Copy steps as a &command", reuse.copy_command)
@@ -93,7 +95,7 @@ class MenuBar(QMenuBar):
 
     def _offer_frames(self, action: QAction) -> None:
         document = self.session.current
-        action.setVisible(bool(document and has_frames(document.history.current)))
+        action.setVisible(bool(document and has_frames(document.picture)))
 
     def _show_about(self) -> None:
         credits = "\n".join(sample.credit for sample in samples.samples())

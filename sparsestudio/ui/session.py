@@ -10,9 +10,12 @@ from PySide6.QtWidgets import QSplitter
 
 from ..engine.core.runs import Run, Snapshot
 from ..files import samples
+from ..files.pictures.picture import Picture
+from ..workflows import projects
 from ..workflows.choices import Choices
 from ..workflows.document import Document
 from ..workflows.opening import read_documents, read_sequence, twin_of
+from ..workflows.steps import apply_all
 from . import dialogs, jobs
 
 RECENT = 10
@@ -151,21 +154,57 @@ class Session(QObject):
         return [Path(str(path)) for path in self.settings.value("recent", [], list)]  # type: ignore[attr-defined]
 
     def open(self, paths: Sequence[Path], sample: samples.Sample | None = None) -> None:
-        """Reads files and folders in the background, and adds them as documents."""
+        """Reads pictures, folders and projects in the background, and adds them as documents."""
 
         def opened(found: tuple[list[Document], list[str]]) -> None:
             documents, failures = found
             if not sample:
-                known = [*(document.path for document in documents), *self.recent()]
-                self.settings.setValue(
-                    "recent", [str(path) for path in dict.fromkeys(known)][:RECENT]
-                )
+                self._note_recent([document.path for document in documents])
             self.add(documents)
             if failures:
                 self.fail(" ".join(failures[:3]))
 
-        if paths:
+        for path in (each for each in paths if each.suffix.lower() == projects.SUFFIX):
+            self._note_recent([path.absolute()])
+            self.follow("Opening", projects.opening_project(path), self.add_reopened)
+        if paths := [each for each in paths if each.suffix.lower() != projects.SUFFIX]:
             self.in_background("Opening", partial(read_documents, paths, sample), opened)
+
+    def _note_recent(self, paths: Sequence[Path | None]) -> None:
+        known = dict.fromkeys([*paths, *self.recent()])
+        self.settings.setValue("recent", [str(path) for path in known][:RECENT])
+
+    def add_reopened(self, found: projects.Reopened, is_asked_for: bool = True) -> None:
+        """Adds the documents of a project; or of the last window, which yield to any on show."""
+        self.add(found.documents, found.shown if is_asked_for else self.current or found.shown)
+        if is_asked_for and found.reports:
+            self.fail(found.summary)
+
+    def kept(self) -> list[projects.Kept]:
+        """What lasts of the documents, as they are now."""
+        return [projects.Kept.of(each, each is self.current) for each in self.documents]
+
+    def save_project(self, path: Path) -> None:
+        """Saves all documents with their steps, in the background."""
+        kept, states = self.kept(), {each: each.state for each in self.documents}
+
+        def saved() -> None:
+            self._note_recent([path.absolute()])
+            for document in (each for each in states if each.state == states[each]):
+                document.exported = document.history.applied
+                document.pending[0].is_unsaved = False
+
+        self.save(path, partial(projects.save_project, kept, path), saved)
+
+    def with_results(self, then: Callable[[list[Picture]], object]) -> None:
+        """Gives `then` each document's result, once any steps that are behind are worked out."""
+        work = [each.history.reached(each.history.applied) for each in self.documents]
+        if any(steps for _, steps in work):
+            self.follow(
+                "Working out the steps", apply_all(work), lambda last: then([*last.results])
+            )
+        else:
+            then([picture for picture, _ in work])
 
     def open_frames(self, folder: Path | None) -> None:
         """Reads a folder of numbered frames in the background, and adds it as one document."""
@@ -176,22 +215,29 @@ class Session(QObject):
         """Opens a sample, with the task that it is meant to show."""
         self.open([sample.path], sample)
 
-    def add(self, documents: Sequence[Document]) -> None:
-        """Adds documents, and shows the first in Restore. A file that is open already stays one."""
-        if documents:
-            first, *_ = map(self._listed, documents)
-            self.documents_changed.emit()
-            self.show(first)
-            self.workspace_wanted.emit("restore")
+    def add(self, documents: Sequence[Document], shown: Document | None = None) -> None:
+        """Adds documents, and shows one in Restore: the first, unless another is named."""
+        if not documents:
+            return
+        listed = {document: self._listed(document) for document in documents}
+        shown = shown or documents[0]
+        shown = listed.get(shown, shown)
+        self.documents_changed.emit()
+        self.show(shown if shown in self.documents else twin_of(shown, self.documents))
+        self.workspace_wanted.emit("restore")
 
     def _listed(self, document: Document) -> Document:
-        """Puts a document into the list, or returns the one that stands for it there."""
-        if not (twin := twin_of(document, self.documents)) or (twin.has_work and document.has_work):
-            self.documents.append(document)
-        elif twin.has_work or not (document.has_work or document.sample or document.guide):
+        """Puts a document into the list, or returns the one that stands for it there.
+
+        A file is there twice only if it has two different pieces of work.
+        """
+        twin = twin_of(document, self.documents)
+        if twin and not twin.has_work and (document.has_work or document.sample or document.guide):
+            self.documents[self.documents.index(twin)] = document
+        elif twin and twin.holds(document):
             return twin
         else:
-            self.documents[self.documents.index(twin)] = document
+            self.documents.append(document)
         return document
 
     def show(self, document: Document | None) -> None:

@@ -40,12 +40,12 @@ class Banner(QFrame):
 
 
 class Offer(QFrame):
-    """A question that waits, without being in the way."""
+    """Questions that wait, one at a time, without being in the way."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.text = label(wrap=True)
-        self.answers: tuple[Callable[[], object], ...] = ()
+        self.waiting: list[tuple[str, str, tuple[Callable[[], object], ...]]] = []
         self.accept = button("", lambda: self._answer(0), primary=True)
         discard = button("Discard", lambda: self._answer(1))
         fill(styled(self, "bar"), self.text, self.accept, discard, across=True, margin=(14, 6))
@@ -53,14 +53,19 @@ class Offer(QFrame):
         self.hide()
 
     def _offer(self, text: str, action: str, *answers: Callable[[], object]) -> None:
-        self.text.setText(text)
-        self.accept.setText(action)
-        self.answers = answers
-        self.show()
+        self.waiting.append((text, action, answers))
+        self._show_first()
+
+    def _show_first(self) -> None:
+        self.setVisible(bool(self.waiting))
+        for text, action, _ in self.waiting[:1]:
+            self.text.setText(text)
+            self.accept.setText(action)
 
     def _answer(self, index: int) -> None:
-        self.hide()
-        self.answers[index]()
+        *_, answers = self.waiting.pop(0)
+        self._show_first()
+        answers[index]()
 
 
 class StatusBar(QStatusBar):

@@ -14,7 +14,7 @@ from ..files.places import RESOURCES
 from ..lessons.frames import Opening
 from ..workflows.document import Document
 from ..workflows.history import History
-from ..workflows.unfinished import Training
+from ..workflows.projects import SUFFIX, Training
 from . import dialogs, jobs, theme
 from .clipboard import local_files, picture_of
 from .menus import MenuBar
@@ -80,7 +80,7 @@ class Window(QMainWindow):
         self._place()
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.recovery = Recovery(session, self._unsaved_training, self._resume_training)
-        self.recovery.offer()
+        self.recovery.take_up()
         if session.had_damaged_settings:
             session.fail(
                 "Part of the settings file was damaged, so those settings are back at their defaults."
@@ -149,11 +149,12 @@ class Window(QMainWindow):
 
     def open(self, paths: Sequence[Path]) -> None:
         """Gives files to the workspace on show."""
-        self.workspace(self.tabs.current).receive(paths)
+        is_project = any(path.suffix.lower() == SUFFIX for path in paths)
+        self.workspace("restore" if is_project else self.tabs.current).receive(paths)
 
     def choose_pictures(self) -> None:
         """Asks for pictures, and opens them in Restore."""
-        self.session.open(dialogs.choose_files(self, "Open"))
+        self.session.open(dialogs.choose_documents(self))
 
     def receive(self, data: QMimeData | None) -> None:
         """Takes what is dropped or pasted: files, or a picture from another program."""
@@ -177,6 +178,11 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         unsaved = [what for workspace in self.workspaces.values() for what in workspace.unsaved()]
+        if failure := self.recovery.keep_for_next_start():
+            names = [each.name for each in self.session.documents if each.is_unsaved]
+            unsaved += [*names, f"\nThey cannot be kept for the next start: {failure}"] * bool(
+                names
+            )
         if unsaved and not dialogs.confirm(
             self, "Not saved yet:\n" + "\n".join(unsaved), "Quit anyway"
         ):

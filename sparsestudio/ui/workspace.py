@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFrame
 
 from ..lessons.frames import Opening
-from ..workflows.unfinished import Training
+from ..workflows.projects import Training
 from .session import Session
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from ..engine.core.errors import InputError
@@ -12,12 +13,24 @@ from ..engine.tasks.register import TASKS
 from ..engine.tasks.task import Task
 from ..files import library
 from .document import Document
+from .history import Steps
+from .local import Places
 from .previewing import Request
-from .steps import Step
+from .steps import Known, Step
+
+# Like a task's alternatives and its attachment, these describe one picture, and stay with it.
+DESCRIBING = {"sigma", "guide_sigma", "angle"}
+ALTERNATIVE = "alternative"  # among a picture's values: the name of the one that is chosen
+
+
+def _taker(role: str) -> str:
+    """The name of the task that takes a mask, or a guide."""
+    given = {name: kind.attachment for name, kind in TASKS.items()}
+    return next(name for name, each in given.items() if each and each.name == role)
 
 
 class Choices:
-    """The task, its values and its model for the next step, and the document that they are for.
+    """The task, the values and the model of a document's next step, or of the one that is opened.
 
     Each task keeps its own values. The model's settings last until the task or the model changes.
     """
@@ -25,32 +38,47 @@ class Choices:
     def __init__(self) -> None:
         self.document: Document | None = None
         self.task, self.last_task = "", next(iter(TASKS))  # "": no step is being prepared
+        self.first_task = self.last_task  # for a picture that has no steps
         self.model = library.DEFAULT
-        self.is_experiment = self.with_cost = False
+        self.is_experiment = self.with_cost = self.is_painting = False
         self.has_failed = False  # the preview of these choices
-        self._values: dict[str, dict[str, Any]] = defaultdict(dict)
-        self._alternatives: dict[str, str] = {}
+        self._values: dict[str, dict[str, Any]] = defaultdict(dict)  # that go to the next picture
         self._tuning: dict[str, Any] = {}
+        self._aside: tuple[Any, ...] = ()  # the last task, model and tuning, while a step is opened
+        self._gesture: object = None  # changes of a step that are undone together
+        self._draft: Step | None = None
 
     def open(self, document: Document | None) -> None:
         """Turns to a document, with the task that its sample, mask, guide or steps suggest."""
-        self.document = document
+        self._close_step()
+        self.document, self._draft, self.is_painting = document, None, False
         if not document:
             return
-        takers = {kind.attachment.name: name for name, kind in TASKS.items() if kind.attachment}
         if sample := document.sample:
             document.sample = None
-            self.select(sample.task, sample.settings)
-        elif document.mask.is_unsaved:
-            self.select(takers["mask"])
-        elif document.history.position:
-            self.select("")
-        else:
-            self.select(takers["guide"] if document.guide else self.last_task)
+            self._turn_to(sample.task, sample.settings)
+        elif not self._resume_painting():
+            taker = _taker("guide") if document.guide else self.first_task
+            self._turn_to("" if document.history.applied else taker)
+
+    def _resume_painting(self) -> bool:
+        """Turns to a task for which something is painted and not applied, if there is one."""
+        assert self.document
+        editors = {_taker("mask"): self.document.mask, **self.document.places}
+        task = next((task for task, editor in editors.items() if editor.pixels.any()), "")
+        self._turn_to(task)
+        return bool(task)
 
     def select(self, task: str, values: Mapping[str, Any] | None = None) -> None:
-        """Chooses a task. Values that name a model, as a lesson's do, also set up the experiment."""
+        """Chooses the task of a new step. Values that name a model also set up the experiment."""
+        self._close_step()
+        if task and not (self.document and self.document.history.applied):
+            self.first_task = task
+        self._turn_to(task, values)
+
+    def _turn_to(self, task: str, values: Mapping[str, Any] | None = None) -> None:
         self.task, values = task, dict(values or {})
+        self.is_painting = bool(self.places and self.places.pixels.any())
         if task and task != self.last_task:
             self.last_task, self._tuning = task, {}
             self._leave_unsuited_model()
@@ -62,16 +90,78 @@ class Choices:
 
     def set(self, name: str, value: Any) -> None:
         """Sets one setting of the task, its damage or the model. Setting an alternative chooses it."""
-        (self._tuning if name in Tuning.specs() else self._values[self.task])[name] = value
-        if name in self.kind.alternatives:
-            self._alternatives[self.task] = name
+        kind, self._gesture = self.kind, name
+        is_own = name in (*DESCRIBING, *kind.alternatives, kind.attachment and kind.attachment.name)
+        if name in Tuning.specs():
+            self._tuning[name] = value
+        else:
+            (self._own if is_own or self.is_editing else self._values[self.task])[name] = value
+        if name in kind.alternatives:
+            self._own[ALTERNATIVE] = name
+
+    @property
+    def _own(self) -> dict[str, Any]:
+        """The task's values that belong to the document, or to its opened step."""
+        return self.document.values[self.task] if self.document else {}
 
     def choose_model(self, name: str) -> None:
         """Chooses a model by its name or path, with its own settings."""
-        self.model, self._tuning = name, {}
+        self.model, self._tuning, self._gesture = name, {}, "model"
+
+    @property
+    def is_editing(self) -> bool:
+        """Whether the choices are those of a step in the history."""
+        return bool(self._aside)
+
+    def open_step(self, index: int) -> None:
+        """Takes up a step's settings, model and masks. From now on, changes are made to that step."""
+        assert self.document
+        self._aside = self._aside or (self.last_task, self.model, self._tuning)
+        self.document.open_step(index)
+        step = self.document.history.steps[index]
+        self.task = self.last_task = step.task.name
+        self.model, self._tuning, self.is_experiment = step.model_name, dict(step.tuning), False
+        arrays = {
+            name: each for name, each in step.arrays.items() if name in self.kind.alternatives
+        }
+        self._turn_to(self.task, step.task.changes() | arrays)
+
+    def _close_step(self) -> None:
+        if self.document and self._aside:
+            self.document.open_step(None)
+            (self.last_task, self.model, self._tuning), self._aside, self.task = self._aside, (), ""
+
+    def close_step(self) -> None:
+        """Turns from the opened step to the result of all."""
+        self._close_step()
+        self._resume_painting()
+
+    def travel(self, is_back: bool) -> None:
+        """Undoes or redoes a change of the steps. An opened step stays so, if only it was changed."""
+        assert self.document
+        history, index = self.document.history, self.document.opened
+        before = history.chain.steps
+        (history.undo if is_back else history.redo)()
+        pairs = zip_longest(before, history.chain.steps)
+        changed = [at for at, (old, new) in enumerate(pairs) if old is not new]
+        if index is not None and changed == [index] and len(before) == len(history.steps):
+            self.open_step(index)
+        else:
+            self.close_step()
+
+    def update_step(self) -> None:
+        """Puts the choices into the opened step, if they differ from it."""
+        document = self.document
+        if document and document.opened is not None and not self.missing:
+            # Undo goes through the strokes first, so all else must be one change with them.
+            is_painted = any(e.done or e.undone for e in (document.mask, *document.places.values()))
+            gesture = document.mask, "paint" if is_painted else self._gesture
+            document.history.edit(document.opened, self._made_step(), gesture)
 
     def adopt(self, name: str, model: SparseModel) -> bool:
         """Chooses a model that was just saved, if it suits the task; and says whether it does."""
+        if self.is_editing:  # or that step would change unasked
+            self.close_step()
         if suits := self._serves(library.Entry(type(model), name)):
             self.choose_model(name)
         self._leave_unsuited_model()  # it may have replaced the one that was chosen
@@ -105,14 +195,22 @@ class Choices:
     @property
     def alternative(self) -> str:
         """Which of the task's alternatives is chosen, if it has any."""
-        return self._alternatives.get(self.task, next(iter(self.kind.alternatives), ""))
+        return self._own.get(ALTERNATIVE, next(iter(self.kind.alternatives), ""))
 
     @property
     def values(self) -> dict[str, Any]:
         """Every setting of the task, its damage and the model, whether it acts or not."""
         owners = self.kind, self.kind.damage, Tuning
         usual = {name: owner.default(name) for owner in owners for name in owner.specs()}
-        return {**usual, **self.kind.alternatives, **self._values[self.task], **self._tuning}
+        lasting = {} if self.is_editing else self._values[self.task]
+        return {**usual, **self.kind.alternatives, **lasting, **self._own, **self._tuning}
+
+    @property
+    def places(self) -> Places | None:
+        """Where the step is painted in or out; None if it cannot be, or has a mask of its own."""
+        if not (self.document and self.task) or self.is_experiment or self.task == _taker("mask"):
+            return None
+        return self.document.places[self.task]
 
     @property
     def _unchosen(self) -> dict[str, Any]:
@@ -154,31 +252,78 @@ class Choices:
     def missing(self) -> str:
         """A sentence on what the user has yet to supply, or else nothing."""
         if not self.task:
-            return "Choose a task for the next step, or export the picture as it is."
+            has_steps = self.document and self.document.history.steps
+            advice = " Click a step to change it." if has_steps else ""
+            return f"Choose a task for the next step, or export the picture as it is.{advice}"
         if (given := self.kind.attachment) and self._attached().get(given.name, "") is None:
             return given.prompt or f"Load the {given.name}: {given.help}."
         return ""
 
     @property
+    def is_ready(self) -> bool:
+        """Whether the picture has the size yet on which this step's masks are painted."""
+        return bool(self.document and self.document.shape == self.document.image.shape)
+
+    @property
     def can_apply(self) -> bool:
         """Whether these choices make a step that can be added to the document."""
-        return bool(self.document) and not (self.missing or self.is_experiment or self.has_failed)
+        is_barred = self.missing or self.is_experiment or self.has_failed or self.is_editing
+        return bool(self.document) and not is_barred
+
+    def _made_step(self) -> Step:
+        """The step that these choices make. This loads the model."""
+        document = self.document
+        assert document
+        values, places = self.values, self.places
+        document.fit_masks()
+        given = {name: values[name] for name in self.acting()} | self._attached() | self._tuning
+        given |= {"axes": document.axes, "where": places and places.where}
+        opened = None if document.opened is None else document.history.steps[document.opened]
+        if opened and opened.model_name == self.model:  # its file may have gone, or been replaced
+            return Step.of(self.kind, given, (self.model, opened.model), opened.files)
+        return Step.of(self.kind, given, self.model)
+
+    def drafts(self) -> Steps:
+        """The steps that these choices stand for. They stay the same objects until those change."""
+        if not self.document or self.missing:
+            return ()
+        if self.document.opened is not None:
+            return (self.document.history.steps[self.document.opened],)
+        step = self._made_step()
+        self._draft = self._draft if self._draft and self._draft.is_like(step) else step
+        return (self._draft,)
 
     def request(self) -> Request | None:
-        """The preview that these choices ask for; None while something is missing."""
-        if not (document := self.document) or self.missing:
+        """The preview to work on: of the first step that others wait for, or else of the last draft."""
+        if not (document := self.document):
             return None
-        kind, values = self.kind, self.values
-        given = {name: values[name] for name in self.acting()} | self._attached() | self._tuning
-        given |= {"axes": document.axes} if document.axes else {}
-        damage = {name: values[name] for name in kind.damage.specs()}
-        tried = kind.damage(**damage) if self.is_experiment else None
-        return Request(
-            document.image, document.plane, kind, given, self.model, self.with_cost, tried
-        )
+        history, drafts = document.history, self.drafts()
+        steps = (*document.earlier, *drafts)
+        picture, due = history.reached(needed := steps[:-1] if drafts else steps)
+        if due:
+            image = picture.pages[document.page].with_axes(due[0].axes)
+            return Request(image, document.plane, needed[: len(needed) - len(due) + 1], is_due=True)
+        if not drafts:
+            return None
+        image, values = picture.pages[document.page].with_axes(document.axes), self.values
+        request = Request(image, document.plane, steps, self.with_cost)
+        if self.is_experiment:
+            damage = {name: values[name] for name in self.kind.damage.specs()}
+            return replace(request, damage=self.kind.damage(**damage))
+        result, left = history.reached(steps)
+        known = Known(steps[-1], image, result.pages[document.page].with_axes(document.axes))
+        return request if left or self.with_cost else replace(request, known=known)
 
-    def chain(self) -> list[Step]:
-        """The document's steps, and the one that these choices would add."""
-        applied = self.document.history.applied if self.document else []
-        request = self.request() if self.can_apply else None
-        return [*applied, request.step()] if request else applied
+    def chain(self) -> Steps:
+        """The document's steps that are on, and any that these choices would add."""
+        applied = self.document.history.applied if self.document else ()
+        return (*applied, *self.drafts()) if self.can_apply else applied
+
+    def apply(self) -> None:
+        """Adds the drafts to the document. What described the picture before them is forgotten."""
+        assert self.document
+        self.document.add(self.drafts())
+        self.document.places.pop(self.task, None)
+        self.document.values.clear()
+        self._draft = None
+        self._turn_to("")

@@ -1,5 +1,6 @@
 """An open image with what has been done to it, and opening files as such."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,11 +16,12 @@ from ..files.pictures.ranges import sample_values
 from ..files.pictures.writing import format_for
 from .channels import Channel, channels_of, tick
 from .display import Display
-from .history import History
+from .history import History, Steps
+from .local import Places, resized
 from .marks import Mark
 from .mask import MaskEditor
+from .origins import Origin
 from .steps import Step
-from .unfinished import Chain, Origin
 
 
 def _takes(step: Step, role: str) -> bool:
@@ -61,10 +63,14 @@ class Document:
     guide: Picture | None = None
     page: int = 0
     plane: int = 0
-    mask: MaskEditor = field(default_factory=MaskEditor)
-    exported: Sequence[Step] = ()
+    opened: int | None = None  # the step that is being changed; None: a new one would follow all
+    mask: MaskEditor = field(default_factory=MaskEditor)  # of that step, or of the new one
+    places: dict[str, Places] = field(default_factory=lambda: defaultdict(Places))  # and by task
+    values: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))  # likewise
+    exported: Steps = ()
     is_switched: bool = False  # its colours are taken as separate channels, or the reverse
     outlook: Outlook = field(default_factory=Outlook)
+    _aside: tuple[Any, ...] = ()  # the new step's mask, places and values, while another is opened
     _presentations: dict[int, Presentation] = field(default_factory=dict)  # by page
     _channels: dict[tuple[int, str], list[Channel]] = field(default_factory=dict)  # and by axes
 
@@ -74,20 +80,6 @@ class Document:
         slices = history.current.image.stack_through(0)
         document = cls(history, origin, plane=slices[len(slices) // 2])
         _ = document.channels  # sampled here, off the window's thread
-        return document
-
-    @classmethod
-    def recovered(cls, chain: Chain) -> Document:
-        """Opens work that was kept against a crash, with its guide and its mask."""
-        document = cls.of(chain.history, chain.origin)
-        for step in chain.steps:
-            if _takes(step, "guide"):
-                document.set_guide(Picture("Its guide", [Image(step.task.array, "YXS")]))
-        if chain.steps and chain.steps[-1].axes == _other_axes(chain.history.current):
-            document.take_apart(not document.is_apart)
-        if chain.mask is not None:
-            document.mask.replace(chain.mask)
-            document.mask.is_unsaved = True
         return document
 
     @property
@@ -104,31 +96,36 @@ class Document:
     @property
     def name(self) -> str:
         """What the window calls it."""
-        return self.history.current.name
+        return self.history.original.name
 
     @property
     def axes(self) -> str | None:
         """How the next step is to take its axes, if not as the picture names them."""
-        return _other_axes(self.history.current) if self.is_switched else None
+        return _other_axes(self.picture) if self.is_switched else None
 
     @property
     def is_apart(self) -> bool | None:
         """Whether its three or four channels are separate, and not colours; None if it has none."""
-        return "C" in self.image.axes if _other_axes(self.history.current) else None
+        return "C" in self.image.axes if _other_axes(self.picture) else None
 
     def take_apart(self, is_apart: bool) -> None:
         """Takes its channels as separate ones or as colours, and stays at its place in a stack."""
-        if self.is_apart in (None, is_apart):
+        if self.is_apart is not None:
+            self.switch_axes(self.is_switched ^ (is_apart != self.is_apart))
+
+    def switch_axes(self, is_switched: bool) -> None:
+        """Takes its channels as its file names them, or in the other way."""
+        if is_switched == self.is_switched:
             return
         place = self.place
-        self.is_switched, self.plane = not self.is_switched, 0
+        self.is_switched, self.plane = is_switched, 0
         self.move_to({axis: at for axis, at in place.items() if axis != "C"})
 
     @property
     def presentation(self) -> Presentation:
         """What its file says about showing the page."""
         if self.page not in self._presentations:
-            self._presentations[self.page] = presentation_of(self.history.states[0], self.page)
+            self._presentations[self.page] = presentation_of(self.history.original, self.page)
         return self._presentations[self.page]
 
     @property
@@ -136,7 +133,7 @@ class Document:
         """The page's separate channels, each with its own display; or one for the whole page."""
         image = self.original
         if (key := (self.page, image.axes)) not in self._channels:
-            icc = self.history.current.metadata.icc
+            icc = self.history.original.metadata.icc
             self._channels[key] = channels_of(image, self.presentation, icc)
         return self._channels[key]
 
@@ -224,14 +221,36 @@ class Document:
         return indices.tolist()
 
     @property
+    def earlier(self) -> Steps:
+        """The steps in force before the opened one; or all of them, while none is opened."""
+        return self.history.before(self.opened)
+
+    @property
+    def picture(self) -> Picture:
+        """The result of the earlier steps, or of as many of them as are worked out."""
+        return self.history.reached(self.earlier)[0]
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether some of the earlier steps are yet to be worked out."""
+        return bool(self.history.reached(self.earlier)[1])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The size that the page on show has, or will have, after the earlier steps."""
+        if self.is_behind and not self.history.original.pages[1:]:
+            return self.history.shapes[-1 if self.opened is None else self.opened]
+        return self.image.shape
+
+    @property
     def image(self) -> Image:
-        """The page on show, after the steps that are in force."""
-        return self.history.current.pages[self.page].with_axes(self.axes)
+        """The page on show of that picture."""
+        return self.picture.pages[self.page].with_axes(self.axes)
 
     @property
     def original(self) -> Image:
         """The page on show, before any step."""
-        return self.history.states[0].pages[self.page].with_axes(self.axes)
+        return self.history.original.pages[self.page].with_axes(self.axes)
 
     def for_export(self, picture: Picture, name: str) -> Picture:
         """One of its results, with its file's axes; or as colours, where only they fit the format."""
@@ -248,28 +267,82 @@ class Document:
     @property
     def has_work(self) -> bool:
         """Whether it holds anything that opening its file again would not bring back."""
-        return bool(self.history.steps or self.mask.is_unsaved)
+        mask, places = self.pending
+        return bool(self.history.steps) or any(e.pixels.any() for e in (mask, *places.values()))
+
+    def holds(self, other: Document) -> bool:
+        """Whether it has all the work that another document of the same file has."""
+        mask, others = self.pending[0].pixels, other.pending[0].pixels
+        return not other.has_work or (
+            self.history.chain.is_like(other.history.chain)
+            and (not others.any() or np.array_equal(mask, others))
+        )
+
+    @property
+    def state(self) -> object:
+        """Something that differs whenever what lasts of it does."""
+        mask, places = self.pending
+        painted = [(each, each.revision) for each in (mask, *places.values()) if each.revision]
+        return self, self.history.chain, painted, self.guide, self.is_switched, self.exported
 
     @property
     def is_unsaved(self) -> bool:
         """Whether it has steps or a painted mask that no file holds."""
         applied = self.history.applied
-        return applied != list(self.exported[: len(applied)]) or self.mask.is_unsaved
+        return applied != self.exported[: len(applied)] or self.pending[0].is_unsaved
 
     def attachment(self, role: str) -> np.ndarray | Image | None:
         """Its mask or its guide, for the task that takes one; None while there is none."""
         if role == "mask":
-            self.mask.fit(self.image.shape)
-            return self.mask.pixels if self.mask.pixels.any() else None
+            self.fit_masks()
+            return self.mask.pixels if self.opened is not None or self.mask.pixels.any() else None
         return self.guide.image if role == "guide" and self.guide else None
 
-    def push(self, step: Step, result: Picture) -> None:
-        """Adds a step to the history. A step that takes the mask uses it up."""
-        self.history.push(step, result)
-        if _takes(step, "mask"):
-            self.mask.reset(self.image.shape)
+    @property
+    def pending(self) -> tuple[MaskEditor, dict[str, Places]]:
+        """What has been painted for a step that is not applied yet."""
+        return self._aside[:2] or (self.mask, self.places)
 
-    def mark_exported(self, applied: Sequence[Step], pending: Sequence[Step]) -> None:
-        """Notes that a file holds these steps: those of the history, and any in the preview."""
-        self.exported = [*applied, *pending]
-        self.mask.is_unsaved &= not any(_takes(step, "mask") for step in pending)
+    def fit_masks(self) -> None:
+        """Scales what is painted to the picture's size, which a change of the steps may change."""
+        shape = self.shape
+        for editor in (self.mask, *self.places.values()):
+            if editor.pixels.shape != shape and editor.pixels.any():
+                pixels, is_unsaved = resized(editor.pixels, shape), editor.is_unsaved
+                editor.reset(shape)
+                editor.pixels, editor.is_unsaved = pixels, is_unsaved
+            editor.fit(shape)
+
+    def follow(self, step: Step) -> None:
+        """Takes a step's guide and its way with the channels for its own."""
+        self.switch_axes(bool(step.axes) and step.axes == _other_axes(self.picture))
+        own = self.guide and self.guide.image.planes[0].samples
+        if (guide := step.arrays.get("guide")) is not None and not np.array_equal(guide, own):  # type: ignore[arg-type]
+            self.set_guide(Picture("Its guide", [Image(guide, "YXS")]))
+
+    def open_step(self, index: int | None) -> None:
+        """Turns to a step, with its own masks; or with None, back to the new step's."""
+        self._aside = self._aside or (self.mask, self.places, self.values)
+        self.opened = index
+        if index is None:
+            (self.mask, self.places, self.values), self._aside = self._aside, ()
+            return
+        step = self.history.steps[index]
+        self.mask, self.values = MaskEditor(), defaultdict(dict)
+        self.places = defaultdict(Places, {step.task.name: Places.of(step.where)})
+        if "mask" in step.arrays:
+            self.mask.pixels = step.arrays["mask"].copy()
+        self.follow(step)
+
+    def add(self, steps: Sequence[Step], off: Sequence[Step] = ()) -> None:
+        """Adds steps to the history. A step that takes the mask uses it up."""
+        self.history.add(steps, off)
+        if any(_takes(step, "mask") for step in steps):
+            self.mask = MaskEditor()
+
+    def mark_exported(self, steps: Steps) -> None:
+        """Notes that a file holds the result of these steps, of which the last may be a preview."""
+        self.exported, mask = steps, self.pending[0]
+        mask.is_unsaved &= not any(
+            np.array_equal(each.arrays.get("mask", 0), mask.pixels) for each in steps
+        )

@@ -15,7 +15,7 @@ from ..files.pictures.reading import read_picture
 from ..files.pictures.sequences import find_frames, read_frames
 from .document import Document
 from .history import History
-from .unfinished import Origin
+from .origins import Origin
 
 MAX_OPENED = 40
 

@@ -58,7 +58,13 @@ class Patchwork:
         """Makes room for a preview's result, unless the last one has the same form."""
         request, restoration = prepared.request, prepared.restoration
         tried_plane = request.plane if request.damage else None
-        owner = request.image, request.kind, restoration.shape, restoration.dtype, tried_plane
+        owner = (
+            request.image,
+            type(request.step.task),
+            restoration.shape,
+            restoration.dtype,
+            tried_plane,
+        )
         if owner != self._owner:
             self.result, self._owner = restoration.task.blank(restoration.image), owner
             self._held.clear()

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -16,9 +15,9 @@ from ..engine.measuring.findings import Finding
 from ..engine.restoration import Restoration
 from ..engine.restoring.scheduling import Restored, staggered
 from ..engine.restoring.tiles import Tile
-from ..engine.tasks.task import Damage, Task, Trial
+from ..engine.tasks.task import Damage, Trial
 from ..files.pictures.ranges import natural_range
-from .steps import Step
+from .steps import Known, Step, StepRestoration
 
 EXPERIMENT_SIZE = (1024, 1024)
 Curves = Mapping[str, Sequence[float]]
@@ -28,19 +27,27 @@ Box = tuple[float, float, float, float]  # left, top, right and bottom, likewise
 
 @dataclass(frozen=True)
 class Request:
-    """One preview that is asked for: a task with its values and model, on one image."""
+    """One preview that is asked for: the last of some steps, on what the others have made."""
 
     image: Image
     plane: int
-    kind: type[Task]
-    values: Mapping[str, Any]
-    model: str
+    steps: tuple[Step, ...]
     with_cost: bool = False
     damage: Damage | None = None  # makes it an experiment
+    known: Known | None = None
+    is_due: bool = False  # all of it is needed, by the document or by a later step
 
+    @property
     def step(self) -> Step:
-        """The step that it stands for. This loads the model."""
-        return Step.of(self.kind, self.values, self.model)
+        """The step that is previewed."""
+        return self.steps[-1]
+
+    def is_served_by(self, other: Request | None) -> bool:
+        """Whether the preview of the other may simply go on."""
+        if not other or self.damage or other.damage or self.known:
+            return False
+        has_cost = other.with_cost or not self.with_cost
+        return (self.image, self.steps) == (other.image, other.steps) and has_cost
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,8 @@ class View:
     """The plane whose findings are on show, and what is looked at, most urgent first."""
 
     plane: int
-    areas: Sequence[Area] | None  # None: all of all planes
+    areas: Sequence[Area]
+    is_whole: bool = False  # then all else follows
 
 
 @dataclass(frozen=True)
@@ -81,8 +89,6 @@ class Prepared:
 def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
     """The tiles that a view needs, from the focus of each area outwards."""
     tiles, areas = restoration.tiles, view.areas
-    if areas is None:
-        return staggered(tiles)
     if restoration.truth is not None:  # a trial has one plane, and is scored as a whole
         areas = [*(replace(area, groups=[[0]]) for area in areas), Area([[0]])]
     count = len(tiles) // len(restoration.image.planes)  # each plane has the same grid
@@ -96,20 +102,24 @@ def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
         order = np.lexsort((np.linalg.norm(firsts + lasts - 2 * focus, axis=1), to_edge))
         cells, groups = order[is_seen[order]], np.array(area.groups)
         chosen += (count * groups[:, None, :] + cells[:, None]).ravel().tolist()
-    return [tiles[index] for index in dict.fromkeys(chosen)]
+    rest = staggered(tiles) if view.is_whole else []
+    return [*dict.fromkeys([*(tiles[index] for index in chosen), *rest])]
 
 
 def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
     """Prepares a request, and then solves the tiles in view. Send a new `View` to steer it."""
-    step, image, trial = request.step(), request.image, None
+    step, image, trial = request.step, request.image, None
     task = step.task
     if request.damage:
         plane = image.planes[request.plane]
         window = middle(plane.shape, EXPERIMENT_SIZE)
         trial = task.trial(plane, request.damage, natural_range(image), window)
         image, task = trial.damaged, trial.task
-    truth = trial.clean if trial else None
-    restoration = Restoration(image, task, step.model, step.tuning, request.with_cost, truth)
+        restoration = Restoration(
+            image, task, step.model, step.tuning, request.with_cost, trial.clean
+        )
+    else:
+        restoration = StepRestoration(step, image, request.known, request.with_cost)
 
     def prepared(index: int) -> Prepared:
         sigma = restoration.observation(0 if trial else index).measured_sigma()

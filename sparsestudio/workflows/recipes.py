@@ -4,7 +4,6 @@ import base64
 import io
 import json
 from collections.abc import Callable, Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,8 @@ import numpy as np
 
 from ..engine.core.errors import InputError
 from ..engine.core.image import Image
+from ..engine.models.model import SparseModel
 from ..engine.tasks.register import task_called
-from ..engine.tasks.task import Task
 from ..files import library
 from ..files.atomic import write_bytes
 from ..files.attachments import attached, read_attachment
@@ -21,35 +20,36 @@ from ..files.pictures.picture import Picture
 from ..files.pictures.reading import decode
 from ..files.pictures.writing import encode
 from ..files.tables import MAX_BYTES, read_toml
-from .steps import Step
+from .steps import Step, roles_of
 
-VERSION = 1
+VERSION = 2  # has where. A recipe without that is written as version 1, which 0.2.0 reads too.
 EMBEDDED = {".png": "data:image/png;base64,", ".npy": "data:application/x-npy;base64,"}
 
 
-def _embedded(task: Task) -> Any:
-    array = np.asarray(task.array)
+def _embedded(array: np.ndarray) -> Any:
     if array.dtype == float and array.ndim == 2:  # a kernel stays legible
         return array.tolist()
-    content, suffix = encoded_attachment(task)
-    return EMBEDDED[suffix] + base64.b64encode(content).decode()
+    return EMBEDDED[suffix_for(array)] + base64.b64encode(encoded(array)).decode()
 
 
-def recipe_text(steps: Sequence[Step], array_entry: Callable[[Task], Any] = _embedded) -> str:
-    """Steps as TOML. `array_entry` gives the value that stands for a mask, kernel or guide."""
+def entry_of(step: Step, stand_in: Callable[[np.ndarray], Any] = _embedded) -> dict[str, Any]:
+    """A step as plain values. `stand_in` gives the value for a mask, kernel or guide."""
+    arrays = {name: stand_in(array) for name, array in step.arrays.items()}
+    return {"task": step.task.name, "model": step.model_name, **step.changes(), **arrays}
+
+
+def recipe_text(steps: Sequence[Step]) -> str:
+    """Steps as TOML."""
+    entries = [*map(entry_of, steps)]
     lines = [
         "# A SparseStudio recipe: sparsestudio run THIS_FILE IN... -o OUT",
-        f"version = {VERSION}",
+        f"version = {VERSION if any('where' in entry for entry in entries) else 1}",
     ]
-    for step in steps:
-        task = step.task
-        entries = {"task": task.name, "model": step.model_name, **step.changes()}
-        if task.attachment and task.array is not None:
-            entries[task.attachment.name] = array_entry(task)
+    for entry in entries:
         lines += ["", "[[step]]"]
         # JSON's numbers, strings and lists are TOML's too.
         lines += [
-            f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in entries.items()
+            f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in entry.items()
         ]
     return "\n".join(lines) + "\n"
 
@@ -63,44 +63,47 @@ def write_recipe(steps: Sequence[Step], path: Path, overwrite: bool = False) -> 
     write_bytes(content, path, overwrite)
 
 
-def write_recipe_with_files(steps: Sequence[Step], path: Path) -> None:
-    """Saves steps with their masks and guides as files beside them, so that size is no limit."""
-    numbers = count()
-
-    def beside(task: Task) -> str:
-        content, suffix = encoded_attachment(task)
-        write_bytes(content, path.with_name(name := f"{path.stem}-{next(numbers)}{suffix}"))
-        return name
-
-    write_bytes(recipe_text(steps, beside).encode(), path)
-
-
 def read_recipe(path: Path) -> list[Step]:
     """The steps in a recipe file, with their models and attachments loaded."""
-    return read_toml(path, "recipe", VERSION, lambda entry: _step(entry, path))[1]
+    return read_toml(path, "recipe", VERSION, lambda entry: step_of(entry, path.parent, [path]))[1]
 
 
-def _step(entry: dict[str, Any], recipe: Path) -> Step:
-    folder, files = recipe.parent, [recipe]
-    kind, model = task_called(entry.pop("task", None)), str(entry.pop("model", library.DEFAULT))
-    if kind.attachment and isinstance(source := entry.get(role := kind.attachment.name), str):
+def step_of(
+    entry: dict[str, Any],
+    folder: Path,
+    files: Sequence[Path] = (),
+    model: SparseModel | None = None,
+) -> Step:
+    """The step that an entry describes. The files that it names lie in `folder`.
+
+    `files` are those that the entry came from, and `model` stands for the one that it names.
+    """
+    kind, name = task_called(entry.pop("task", None)), str(entry.pop("model", library.DEFAULT))
+    for key, role in roles_of(kind).items():
+        if not isinstance(source := entry.get(key), str):
+            continue
         if source.startswith(tuple(EMBEDDED.values())):
             try:
                 data = base64.b64decode(source.partition(",")[2])
             except ValueError:
                 raise InputError(f"the {role} is truncated.") from None
-            entry[role] = attached(role, decode(io.BytesIO(data), f"the {role}"))
+            entry[key] = attached(role, decode(io.BytesIO(data), f"the {role}"))
         else:
-            entry[role] = read_attachment(role, folder / source)
-            files.append(folder / source)
-    is_file = not library.named(model) and (folder / model).is_file()
-    return Step.of(kind, entry, folder / model if is_file else model, files)
+            entry[key] = read_attachment(role, folder / source)
+            files = [*files, folder / source]
+    if model:
+        return Step.of(kind, entry, (name, model), files)
+    is_file = not library.named(name) and (folder / name).is_file()
+    return Step.of(kind, entry, folder / name if is_file else name, files)
 
 
-def encoded_attachment(task: Task) -> tuple[bytes, str]:
-    """A task's mask, kernel or guide as a file's content and ending."""
-    array = np.asarray(task.array)
+def suffix_for(array: np.ndarray) -> str:
+    """The ending of the file that holds a mask, kernel or guide."""
+    return ".png" if array.dtype in (bool, np.uint8) else ".npy"
+
+
+def encoded(array: np.ndarray) -> bytes:
+    """A mask, kernel or guide as a file's content."""
     pixels = array * np.uint8(255) if array.dtype == bool else array
-    suffix = ".png" if array.dtype in (bool, np.uint8) else ".npy"
-    encode(file := io.BytesIO(), Picture("", [Image(pixels)]), "array" + suffix)
-    return file.getvalue(), suffix
+    encode(file := io.BytesIO(), Picture("", [Image(pixels)]), "array" + suffix_for(array))
+    return file.getvalue()

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..engine.core.errors import InputError
 from ..files.atomic import write_bytes
 from ..files.places import user_folder
-from .recipes import encoded_attachment, recipe_text
+from .recipes import encoded, recipe_text, suffix_for
 from .steps import Step
 
 
@@ -29,8 +29,8 @@ def as_command(steps: Sequence[Step], source: str, target: str) -> str:
         words += [
             f"--{name.replace('_', '-')}={value}" for name, value in steps[0].changes().items()
         ]
-        if task.attachment and task.array is not None:
-            words += [f"--{task.attachment.name}", _kept(*encoded_attachment(task))]
+        for name, array in steps[0].arrays.items():
+            words += [f"--{name}", _kept(encoded(array), suffix_for(array))]
     else:
         words = ["run", _kept(recipe_text(steps).encode(), ".toml"), source, "-o", target]
     words += ["--sequence"] * Path(source).is_dir()
@@ -56,9 +56,8 @@ def as_python(steps: Sequence[Step], source: str, target: str) -> str:
     for step in steps:
         task = step.task
         arguments = [] if task.function else [repr(task.name)]
-        if task.attachment and task.array is not None:
-            path = _kept(*encoded_attachment(task))
-            arguments.append(f"{task.attachment.name}=ss.read({path!r})")
+        for name, array in step.arrays.items():
+            arguments.append(f"{name}=ss.read({_kept(encoded(array), suffix_for(array))!r})")
         settings = {**step.changes(), "model": step.model_name}
         arguments += [f"{name}={value!r}" for name, value in settings.items()]
         lines.append(f"picture = ss.{task.function or 'apply'}(picture, {', '.join(arguments)})")

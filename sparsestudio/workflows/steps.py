@@ -1,23 +1,30 @@
 """A step is a task with its model; a chain of them is what a recipe, a batch or the window applies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from ..engine.core.image import Image
 from ..engine.core.runs import Run
 from ..engine.models.methods import Tuning
 from ..engine.models.model import SparseModel
 from ..engine.restoration import Restoration
+from ..engine.restoring.scheduling import Piece
+from ..engine.restoring.tiles import Tile
+from ..engine.tasks.inpaint import as_mask
 from ..engine.tasks.task import Task
 from ..files import library
 from ..files.pictures.picture import Picture
+from .local import check_where, local_pieces, resized
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     """A task with its model, and what is set for that model."""
 
@@ -25,8 +32,10 @@ class Step:
     model_name: str  # an included model, one in the library, or the absolute path of a file
     model: SparseModel
     tuning: Mapping[str, Any] = field(default_factory=dict)
-    files: tuple[Path, ...] = field(default=(), compare=False)  # that it was read from
+    files: tuple[Path, ...] = ()  # that it was read from
     axes: str | None = None  # how it takes a picture's axes, if not as the picture names them
+    where: np.ndarray | None = None  # it acts only where this is true
+    is_automatic: bool = False  # Auto chose it, and it has not been changed since
 
     @classmethod
     def of(
@@ -42,13 +51,45 @@ class Step:
         """
         names, axes = Tuning.specs(), values.get("axes")
         tuning = Tuning(**{name: values[name] for name in values if name in names})
-        others = [*names, "axes"]
+        others = [*names, "axes", "where"]
         task = kind.create({name: values[name] for name in values if name not in others}, others)
         if not isinstance(model, tuple):
             path = library.locate(name := library.DEFAULT if model is None else model)
             model = path.stem if library.named(name) else str(path.resolve()), library.load(name)
             files = (path, *files)
-        return cls(task, *model, tuning.changes(), tuple(files), axes and str(axes).upper())
+        where = None if values.get("where") is None else as_mask(values["where"])
+        return cls(task, *model, tuning.changes(), tuple(files), axes and str(axes).upper(), where)
+
+    @cached_property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Its mask, kernel or guide, and its `where`, by name."""
+        given = {self.task.attachment.name: self.task.array} if self.task.attachment else {}
+        given["where"] = self.where
+        return {name: array for name, array in given.items() if array is not None}
+
+    def is_like(self, other: Step) -> bool:
+        """Whether both would do the same to any picture."""
+        own, theirs = self.arrays, other.arrays
+        return (
+            (type(self.task), self.model_name, self.model, self.changes(), own.keys())
+            == (type(other.task), other.model_name, other.model, other.changes(), theirs.keys())
+        ) and all(_is_equal(own[name], theirs[name]) for name in own)
+
+    def fitted(self, shape: tuple[int, int]) -> Step:
+        """The step for the same scene at another size: its masks are scaled to that."""
+        masks = {
+            name: resized(mask, shape)
+            for name, mask in self.arrays.items()
+            if name in ("mask", "where") and mask.shape != shape
+        }
+        if not masks:
+            return self
+        where = masks.pop("where", self.where)
+        return replace(self, task=replace(self.task, **masks), where=where)  # type: ignore[arg-type]
+
+    def result_shape(self, shape: tuple[int, int]) -> tuple[int, int]:
+        """The size of what it makes of a picture of that size."""
+        return self.task.degradation(shape).result_shape(shape)
 
     def idle(self, image: Image | None = None) -> set[str]:
         """The names of the settings that do nothing with this task and model, or on `image`."""
@@ -72,19 +113,56 @@ class Step:
             f"{name} does nothing {why}." for name, why in reasons.items() if name not in acting
         ]
 
-    def restoration(self, image: Image) -> Restoration:
-        """The restoration of one image by this step, ready to be run."""
-        return Restoration(image, self.task, self.model, self.tuning)
-
     def title(self) -> str:
         """A few words for a list of steps."""
-        return f"{self.task.describe()} · {Path(self.model_name).name}"
+        model = [] if self.model_name == library.DEFAULT else [Path(self.model_name).name]
+        return " · ".join([self.task.describe(), *model, *["in places"] * (self.where is not None)])
 
     def note(self, image: Image) -> str:
         """One line of ASCII for a file's metadata, which must not give away the user's folders."""
         settings = {**self.changes(image), "model": Path(self.model_name).name}
+        settings |= {} if self.where is None else {"where": "mask"}
         line = " ".join([self.task.name, *(f"{name}={value}" for name, value in settings.items())])
         return line.encode("ascii", "backslashreplace").decode()
+
+
+def roles_of(kind: type[Task]) -> dict[str, str]:
+    """The values of a step that are pictures, and what each is read as."""
+    own = {kind.attachment.name: kind.attachment.name} if kind.attachment else {}
+    return own | {"where": "mask"}
+
+
+def _is_equal(first: np.ndarray, second: np.ndarray) -> bool:
+    is_float = first.dtype.kind == "f"
+    return first is second or np.array_equal(first, second, equal_nan=is_float)
+
+
+@dataclass(frozen=True)
+class Known:
+    """What a step is already known to make of an image: all of it, or some tiles."""
+
+    step: Step
+    image: Image
+    result: Image
+    tiles: Container[Tile] | None = None
+
+
+class StepRestoration(Restoration):
+    """One step on one image. It keeps to the step's places, and solves no tile that is known."""
+
+    def __init__(
+        self, step: Step, image: Image, known: Known | None = None, with_cost: bool = False
+    ) -> None:
+        super().__init__(image, step.task, step.model, step.tuning, with_cost)
+        self.where, self.known = step.where, known
+        if self.where is not None:
+            check_where(self.where, image.shape)
+
+    def pieces(self, tile: Tile, drafts: bool = False) -> Iterator[Piece | None]:
+        if (known := self.known) and (known.tiles is None or tile in known.tiles):
+            return iter([Piece(tile, known.result.planes[tile.plane].samples[tile.window])])
+        pieces = super().pieces(tile, drafts)
+        return pieces if self.where is None else local_pieces(pieces, self, tile, self.where)
 
 
 @dataclass(frozen=True)
@@ -93,7 +171,7 @@ class Applied:
 
     progress: float
     picture: Picture | None = None  # the result, in the last snapshot
-    results: Sequence[tuple[Step, Picture]] = ()
+    results: Sequence[Picture] = ()  # after each step
     remarks: Sequence[str] = ()  # for the user, on what the steps found
 
 
@@ -101,6 +179,8 @@ def foreseen(picture: Picture, steps: Sequence[Step]) -> Picture:
     """A stand-in with the size, type and metadata that the result will have, made without work."""
     for step in steps:
         given = picture.with_axes(step.axes)
+        if step.where is not None:
+            check_where(step.where, given.image.shape)
         picture = _after(picture, given, step, [*map(step.task.blank, given.pages)])
     return picture
 
@@ -114,22 +194,20 @@ def _after(picture: Picture, given: Picture, step: Step, results: Sequence[Image
 
 
 def apply_steps(
-    picture: Picture, steps: Sequence[Step], previewed: Mapping[Image, Image] | None = None
+    picture: Picture, steps: Sequence[Step], known: Known | None = None
 ) -> Run[Applied]:
-    """Restores every page of a picture with each step in turn.
-
-    `previewed` holds what the first step is already known to make of some pages.
-    """
+    """Restores every page of a picture with each step in turn."""
     remarks = []
     for done, step in enumerate(steps):
         given, pages = picture.with_axes(step.axes), []
         for page in given.pages:
-            if previewed and page in previewed:
-                pages.append(previewed[page])
+            own = known if known and known.step is step and known.image is page else None
+            if own and own.tiles is None:
+                pages.append(own.result)
                 continue
             page.measure_levels()
             pages.append(step.task.blank(page))
-            with closing(step.restoration(page).run()) as run:
+            with closing(StepRestoration(step, page, own).run()) as run:
                 for snapshot in run:
                     for piece in snapshot.pieces:
                         piece.paste_into(pages[-1])
@@ -144,14 +222,25 @@ def apply_steps(
     yield Applied(1.0, picture, remarks=remarks)
 
 
-def apply_each(picture: Picture, steps: Sequence[Step]) -> Run[Applied]:
+def apply_each(picture: Picture, steps: Sequence[Step], known: Known | None = None) -> Run[Applied]:
     """Applies steps for a history: the last snapshot also holds the picture after each of them."""
-    results: list[tuple[Step, Picture]] = []
+    results: list[Picture] = []
     remarks: list[str] = []
     for step in steps:
-        for snapshot in apply_steps(picture, [step]):
+        for snapshot in apply_steps(picture, [step], known):
             yield Applied(0.99 * (len(results) + snapshot.progress) / len(steps))
         assert snapshot.picture
-        results.append((step, picture := snapshot.picture))
+        results.append(picture := snapshot.picture)
         remarks += snapshot.remarks
     yield Applied(1.0, picture, results, remarks)
+
+
+def apply_all(work: Sequence[tuple[Picture, Sequence[Step]]]) -> Run[Applied]:
+    """Applies its own steps to each of some pictures. The last snapshot holds their results."""
+    results: list[Picture] = []
+    for picture, steps in work:
+        for snapshot in apply_steps(picture, steps):
+            yield Applied(0.99 * (len(results) + snapshot.progress) / len(work))
+        assert snapshot.picture
+        results.append(snapshot.picture)
+    yield Applied(1.0, results=results)

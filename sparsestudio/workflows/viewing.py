@@ -30,6 +30,7 @@ class Sight:
     displays: tuple[Display, ...]
     titles: Mapping[str, str]
     truth: Plane | None = None
+    meanwhile: tuple[Plane, ...] = ()  # where `after` holds nothing yet; unless given, `before`
     # What `after` holds, and what of that is up to date. None: all.
     ready: set[Tile] | None = field(default=None, compare=False)
     fresh: set[Tile] | None = field(default=None, compare=False)
@@ -130,7 +131,7 @@ class Viewer:
                 shown[0] = Source(before[0].measured(Plane.as_image), None, displays[0].is_depth), 0
             self.main = Sight(
                 before, after[0] if after else (), displays, titles,
-                trial.clean.planes[0] if trial else None,
+                trial.clean.planes[0] if trial else None, self._meanwhile(prepared, sources, planes),
                 *((patchwork.held(planes), patchwork.fresh(planes)) if prepared else ()),
             )  # fmt: skip
         self.side = None
@@ -140,20 +141,29 @@ class Viewer:
         self.readings = self._read(sources, shown, titles) if outlook.mark else None
         self._earlier = {}
 
+    @staticmethod
+    def _meanwhile(
+        prepared: Prepared | None, sources: Sequence[Source], planes: Sequence[int]
+    ) -> tuple[Plane, ...]:
+        """What the step in the preview starts from, if other steps lie between that and before."""
+        if not prepared or (start := prepared.restoration.image) is sources[0].image:
+            return ()
+        return tuple(start.planes[index] for index in planes)
+
     def _sources(
         self, prepared: Prepared | None, patchwork: Patchwork
     ) -> tuple[list[Source], dict[str, str]]:
         """Before, and after if there is one, with their titles."""
         document, titles = self.document, {"before": "Before", "after": "After"}
         images: list[tuple[Image, Sequence[Tile] | None]] = [(document.image, None)]
-        if prepared and patchwork.result:
-            images = [
-                (prepared.restoration.image, None),
-                (patchwork.result, patchwork.finished.tiles),
-            ]
-            titles = {"before": "Degraded", "after": "Restored"} if prepared.trial else titles
-        elif document.history.position and not self.choices.task:
+        if document.earlier and not self.choices.task:
             images, titles["before"] = [(document.original, None), *images], "Original"
+        if prepared and patchwork.result:
+            before = prepared.trial.damaged if prepared.trial else images[0][0]
+            images = [(before, None), (patchwork.result, patchwork.finished.tiles)]
+            titles = {"before": "Degraded", "after": "Restored"} if prepared.trial else titles
+        if document.opened is not None and not document.is_behind:
+            titles = {name: f"{name.capitalize()} step {document.opened + 1}" for name in titles}
         return [Source(*each, document.display.is_depth) for each in images], titles
 
     def _tally[AnyTally: Tally[Any]](
@@ -299,4 +309,4 @@ def _sight_of(
         return Sight(before, (), displays, titles)
     ready = set.intersection(*(each.held for each in digests[1]))
     fresh = set.intersection(*(set(each.whole) for each in digests[1]))
-    return Sight(before, after[0], displays, titles, None, ready, fresh)
+    return Sight(before, after[0], displays, titles, None, (), ready, fresh)

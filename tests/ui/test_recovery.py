@@ -15,8 +15,14 @@ from PySide6.QtCore import QPointF
 import sparsestudio as ss
 from sparsestudio.files.places import user_folder
 from sparsestudio.ui.status import Offer
-from sparsestudio.workflows.unfinished import read_index
+from sparsestudio.workflows.projects import read_index
 
+LOCK_AND_DIE = """
+import os, sys
+from PySide6.QtCore import QLockFile
+(lock := QLockFile(sys.argv[1])).lock()
+os._exit(0)
+"""
 SHOT = as_bytes(noisy(photo(), 15))
 WORK_AND_DIE = """
 import os
@@ -31,8 +37,7 @@ def until(condition):
         application.processEvents(); QTest.qSleep(2)
 window.open([Path("in.png")])
 until(lambda: window.restore.preview.is_complete)
-window.restore.output.apply()
-until(lambda: window.session.current.history.position)
+window.restore.apply()
 window.tabs.choose("train")
 (train := window.workspace("train")).toggle()
 until(lambda: train.latest and train.latest.iteration > 5)
@@ -52,45 +57,60 @@ def test_after_a_kill_the_chain_and_the_training_run_are_offered(qtbot, monkeypa
         lambda: studio.window.tabs.current == "train" and studio.window.workspace("train").latest
     )
     atoms = studio.window.workspace("train").latest.model.atoms
+    studio.until(lambda: not studio.session.current.is_behind)
     assert np.array_equal(studio.session.current.image.pixels, ss.denoise(SHOT))
     assert np.allclose(atoms.ravel(), np.fromfile("atoms", np.float32), atol=1e-5)
-    assert studio.window.close() and not list(user_folder().glob("unfinished/*"))
+    assert studio.window.close()
+    (folder,) = user_folder().glob("unfinished/*")
+    assert read_index(folder)[1] == ["in.png"]
+
+
+def as_killed(folder):
+    """Leaves the lock of a process that has gone."""
+    subprocess.run([sys.executable, "-c", LOCK_AND_DIE, folder / "lock"], check=True)
+    return folder
 
 
 def abandoned(studio):
     """Leaves a copy of what the window has kept, as a kill would."""
     recovery = studio.window.recovery
+    studio.until(lambda: not recovery.is_writing)
     recovery.keep()
     studio.until(lambda: not recovery.is_writing)
-    ignore = shutil.ignore_patterns("lock")
-    shutil.copytree(recovery.keeper.folder, "kept", ignore=ignore)
+    shutil.copytree(recovery.keeper.folder, "kept", ignore=shutil.ignore_patterns("lock"))
     studio.window.close()
-    shutil.move("kept", recovery.keeper.folder)
+    shutil.rmtree(recovery.keeper.folder, ignore_errors=True)
+    as_killed(Path(shutil.move("kept", recovery.keeper.folder)))
 
 
 def left_behind(name="old"):
     save(SHOT, "in.png")
-    return shutil.copytree(SAMPLES / "unfinished-v1", user_folder() / "unfinished" / name)
+    folder = shutil.copytree(SAMPLES / "unfinished-v1", user_folder() / "unfinished" / name)
+    return as_killed(folder)
 
 
 def is_offering(studio):
     return studio.window.findChild(Offer).isVisible()
 
 
+def restarted(studio, qtbot, monkeypatch):
+    assert studio.window.close() and not studio.questions
+    (studio := Driver(qtbot, monkeypatch)).settle()
+    return studio
+
+
 def test_only_one_window_offers_work_and_it_outlives_a_second_crash(qtbot, monkeypatch, folder):
     left_behind()
-    unanswered = Driver(qtbot, monkeypatch)
-    assert is_offering(unanswered) and unanswered.window.close()
     first, second = Driver(qtbot, monkeypatch), Driver(qtbot, monkeypatch)
     assert is_offering(first) and not is_offering(second)
     first.click("Recover")
-    first.until(lambda: first.session.current and not first.window.recovery.is_writing)
+    first.settle()
     assert second.window.close()
     abandoned(first)
 
     studio = Driver(qtbot, monkeypatch)
     studio.click("Recover")
-    studio.until(lambda: studio.session.current)
+    studio.settle()
     assert np.array_equal(studio.session.current.image.pixels, ss.denoise(SHOT, 15, "goal"))
     assert not is_offering(studio) and studio.window.close()
 
@@ -102,6 +122,28 @@ def test_every_crash_is_offered_and_what_cannot_be_read_is_left(qtbot, monkeypat
     studio.click("Discard"), studio.click("Discard")
     assert not is_offering(studio) and studio.window.close()
     assert [path.name for path in user_folder().glob("unfinished/*")] == ["newer"]
+
+
+def test_quitting_asks_nothing_and_the_next_start_has_the_pictures_with_their_steps(
+    qtbot, monkeypatch, folder
+):
+    studio = Driver(qtbot, monkeypatch)
+    studio.choices.choose_model("tv")
+    studio.drop(save(SHOT, "a.png"), save(SHOT, "b.png"))
+    studio.session.show(studio.session.documents[1])
+    for task in ("Upscale", "Denoise"):
+        studio.click(task), studio.click("Apply")
+    studio.restore.switch_step(0)
+    studio = restarted(studio, qtbot, monkeypatch)
+    history = studio.session.current.history
+    assert [each.name for each in studio.session.documents] == ["a.png", "b.png"]
+    assert [history.is_on(index) for index in range(len(history.steps))] == [False, True]
+    assert np.array_equal(history.current, ss.denoise(SHOT, model="tv"))
+    studio.drop("b.png")
+    assert studio.session.current.history is history and not is_offering(studio)
+    studio.press("Ctrl+Shift+W")
+    assert "b.png" in studio.questions.pop()
+    assert studio.window.close() and not list(user_folder().glob("unfinished/*"))
 
 
 def begun_training(studio):
@@ -174,31 +216,27 @@ def test_a_painted_mask_is_recovered_even_if_the_source_was_exported_over(
 
     studio = Driver(qtbot, monkeypatch)
     studio.click("Recover")
-    studio.until(lambda: studio.session.current)
+    studio.settle()
     document = studio.session.current
     assert document.name == "in.png" and np.array_equal(document.image.pixels, ss.denoise(SHOT))
     assert painted.any() and np.array_equal(document.mask.pixels, painted)
     assert studio.choices.task == "inpaint" and studio.window.close()
 
 
-def test_steps_are_not_redone_on_a_file_that_has_changed(qtbot, monkeypatch, folder):
+def test_a_missing_original_keeps_its_steps_and_a_changed_one_is_reported(
+    qtbot, monkeypatch, folder
+):
     studio = Driver(qtbot, monkeypatch)
     studio.drop(save(SHOT, "in.png"))
-    studio.click("Apply")
-    studio.settle()
-    abandoned(studio)
-    save(SHOT[:50], "in.png")
-    studio = Driver(qtbot, monkeypatch)
-    studio.click("Recover")
-    studio.until(lambda: studio.failures)
-    assert "in.png has changed" in studio.failures[0] and not studio.session.documents
-    assert studio.window.close() and list(user_folder().glob("unfinished/*/*.toml"))
-
-
-def test_unfinished_work_of_version_1_is_recovered(qtbot, monkeypatch, folder):
-    left_behind()
-    studio = Driver(qtbot, monkeypatch)
-    studio.click("Recover")
-    studio.until(lambda: studio.session.current)
-    assert np.array_equal(studio.session.current.image.pixels, ss.denoise(SHOT, 15, "goal"))
+    studio.click("Denoise"), studio.click("Apply")
     studio.window.close()
+    Path("in.png").unlink()
+    for _ in range(2):
+        studio = restarted(studio, qtbot, monkeypatch)
+        assert "in.png is missing" in studio.window.findChild(Offer).text.text()
+    save(SHOT[:50], "in.png")
+    studio.click("Try again")
+    studio.settle()
+    assert "in.png has changed" in studio.failures[0]
+    assert np.array_equal(studio.session.current.image.pixels, ss.denoise(SHOT[:50]))
+    assert studio.window.close() and len(list(user_folder().glob("unfinished/*"))) == 1

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from helpers import photo
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from sparsestudio.engine.core.image import Image
@@ -46,7 +46,7 @@ def test_each_task_keeps_its_values_and_the_models_settings_go_with_the_task_or_
     choices = choices_for("denoise", sigma=9, noise=40, lam=2)
     choices.select("")
     choices.select("denoise")
-    assert choices.request().step().tuning == {"lam": 2}
+    assert choices.request().step.tuning == {"lam": 2}
     choices.select("deblur")
     assert [choices.values[name] for name in ("sigma", "noise", "lam")] == [None, 2.55, None]
     choices.select("denoise", {"lam": 3})
@@ -99,3 +99,40 @@ def test_a_model_that_ignores_the_guide_becomes_that_of_depth_only_by_being_pick
     choices.select("denoise", {"model": "goal"})
     choices.select("depth")
     assert choices.model == "cascade" and choices.suits(library.included()["goal"])
+
+
+def test_strengths_go_to_the_next_picture_and_what_describes_one_stays_with_it():
+    choices = choices_for("deblur", sigma=9, strength=2, motion=20, angle=30)
+    first = choices.document
+    choices.open(document_of())
+    assert choices.request().step.changes().keys().isdisjoint({"sigma", "motion", "angle"})
+    assert choices.values["strength"] == 2
+    choices.open(first)
+    assert choices.request().step.changes() == {
+        "sigma": 9,
+        "strength": 2,
+        "motion": 20,
+        "angle": 30,
+    }
+    choices.apply()
+    choices.select("deblur")
+    assert choices.values["sigma"] is None
+
+
+@given(st.data())
+def test_opening_a_step_changes_neither_it_nor_the_choices_for_new_steps(data):
+    choices = choices_for(data.draw(st.sampled_from([*TASKS])), model="goal", lam=2)
+    document = choices.document
+    document.mask.replace(np.eye(24, 32, dtype=bool))
+    document.guide = Picture("guide.png", [Image(PHOTO)])
+    for name, spec in data.draw(st.lists(st.sampled_from([*choices.kind.specs().items()]))):
+        choices.set(name, data.draw(st.sampled_from(spec.choices or spec.span)))
+    assume(choices.can_apply)
+    choices.apply()
+    choices.select("denoise", {"model": "tv", "strength": 0.5})
+    choices.open_step(0)
+    choices.update_step()
+    assert choices.model == "goal" and len(document.history.done) == 1
+    choices.set("strength", 2.5)
+    choices.select("denoise")
+    assert choices.model == "tv" and choices.values["strength"] == 0.5

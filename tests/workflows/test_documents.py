@@ -9,8 +9,8 @@ from sparsestudio.files.pictures.picture import Picture
 from sparsestudio.workflows.choices import Choices
 from sparsestudio.workflows.document import Document
 from sparsestudio.workflows.history import History
+from sparsestudio.workflows.projects import Kept, opening_project, save_project
 from sparsestudio.workflows.steps import apply_steps
-from sparsestudio.workflows.unfinished import Chain, Keeper, read_index, replay
 
 
 def document_of(pixels, axes):
@@ -50,10 +50,9 @@ def test_a_copy_is_recovered_with_its_axes_and_the_choice(axes, is_apart, rng, t
     choices = Choices()
     choices.open(document)
     choices.select("denoise", {"model": "tv", "sigma": 20})
-    (step,) = choices.chain()
-    document.push(step, finish(apply_steps(document.history.current, [step])).picture)
-    Keeper(tmp_path).keep([Chain(None, document.history, [step])], None)
-    (chain,) = finish(replay(tmp_path, read_index(tmp_path)[0])).chains
-    recovered = Document.recovered(chain)
-    assert recovered.is_apart == is_apart and recovered.history.current.image.axes == axes
-    assert np.array_equal(recovered.image.pixels, document.image.pixels)
+    choices.apply()
+    save_project([Kept.of(document)], project := tmp_path / "a.sparsestudio")
+    (recovered,) = finish(opening_project(project)).documents
+    assert recovered.is_apart == is_apart and recovered.history.original.image.axes == axes
+    histories = document.history, recovered.history
+    assert np.array_equal(*(finish(apply_steps(h.original, h.applied)).picture for h in histories))

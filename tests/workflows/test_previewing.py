@@ -9,11 +9,13 @@ from sparsestudio.engine.restoring.scheduling import Piece
 from sparsestudio.engine.tasks.denoise import Denoise
 from sparsestudio.workflows.patchwork import Patchwork
 from sparsestudio.workflows.previewing import Area, Prepared, Request, View, previewing, tiles_in
+from sparsestudio.workflows.steps import Step
 
 
 def preview_of(pixels, axes):
     """With σ = 0 the tiles cost nothing."""
-    return previewing(Request(Image(pixels, axes), 0, Denoise, {"sigma": 0}, "tv"), View(0, []))
+    steps = (Step.of(Denoise, {"sigma": 0}, "tv"),)
+    return previewing(Request(Image(pixels, axes), 0, steps), View(0, []))
 
 
 def test_the_focus_comes_first_in_all_planes_of_a_group():

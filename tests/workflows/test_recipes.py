@@ -68,7 +68,7 @@ def test_a_recipe_of_version_1_as_people_save_it(edit):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"version = 2", "newer"),
+        (b"version = 3", "newer"),
         (b"version = 1", r"no \[\[step\]\]"),
         (b"version = 1\n[[step]]\ntask = 'denoise'\nsigam = 3", "step 1.*did you mean sigma"),
         (b"version = 1\n[[step]]\ntask = 'denoise'\nsigma = 1,5", "line 4"),

@@ -1,6 +1,6 @@
 """The map of a κ × μ sweep, filled in as the operators arrive."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -54,10 +54,14 @@ class Sweep(QFrame):
         """Starts or resumes the sweep, or stops the one that runs."""
         if self.stop:
             self.stop()
+        elif self.sources.currentData() == "open":
+            self.session.with_results(self._start)
+        else:
+            self._start([*samples.training(), samples.TEST_CROP])
+
+    def _start(self, sources: Sequence[Path | Picture]) -> None:
+        if self.stop:
             return
-        sources: list[Path | Picture] = [*samples.training(), samples.TEST_CROP]
-        if self.sources.currentData() == "open":
-            sources = [document.history.current for document in self.session.documents]
         run = sweep(sources, SweepSettings(**self.form.values()), user_folder() / "sweeps")
         self.stop = self.session.follow(
             "Sweeping", run, lambda _: self.toggle.setText("Start"), self._end, self._receive

@@ -109,6 +109,7 @@ class BatchDialog(QDialog):
                 given = None if is_recipe else step.task.attachment
                 is_tied = given and not given.suits_other_images
                 note = f", with this picture's {given.name}" if given and is_tied else ""
+                note = note or ", as painted here" * (step.where is not None and not is_recipe)
                 box = QCheckBox(step.title().replace("&", "&&") + note)
                 box.setChecked(not note)
                 box.toggled.connect(self._show_state)

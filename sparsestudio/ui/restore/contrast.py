@@ -95,7 +95,7 @@ class Contrast(QFrame):
             lambda: self._change(colour_map=self.colour_map.currentData())
         )
         self.automatic = button(
-            "Auto", lambda: self.set_range(*automatic_range(self._plane_image()))
+            "Stretch", lambda: self.set_range(*automatic_range(self._plane_image()))
         )
         self.automatic.setToolTip("Stretch the contrast of this plane")
         self.reset = button("Reset", self._reset)

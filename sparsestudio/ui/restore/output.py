@@ -1,4 +1,4 @@
-"""What the preview becomes: a step in the history, or an exported file."""
+"""Exporting what the steps make, and adding the steps of a recipe."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -19,10 +19,11 @@ from ...files.pictures.picture import Picture
 from ...files.pictures.sequences import Frames, frame_losses, frame_names, write_frames
 from ...files.pictures.writing import format_for, losses, writable_name, write_picture
 from ...workflows.document import Document
-from ...workflows.previewing import Prepared
+from ...workflows.history import Steps
+from ...workflows.previewing import Prepared, Request, View, previewing
 from ...workflows.recipes import read_recipe
-from ...workflows.steps import Applied, Step, apply_each, apply_steps, foreseen
-from .. import dialogs, jobs
+from ...workflows.steps import Applied, Step, apply_each, foreseen
+from .. import dialogs
 from ..session import Session
 from .preview import Preview
 from .quality import QualityDialog
@@ -37,7 +38,7 @@ def _is_unheld(document: Document, result: Picture, name: str) -> bool:
     """Whether the steps have made a type which the format of that name cannot hold."""
     held, dtype = format_for(name).dtypes, result.image.pixels.dtype
     return bool(
-        held and dtype.name not in held and _has_new_type(result, document.history.states[0])
+        held and dtype.name not in held and _has_new_type(result, document.history.original)
     )
 
 
@@ -58,88 +59,34 @@ class Destination:
     write: Callable[[Picture, int | None], None]  # at a quality, if the format is lossy
 
 
-class Output(QObject):
-    """Applies the previewed step or a recipe, and exports. It does one of these at a time."""
+def _tried(document: Document, request: Request) -> Run[Applied]:
+    """An experiment's result, in the picture's own type."""
+    prepared = next(previewing(request, View(request.plane, [])))
+    assert isinstance(prepared, Prepared)
+    result, dtype = prepared.restoration.result(), request.image.pixels.dtype
+    values = np.nan_to_num(result.pixels)  # a hole that was left in a depth map
+    is_counts = is_coarse(request.image.planes[request.plane], dtype)
+    pixels = Image(values if is_counts else to_dtype(values, dtype), result.axes)
+    yield Applied(1.0, Picture(document.name, [pixels], Metadata(icc=document.display.icc)))
 
-    busy_changed = Signal(bool)
-    position_wanted = Signal(int)  # in the current document's history
+
+class Output(QObject):
+    """Exports, and applies recipes. An export goes on by itself, whatever is done meanwhile."""
+
+    changed = Signal()  # a document's steps or results, or what is being exported
 
     def __init__(self, parent: QWidget, session: Session, preview: Preview) -> None:
         super().__init__(parent)
         self.widget, self.session, self.preview = parent, session, preview
         self.choices = session.choices
-        self.doing = ""  # such as "Applying"
+        self.exporting: list[Steps] = []  # those that each export under way works out
 
-    def _set_doing(self, doing: str = "") -> None:
-        self.doing = doing
-        self.busy_changed.emit(bool(doing))
-
-    def show_progress(self, progress: float) -> None:
-        """Reports how far the preview is, under the name of what it is wanted for."""
-        self.session.busy.emit(self, self.doing or "Previewing", progress, self.stop)
-
-    def stop(self) -> None:
-        """Stops the preview, and whatever waits for it."""
-        self.cancel()
-        self.preview.stop()
-
-    def cancel(self) -> None:
-        """Gives up applying or exporting, if that still waits for the preview."""
-        if self.preview.is_finishing:
-            self.preview.stop()
-            self.session.tell(f"{self.doing} was stopped.")
-        self._set_doing()
-
-    def _finish(self, doing: str, document: Document, then: Callable[..., object]) -> None:
-        """Completes the preview, and passes on its whole picture, the step, and any `remarks`."""
-
-        def finished(prepared: Prepared, result: Image) -> None:
-            picture, step = document.history.current, prepared.step
-            if prepared.trial:
-                values = np.nan_to_num(result.pixels)  # a hole that was left in a depth map
-                dtype = document.image.pixels.dtype
-                is_counts = is_coarse(document.image.planes[document.plane], dtype)
-                pixels = Image(values if is_counts else to_dtype(values, dtype), result.axes)
-                self._set_doing()
-                then(Picture(picture.name, [pixels], Metadata(icc=document.display.icc)), step)
-                return
-            run = apply_steps(picture, [step], {prepared.request.image: result})
-            self.session.follow(
-                doing,
-                run,
-                lambda last: then(last.picture, step, remarks=last.remarks),
-                self._set_doing,
-            )
-
-        if not self.preview.is_active and (request := self.choices.request()):
-            self.preview.request(request)
-        self._set_doing(doing)
-        self.show_progress(0.0)
-        self.preview.finish(finished)
-
-    def apply(self) -> None:
-        """Finishes the preview, and adds it to the document as a step."""
-        document = self.session.current
-        if document and self.choices.can_apply and not self.doing:
-            self._finish(
-                "Applying",
-                document,
-                lambda picture, step, remarks: self._push(document, [(step, picture)], remarks),
-            )
-
-    def _push(
-        self, document: Document, results: Sequence[tuple[Step, Picture]], remarks: Sequence[str]
-    ) -> None:
-        for step, picture in results:
-            document.push(step, picture)
-        jobs.call(document.history.spill, lambda _: None, self.session.fail)
-        if document is self.session.current:
-            self.position_wanted.emit(document.history.position)
-        if remarks:
-            self.session.tell(" ".join(dict.fromkeys(remarks)))
+    def is_working_out(self, step: Step) -> bool:
+        """Whether an export is solving that step, so that a preview need not."""
+        return any(step in steps for steps in self.exporting)
 
     def export(self) -> None:
-        """Saves what the preview shows."""
+        """Saves the result of all steps that are on, and of the one in the preview."""
         self._export(self._choose_file)
 
     def export_frames(self) -> None:
@@ -176,11 +123,12 @@ class Output(QObject):
         )
 
     def _export(self, choose: Callable[[Document, Picture], Destination | None]) -> None:
-        if not (document := self.session.current) or self.doing:
+        if not (document := self.session.current):
             return
-        applied, current = document.history.applied, document.history.current
         try:
-            coming = foreseen(current, self.choices.chain()[len(applied) :])
+            current, left = document.history.reached(steps := self.choices.chain())
+            coming = foreseen(current, left)
+            trial = self.choices.request() if self.choices.is_experiment else None
             if not (destination := choose(document, coming)):
                 return
             # The result's size may rule the format out. Its values are best guessed from the
@@ -194,22 +142,44 @@ class Output(QObject):
         format, quality = destination.format, None
         if format.lossy and not (quality := QualityDialog(self.widget, format).ask()):
             return
-        is_experiment = self.choices.task and self.choices.is_experiment
 
-        def save(picture: Picture, *pending: Step, remarks: Sequence[str] = ()) -> None:
-            def saved() -> None:
-                if not is_experiment:
-                    document.mark_exported(applied, pending)
-
+        def save(last: Applied, then: Callable[[], object] = lambda: None) -> None:
+            picture = last.picture
+            assert picture
             if not _has_new_type(picture, current) or self._accepts(destination.losses(picture)):
-                self.session.save(
-                    destination.path, partial(destination.write, picture, quality), saved, remarks
-                )
+                write = partial(destination.write, picture, quality)
+                self.session.save(destination.path, write, then, [*dict.fromkeys(last.remarks)])
 
-        if self.choices.can_apply or self.preview.is_active:
-            self._finish("Exporting", document, save)
+        fail = partial(self.session.fail_to_save, destination.path)
+        if trial and trial.damage:
+            self.session.follow("Exporting", _tried(document, trial), save, fail=fail)
         else:
-            save(current)
+            self._work_out(
+                document, steps, partial(save, then=lambda: document.mark_exported(steps)), fail
+            )
+
+    def _work_out(
+        self,
+        document: Document,
+        steps: Steps,
+        then: Callable[[Applied], object],
+        fail: Callable[[str], object],
+    ) -> None:
+        """Finishes what neither the history nor the preview has of these steps."""
+        picture, left = document.history.reached(steps)
+
+        def learn(snapshots: list[Applied]) -> None:
+            if results := snapshots[-1].results:
+                document.history.learn(steps, results)
+
+        def ended() -> None:
+            self.exporting.remove(left)
+            self.changed.emit()
+
+        self.exporting.append(left)
+        run = apply_each(picture, left, self.preview.hand_over())
+        self.session.follow("Exporting", run, then, ended, learn, fail)
+        self.changed.emit()
 
     def _accepts(self, lost: Sequence[str]) -> bool:
         return not lost or dialogs.confirm(self.widget, "\n\n".join(lost), "Export anyway")
@@ -221,23 +191,22 @@ class Output(QObject):
 
     def apply_recipe(self, path: Path) -> None:
         """Adds a recipe's steps to the document, and tells what they found or did in vain."""
-        if not (document := self.session.current) or self.doing:
+        if not (document := self.session.current):
             return
+        axes, (picture, left) = document.axes, document.history.reached(document.history.applied)
 
-        def run(picture: Picture, axes: str | None) -> Run[Applied]:
+        def read() -> list[Step]:
             steps = [replace(step, axes=axes or step.axes) for step in read_recipe(path)]
-            yield from apply_each(picture, steps)
+            foreseen(picture, [*left, *steps])  # refuses a mask or a guide of another picture
+            return steps
 
-        def applied(last: Applied) -> None:
-            in_vain = [
-                remark
-                for step, result in last.results
-                for remark in step.remarks(result.image.with_axes(step.axes))
-            ]
-            self._push(document, last.results, [*in_vain, *last.remarks])
+        def add(steps: list[Step]) -> None:
+            if document is self.session.current:
+                self.choices.select("")
+            document.history.add(steps)
+            self.changed.emit()
+            page = picture.image
+            if in_vain := [r for step in steps for r in step.remarks(page.with_axes(step.axes))]:
+                self.session.tell(" ".join(dict.fromkeys(in_vain)))
 
-        self.position_wanted.emit(document.history.position)
-        self._set_doing("Applying")
-        self.session.follow(
-            "Applying", run(document.history.current, document.axes), applied, self._set_doing
-        )
+        self.session.in_background("Opening", read, add)

@@ -10,13 +10,19 @@ from ...engine.tasks.register import TASKS
 from ...workflows.previewing import Prepared
 from ..session import Session
 from ..widgets import basics
-from ..widgets.basics import STRETCH, Fold, Segments, button, column, fill, label, row
+from ..widgets.basics import STRETCH, Fold, Segments, button, column, fill, label, row, tool
 from ..widgets.picker import ModelPicker
 from ..widgets.sliders import Form
+from .places import PlacesFold
 from .tools.base import Tools
 from .tools.register import TOOLS
 
 UNTUNED = "λ, p and ν act on analysis operators, such as GOAL. This model has none to set."
+WAITING = "The earlier steps are being worked out."
+APPLYING = {
+    False: ("Apply", "Add this as a step, so that another can follow"),
+    True: ("Done", "Show the result of all steps"),
+}
 PURPOSE = "Degrades this picture on purpose, and scores the restoration against it."
 
 
@@ -25,6 +31,8 @@ class TaskPanel(QFrame):
 
     changed = Signal()
     look_changed = Signal()
+    move_wanted = Signal(int, int)  # of the opened step, from and to
+    delete_wanted = Signal(int)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -45,16 +53,22 @@ class TaskPanel(QFrame):
             button("Apply", None, "check", True),
             button("Batch…", None, "stack"),
         )
-        tip = basics.with_keys("Add this as a step, so that another can follow", "Ctrl+Return")
-        self.apply.setToolTip(tip)
-        self.settings = column(
-            self.picker, self.own, self.keep, self.advanced, self.experiment, gap=12
+        self.places, self.title = PlacesFold(self.choices), label(role="heading")
+        self.earlier = tool("arrow-up", "Do this step earlier", lambda: self._move(-1))
+        self.later = tool("arrow-down", "Do this step later", lambda: self._move(1))
+        delete = tool("trash", "Delete this step", lambda: self.delete_wanted.emit(self._opened))
+        self.heading = row(self.title, STRETCH, self.earlier, self.later, delete, gap=0)
+        folds = column(self.places, self.advanced, self.experiment, gap=2)
+        self.settings = column(self.picker, self.own, self.keep, folds, gap=12)
+        page = basics.scrolling(
+            column(self.heading, self.settings, self.hint, STRETCH, margin=(14, 0), gap=10)
         )
-        page = basics.scrolling(column(self.settings, self.hint, STRETCH, margin=(14, 0), gap=12))
         page.setMinimumWidth(330)
         fill(
             self, column(self.tasks, margin=12), page, row(self.apply, self.batch, margin=12), gap=0
         )
+        self.places.changed.connect(self.changed)
+        self.places.look_changed.connect(self.look_changed)
         self.keep.hide()
         self.tuning.hide()
         for signal, send in (
@@ -68,6 +82,14 @@ class TaskPanel(QFrame):
             signal.connect(self.changed)
 
     @property
+    def _opened(self) -> int:
+        assert self.choices.document and self.choices.document.opened is not None
+        return self.choices.document.opened
+
+    def _move(self, places: int) -> None:
+        self.move_wanted.emit(self._opened, self._opened + places)
+
+    @property
     def tools(self) -> Tools:
         """The chosen task's tools, which are made when they are first needed."""
         if (task := self.choices.task) not in self._tools:
@@ -79,29 +101,54 @@ class TaskPanel(QFrame):
         return self._tools[task]
 
     @property
+    def painter(self) -> Tools | PlacesFold | None:
+        """What a drag on the picture goes to; nothing, until the picture has its size."""
+        if not self.choices.is_ready:
+            return None
+        return self.places if self.places.editor() else self.tools
+
+    @property
     def controls(self) -> dict[str, Any]:
         """The control of each setting of the task, its damage and the model."""
         return self.tools.form.controls | self.tools.damage.controls | self.tuning.controls
 
     def show_choices(self) -> None:
         """Brings every control into line with the choices."""
-        choices, missing = self.choices, self.choices.missing
-        self.tasks.set_current(choices.task)
+        choices, is_ready = self.choices, self.choices.is_ready
+        missing = choices.missing if is_ready or not choices.task else WAITING
+        self.tasks.set_current("" if choices.is_editing else choices.task)
+        self._show_heading()
         if self._listed != (listed := (choices.task, choices.model)):
             self._listed = listed
             self.picker.show_model(choices.model)
-        self.tools.show_choices()
+        if is_ready:
+            self.tools.show_choices()
+            self.places.show_choices()
         for task, tools in self._tools.items():
             tools.setVisible(task == choices.task)
             tools.damage.setVisible(task == choices.task)
         self.tuning.set_values(choices.values)
         self.advanced.set_open(choices.with_cost)
         self.experiment.set_open(choices.is_experiment)
-        self.settings.setVisible(bool(choices.task))
+        self.experiment.setVisible(not choices.is_editing)
+        self.settings.setVisible(bool(choices.task) and is_ready)
         self.scores.setText("…\n")
         self.hint.setText(missing)
         self.hint.setVisible(bool(missing))
-        self.apply.setEnabled(choices.can_apply)
+        self.apply.setEnabled(choices.can_apply or choices.is_editing)
+        text, tip = APPLYING[choices.is_editing]
+        self.apply.setText(text)
+        self.apply.setToolTip(basics.with_keys(tip, "Ctrl+Return"))
+
+    def _show_heading(self) -> None:
+        document = self.choices.document
+        self.heading.setVisible(self.choices.is_editing)
+        if document and (index := document.opened) is not None:
+            history = document.history
+            state = "" if history.is_on(index) else ", switched off"
+            self.title.setText(f"Step {index + 1}: {self.choices.task.capitalize()}{state}")
+            self.earlier.setEnabled(index > 0)
+            self.later.setEnabled(index + 1 < len(history.steps))
 
     def show_prepared(self, prepared: Prepared) -> None:
         """Shows what was measured in the picture, and the model's settings that act."""

@@ -1,8 +1,6 @@
 """The live preview: it restarts as requests come in, and gathers the tiles that arrive."""
 
 import time
-from collections.abc import Callable
-from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -11,6 +9,7 @@ from ...engine.restoring.scheduling import Piece, Restored
 from ...engine.restoring.tiles import Tile
 from ...workflows.patchwork import Patchwork
 from ...workflows.previewing import Curves, Prepared, Request, View, previewing
+from ...workflows.steps import Known
 from ..jobs import Job
 
 RESTART_MILLISECONDS = 110  # during a drag, each setting gets this long to show something
@@ -23,6 +22,7 @@ class Preview(QObject):
     arrived = Signal(list)  # pieces
     aged = Signal()  # tiles of older settings no longer pass for new
     advanced = Signal(float)
+    completed = Signal()
     failed = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -34,7 +34,7 @@ class Preview(QObject):
         self.view = View(0, [])
         self._waiting: Request | None = None
         self._asked, self._is_overdue = 0.0, False
-        self._then: Callable[[Prepared, Image], object] | None = None
+        self.asked: Request | None = None  # the latest request, while it is running or waiting
         self._pace = QTimer(self, singleShot=True)
         self._pace.timeout.connect(self._tick)
 
@@ -54,18 +54,16 @@ class Preview(QObject):
         return bool(self.job or self._waiting)
 
     @property
-    def is_finishing(self) -> bool:
-        """Whether something waits for the whole result."""
-        return self._then is not None
-
-    @property
     def is_complete(self) -> bool:
         """Whether every tile holds the result of the latest request."""
         current = None if self._waiting else self.current
         return current is not None and len(self.done) == len(current.restoration.tiles)
 
     def request(self, request: Request) -> None:
-        """Replaces the request. During a drag, restarts are spaced out."""
+        """Replaces the request, unless it is much the same. During a drag, restarts are spaced out."""
+        is_served, self.asked = request.is_served_by(self.asked), request
+        if is_served:
+            return
         self._waiting, self._asked = request, time.monotonic()
         if not self._pace.isActive():
             self._start()
@@ -73,21 +71,21 @@ class Preview(QObject):
     def look(self, view: View) -> None:
         """Turns the work to the tiles in this view."""
         is_new, self.view = view != self.view, view
-        if is_new and self.job and not self._then:
+        if is_new and self.job:
             self.job.send(view)
 
-    def finish(self, then: Callable[[Prepared, Image], object]) -> None:
-        """Solves every tile that is left, and hands the result over for good."""
-        self._then = then
-        self._start()
-        if self.job:
-            self.job.send(replace(self.view, areas=None))
+    def hand_over(self) -> Known | None:
+        """The tiles that are finished, for good. Later requests get another picture to fill."""
+        if self._waiting or not (current := self.current) or current.trial:
+            return None
+        tiles = None if self.is_complete else frozenset(self.done)
+        return Known(current.step, current.request.image, self.patchwork.handed_over(), tiles)
 
     def stop(self) -> None:
         """Stops working, and keeps what has arrived."""
         if self.job:
             self.job.stop()
-        self.job = self.current = self._waiting = self._then = None
+        self.job = self.current = self._waiting = self.asked = None
         self.advanced.emit(1.0)
 
     def clear(self) -> None:
@@ -138,9 +136,8 @@ class Preview(QObject):
         if pieces:
             self.arrived.emit(pieces)
         self.advanced.emit(snapshots[-1].progress)
-        if self._then and self.is_complete:
-            then, self._then = self._then, None
-            then(self.current, self.patchwork.handed_over())
+        if pieces and self.is_complete:
+            self.completed.emit()
         elif self._is_overdue and self.done:
             self._start()
 

@@ -1,4 +1,4 @@
-"""Using the steps elsewhere: as a recipe, a command, Python or a batch."""
+"""Using the steps elsewhere: as a recipe, a project, a command, Python or a batch."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from ...engine.core.errors import InputError
 from ...files.pictures.writing import writable_name
 from ...workflows.document import Document
+from ...workflows.projects import SUFFIX
 from ...workflows.recipes import write_recipe
 from ...workflows.snippets import as_command, as_python
 from ...workflows.steps import Step
@@ -23,7 +24,7 @@ class Reuse:
         self.parent, self.session = parent, session
         self.batch: BatchDialog | None = None
 
-    def _with_chain(self, use: Callable[[list[Step], Document], object]) -> None:
+    def _with_chain(self, use: Callable[[Sequence[Step], Document], object]) -> None:
         try:
             if not (steps := self.session.choices.chain()) or not self.session.current:
                 raise InputError("There are no steps yet: choose a task first.")
@@ -34,12 +35,20 @@ class Reuse:
     def save_recipe(self) -> None:
         """Asks for a path, and saves the steps there as a recipe."""
 
-        def save(steps: list[Step], document: Document) -> None:
+        def save(steps: Sequence[Step], document: Document) -> None:
             name = f"{Path(document.name).stem}.toml"
             if path := dialogs.choose_target(self.parent, "Save the recipe", name, dialogs.RECIPES):
                 self.session.save(path, lambda: write_recipe(steps, path, True))
 
         self._with_chain(save)
+
+    def save_project(self) -> None:
+        """Asks for a path, and saves all open pictures there with their steps."""
+        paths = [each.path for each in self.session.documents if each.path]
+        folder = paths[0].parent if paths else Path()  # so that it can be moved with its pictures
+        name = str(folder / f"{folder.name or 'Pictures'}{SUFFIX}")
+        if path := dialogs.choose_target(self.parent, "Save the project", name, dialogs.PROJECTS):
+            self.session.save_project(path)
 
     def copy_command(self) -> None:
         """Copies the steps as a line for the shell."""
@@ -50,7 +59,7 @@ class Reuse:
         self._copy(as_python, "Python")
 
     def _copy(self, write: Callable[[Sequence[Step], str, str], str], form: str) -> None:
-        def copy(steps: list[Step], document: Document) -> None:
+        def copy(steps: Sequence[Step], document: Document) -> None:
             source = document.path or Path(document.name)
             suffix = ".tif" if source.is_dir() else source.suffix
             target = writable_name(Path(f"{source.stem}-restored{suffix}"))

@@ -4,7 +4,7 @@ from html import escape
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QIcon
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from ...engine.core.image import thinned
@@ -12,11 +12,11 @@ from ...workflows.document import Document
 from ...workflows.mask import MaskEditor
 from ...workflows.opening import titles
 from ..session import Session
-from ..theme import colours
 from ..widgets.basics import STRETCH, Fold, combo, fill, label, row, tool, with_keys
 from ..widgets.drawing import composite, cropped_icon
 from .channels import ChannelList
 from .contrast import Contrast
+from .steps import StepList
 
 THUMBNAIL = 40
 MEANINGS = {"colours": "Colours", "apart": "Separate channels"}
@@ -26,8 +26,7 @@ MEANINGS_TIP = (
 )
 
 
-def _listing(name: str) -> QListWidget:
-    widget = QListWidget()
+def _listing[W: QListWidget](widget: W, name: str) -> W:
     widget.setAccessibleName(name)
     widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     widget.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -41,14 +40,14 @@ class Sidebar(QFrame):
     close_wanted = Signal()
     undo_wanted = Signal()
     redo_wanted = Signal()
-    step_chosen = Signal(int)
     apart_chosen = Signal(bool)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         self.thumbnails: WeakKeyDictionary[Document, QIcon] = WeakKeyDictionary()
-        self.images, self.steps = _listing("Open images"), _listing("Steps")
+        self.images = _listing(QListWidget(), "Open images")
+        self.steps = _listing(StepList(), "Steps")
         self.images.setIconSize(QSize(THUMBNAIL, THUMBNAIL))
         self.undo = tool("arrow-u-up-left", with_keys("Undo", "Ctrl+Z"), self.undo_wanted.emit)
         self.redo = tool(
@@ -69,7 +68,6 @@ class Sidebar(QFrame):
         fill(self, *images, *steps, self.channels, self.display, margin=(10, 8), gap=4)
         self.setMinimumWidth(170)
         self.images.currentRowChanged.connect(lambda index: session.show(session.documents[index]))
-        self.steps.currentRowChanged.connect(self.step_chosen)
         session.documents_changed.connect(self._list_images)
         session.current_changed.connect(self._mark_current)
 
@@ -111,18 +109,6 @@ class Sidebar(QFrame):
 
     def show_steps(self, document: Document, editor: MaskEditor | None) -> None:
         """Lists a document's steps. Undo and Redo also count the strokes of `editor`."""
-        history = document.history
-        self.steps.blockSignals(True)
-        self.steps.clear()
-        self.steps.addItem("Original")
-        for number, step in enumerate(history.steps, 1):
-            self.steps.addItem(item := QListWidgetItem(step.title()))
-            item.setToolTip(f"<p>{escape(step.note(document.image))}</p>")
-            if number > history.position:
-                item.setForeground(QColor(colours().faint))
-        self.steps.setCurrentRow(history.position)
-        self.steps.blockSignals(False)
-        self.undo.setEnabled(bool(history.position or (editor and editor.done)))
-        self.redo.setEnabled(
-            history.position < len(history.steps) or bool(editor and editor.undone)
-        )
+        self.steps.show_document(document)
+        self.undo.setEnabled(bool(document.history.done or (editor and editor.done)))
+        self.redo.setEnabled(bool(document.history.undone or (editor and editor.undone)))

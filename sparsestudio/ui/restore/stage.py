@@ -55,6 +55,8 @@ def _scene_of(sight: Sight, old_sight: Sight | None, old: Scene | None) -> Scene
         if truth or not is_guide:
             sources = (truth,) if truth else before
             scene.removed = difference_layer(sources, after, displays, REMOVED_GAIN)
+    if sight.meanwhile:
+        scene.meanwhile = kept.get(sight.meanwhile) or Layer.of_channels(sight.meanwhile, displays)
     scene.titles = {
         "removed": f"{'Error' if truth else 'Removed'}, ×{REMOVED_GAIN}",
         **sight.titles,

@@ -7,18 +7,22 @@ from pathlib import Path
 from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QStackedLayout
 
+from ...engine.core.errors import InputError, explain
 from ...engine.evaluation.scores import scores
 from ...engine.restoring.scheduling import Piece
 from ...engine.restoring.tiles import Tile
 from ...files.samples import samples
 from ...lessons.frames import Opening
-from ...workflows.previewing import Area, Prepared, View, mean_curves
+from ...workflows.document import Document
+from ...workflows.mask import MaskEditor
+from ...workflows.previewing import Area, Prepared, Request, View, mean_curves
 from ...workflows.viewing import Viewer, Wanted
 from .. import dialogs, jobs
 from ..model_dialogs import keep_in_library
 from ..session import Session
 from ..widgets.basics import splitter
 from ..workspace import Workspace
+from .follower import WORKING, Follower
 from .output import Output
 from .panel import TaskPanel
 from .preview import Preview
@@ -40,14 +44,16 @@ class RestoreWorkspace(Workspace):
         self.sidebar, self.panel = Sidebar(session), TaskPanel(session)
         self.stage = Stage(session, self.viewer)
         self.output = Output(self, session, self.preview)
+        self.follower = Follower(self, session)
         self.reuse, self.choices = Reuse(self, session), session.choices
-        self.welcome = Welcome(session, lambda: session.open(dialogs.choose_files(self, "Open")))
+        self.welcome = Welcome(session, lambda: session.open(dialogs.choose_documents(self)))
         self.bench = splitter(self.sidebar, self.stage, self.panel, sizes=(200, 800, 330))
         self.pages = QStackedLayout(self)
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.bench)
         session.remember("restore/panes", self.bench)
         self._subject: tuple[object, ...] = (None,)
+        self._request: Request | None = None
         self.tallier = Tallier(self, session)
         self._steering = QTimer(self, singleShot=True, interval=STEERING_MILLISECONDS)
         self.stage.planes.may_go_on = self._is_frame_finished
@@ -58,21 +64,28 @@ class RestoreWorkspace(Workspace):
             (self.panel.changed, self.refresh),
             (session.model_chosen, self.refresh),
             (self.panel.look_changed, self._show_scene),
-            (self.panel.apply.clicked, self.output.apply),
+            (self.panel.apply.clicked, self.apply),
             (self.panel.batch.clicked, self.reuse.open_batch),
             (self.panel.keep.clicked, self._keep_adapted),
-            (self.output.busy_changed, self._lock),
-            (self.output.position_wanted, self.go_to),
+            (self.panel.move_wanted, self.move_step),
+            (self.panel.delete_wanted, self.delete_step),
+            (self.output.changed, self.refresh),
+            (self.follower.advanced, self.refresh),
+            (self.follower.failed, self._fail),
             (self.sidebar.close_wanted, self.close_document),
             (self.sidebar.undo_wanted, self.undo),
             (self.sidebar.redo_wanted, self.redo),
-            (self.sidebar.step_chosen, self.go_to),
+            (self.sidebar.steps.opened, self.open_step),
+            (self.sidebar.steps.switched, self.switch_step),
+            (self.sidebar.steps.moved, self.move_step),
+            (self.sidebar.steps.deleted, self.delete_step),
             (self.sidebar.apart_chosen, self._take_apart),
             (self.sidebar.contrast.changed, self._show_scene),
             (self.sidebar.composite.changed, self._move),
             (self.stage.planes.moved, self._move),
             (self.stage.outlook_changed, self._show_outlook),
             (self.panel.tasks.chosen, self._free_the_brush),
+            (self.panel.places.toggled, self._free_the_brush),
             (self.tallier.answered, self._show_sights),
             (self._steering.timeout, self._steer),
             (canvas.view_changed, self._look),
@@ -82,7 +95,8 @@ class RestoreWorkspace(Workspace):
             (self.preview.prepared, self._show_prepared),
             (self.preview.arrived, self._show_pieces),
             (self.preview.aged, self._show_sights),
-            (self.preview.advanced, self.output.show_progress),
+            (self.preview.advanced, self._show_progress),
+            (self.preview.completed, self._catch_up),
             (self.preview.failed, self._fail),
         ):
             signal.connect(slot)
@@ -105,49 +119,84 @@ class RestoreWorkspace(Workspace):
         self.output.export()
 
     def unsaved(self) -> list[str]:
-        names = [document.name for document in self.session.documents if document.is_unsaved]
-        return names + ["a batch that is under way"] * bool(
-            self.reuse.batch and self.reuse.batch.stop
-        )
+        """The pictures and their steps come back at the next start."""
+        is_batching = bool(self.reuse.batch and self.reuse.batch.stop)
+        under_way = ["a batch"] * is_batching + ["an export"] * bool(self.output.exporting)
+        return [f"{work} that is under way" for work in under_way]
 
     def close_document(self) -> None:
-        """Closes the current document, asking first if its work has not been exported."""
-        document = self.session.current
-        question = f"Your work on {document and document.name} has not been exported."
-        if document and (
-            not document.is_unsaved or dialogs.confirm(self, question, "Close anyway")
-        ):
-            self.session.close(document)
+        """Closes the current document."""
+        self._close([self.session.current] if self.session.current else [])
 
-    def undo(self) -> None:
-        """Takes back the last stroke, or else the last step."""
-        self._travel(-1)
+    def close_all(self) -> None:
+        """Closes every document."""
+        self._close(sorted(self.session.documents, key=lambda each: each is self.session.current))
 
-    def redo(self) -> None:
-        """Brings back the stroke or the step that was undone last."""
-        self._travel(1)
+    def _close(self, documents: Sequence[Document]) -> None:
+        """Asks first if there is work that neither an export nor a project holds."""
+        names = ", ".join(each.name for each in documents if each.is_unsaved)
+        question = f"Your work on {names} has not been exported."
+        if not names or dialogs.confirm(self, question, "Close anyway"):
+            for document in documents:
+                self.session.close(document)
 
-    def _travel(self, direction: int) -> None:
-        """Through the mask's strokes while there are any, and then through the steps."""
-        if not (document := self.session.current) or self.output.doing:
-            return
-        editor = self.panel.tools.editor()
-        if editor and (editor.done if direction < 0 else editor.undone):
-            self.preview.stop()
-            (editor.undo if direction < 0 else editor.redo)()
+    def apply(self) -> None:
+        """Makes the preview a step; or leaves the step that is opened."""
+        if self.choices.is_editing:
+            self.open_step(None)
+        elif self.choices.can_apply:
+            self.choices.apply()
             self.refresh()
-        elif 0 <= document.history.position + direction <= len(document.history.steps):
-            self.go_to(document.history.position + direction)
 
-    def go_to(self, position: int) -> None:
-        """Shows the document as it was after so many steps, with no task chosen."""
-        document = self.session.current
-        assert document
-        document.history.go_to(position)
-        self.choices.select("")
+    def open_step(self, index: int | None) -> None:
+        """Shows a step with its settings; or with None, the result of all."""
+        if index != self.viewer.document.opened:
+            self.choices.close_step() if index is None else self.choices.open_step(index)
+            self._show_axes()
+
+    def switch_step(self, index: int) -> None:
+        """Switches a step off or on, and shows the result of all."""
+        if self.choices.is_editing:
+            self.choices.close_step()
+        self.viewer.document.history.switch(index)
         self.refresh()
 
+    def move_step(self, index: int, place: int) -> None:
+        """Moves a step, and opens it there."""
+        self.viewer.document.history.move(index, place)
+        self.choices.open_step(place)
+        self._show_axes()
+
+    def delete_step(self, index: int) -> None:
+        """Deletes a step, and shows the result of the rest."""
+        self.choices.close_step()
+        self.viewer.document.history.delete(index)
+        self.refresh()
+
+    def undo(self) -> None:
+        """Takes back the last stroke, or else the last change of the steps."""
+        self._travel(is_back=True)
+
+    def redo(self) -> None:
+        """Brings back the stroke or the change that was undone last."""
+        self._travel(is_back=False)
+
+    def _editor(self) -> MaskEditor | None:
+        return painter.editor() if (painter := self.panel.painter) else None
+
+    def _travel(self, is_back: bool) -> None:
+        if not (document := self.session.current):
+            return
+        if (editor := self._editor()) and (editor.done if is_back else editor.undone):
+            (editor.undo if is_back else editor.redo)()
+            self.refresh()
+        elif document.history.done if is_back else document.history.undone:
+            self.choices.travel(is_back)
+            self._show_axes()
+
     def _show_document(self) -> None:
+        self._request = None
+        self.follower.keep_to(None)
         self.preview.clear()
         self.viewer.clear()
         self.stage.clear()
@@ -164,30 +213,62 @@ class RestoreWorkspace(Workspace):
     def _take_apart(self, is_apart: bool) -> None:
         if document := self.session.current:
             document.take_apart(is_apart)
-            self.sidebar.show_channels(document)
-            self.stage.planes.show_document(document)
-            self.refresh()
+            self._show_axes()
+
+    def _show_axes(self) -> None:
+        self.sidebar.show_channels(self.viewer.document)
+        self.stage.planes.show_document(self.viewer.document)
+        self.refresh()
 
     def refresh(self) -> None:
-        """Shows the choices, and asks for their preview."""
+        """Shows the choices, and asks for their preview or for the step that is due before it."""
         if not (document := self.session.current):
             return
-        self.output.cancel()
-        self.choices.has_failed = False
+        self.choices.has_failed, failure = False, ""
+        try:
+            self.choices.update_step()
+            self._request = self.choices.request()
+        except (InputError, OSError) as error:
+            self._request, failure = None, explain(error)
         self.panel.show_choices()
-        request = self.choices.request()
+        self._ask_for_preview(document)
+        self.sidebar.show_steps(document, self._editor())
+        self.follower.keep_to(self._request)
+        self._catch_up()
+        if failure:
+            self._fail(failure)
+
+    def _ask_for_preview(self, document: Document) -> None:
+        request, preview = self._request if self._has_preview() else None, self.preview
         tried_plane = document.plane if self.viewer.is_alone else None
         subject = document.image, self.choices.task, tried_plane
-        if not request or subject != self._subject:
-            self.preview.clear()
+        goes_on = request and request.is_served_by(preview.asked)
+        if not request or (subject != self._subject and not goes_on):
+            preview.clear()
+            self.stage.show_curves({})
         self._subject = subject
-        self._show_scene()
+        if goes_on and preview.current:
+            self._show_prepared(preview.current)
+        else:
+            self._show_scene()
         if request:
             self._look()
-            self.preview.request(request)
-        else:
-            self.stage.show_curves({})
-        self.sidebar.show_steps(document, self.panel.tools.editor())
+            preview.request(request)
+
+    def _has_preview(self) -> bool:
+        """A step that takes the channels in another way than they are shown is worked out unseen."""
+        return bool(self._request and self._request.image.axes == self.viewer.document.image.axes)
+
+    def _catch_up(self) -> None:
+        request = self._request
+        if not (request and request.is_due) or self.output.is_working_out(request.step):
+            return
+        if self.preview.is_complete or not self._has_preview():
+            self.follower.finish(self.viewer.document, request, self.preview.hand_over())
+
+    def _show_progress(self, progress: float) -> None:
+        doing = WORKING if self._request and self._request.is_due else "Previewing"
+        self.session.busy.emit(self, doing, progress, self.preview.stop)
 
     def _move(self) -> None:
         """Shows other planes. A running preview goes on, and keeps what it has done."""
@@ -198,7 +279,7 @@ class RestoreWorkspace(Workspace):
             self.refresh()
             return
         if current.request.plane == document.plane:
-            self.panel.show_prepared(current)
+            self._show_measured(current)
         elif not document.outlook.playing:
             self.panel.tools.findings.show_choices(self.choices)
         self._show_outlook()
@@ -209,14 +290,12 @@ class RestoreWorkspace(Workspace):
 
     def _free_the_brush(self) -> None:
         """A task that paints needs the drag for itself."""
-        if self.panel.tools.brush() and self.viewer.document.outlook.tool:
+        if (
+            (painter := self.panel.painter)
+            and painter.brush()
+            and self.viewer.document.outlook.tool
+        ):
             self.stage.take_tool("")
-
-    def _lock(self, is_locked: bool) -> None:
-        if is_locked:
-            self._pause()
-        for part in (self.panel, self.sidebar, self.stage.planes):
-            part.setEnabled(not is_locked)
 
     def _pause(self) -> None:
         self.stage.planes.pause()
@@ -236,10 +315,11 @@ class RestoreWorkspace(Workspace):
     def _look(self) -> None:
         """Out of sight, the preview leaves the cores to the other workspaces."""
         if document := self.session.current:
-            areas = self.viewer.areas(self._wanted()) if self.isVisible() else []
-            shown = self.preview.shown
+            request, shown = self._request, self.preview.shown
+            is_needed = not (request and self.output.is_working_out(request.step))
+            areas = self.viewer.areas(self._wanted()) if is_needed and self.isVisible() else []
             plane = shown.request.plane if shown and document.outlook.playing else document.plane
-            self.preview.look(View(plane, areas))
+            self.preview.look(View(plane, areas, bool(is_needed and request and request.is_due)))
 
     def _is_frame_finished(self) -> bool:
         preview = self.preview
@@ -272,7 +352,8 @@ class RestoreWorkspace(Workspace):
         if not self.session.current:
             return
         viewer, canvas, scene = self.viewer, self.stage.canvas, self.stage.canvas.scene
-        viewer.update(self.preview.shown, self.preview.patchwork, self.panel.tools.comparison)
+        comparison = None if self.viewer.document.is_behind else self.panel.tools.comparison
+        viewer.update(self.preview.shown, self.preview.patchwork, comparison)
         self.stage.show_sights(arrived)
         if canvas.scene is not scene:
             self._adorn()
@@ -283,10 +364,14 @@ class RestoreWorkspace(Workspace):
             self._steer_soon()
 
     def _adorn(self) -> None:
-        canvas, tools = self.stage.canvas, self.panel.tools
-        if canvas.scene:
-            tools.adorn(canvas.scene)
-        canvas.brush = 0.01 if self.viewer.document.outlook.tool else tools.brush()
+        canvas, painter = self.stage.canvas, self.panel.painter
+        if scene := canvas.scene:
+            scene.mask = None
+            if painter:
+                self.panel.tools.adorn(scene)
+                self.panel.places.adorn(scene)
+        brush = painter.brush() if painter else 0
+        canvas.brush = 0.01 if self.viewer.document.outlook.tool else brush
 
     def _keep_adapted(self) -> None:
         prepared = self.preview.shown
@@ -296,20 +381,27 @@ class RestoreWorkspace(Workspace):
     def _paint(self, start: QPointF, end: QPointF, begins: bool) -> None:
         if self.session.current and self.session.current.outlook.tool:
             self.stage.draw_mark(end, begins)
-        elif (scene := self.stage.canvas.scene) and not self.output.doing:
-            self.panel.tools.stroke(scene, start, end, begins)
+        elif (scene := self.stage.canvas.scene) and (painter := self.panel.painter):
+            painter.stroke(scene, start, end, begins)
             self.stage.canvas.update()
 
     def _end_stroke(self) -> None:
         is_measuring = self.session.current and self.session.current.outlook.tool
-        if self.panel.tools.editor() and not (self.output.doing or is_measuring):
+        if self._editor() and not is_measuring:
             self.refresh()
 
+    def _show_measured(self, prepared: Prepared) -> None:
+        is_due = self._request and self._request.is_due
+        if type(prepared.step.task) is self.choices.kind and not is_due:
+            self.panel.show_prepared(prepared)
+
     def _show_prepared(self, prepared: Prepared) -> None:
-        self.panel.show_prepared(prepared)
+        self._show_measured(prepared)
         self._show_scene()
         step = prepared.step
-        has_cost = prepared.request.with_cost and step.model.defaults(step.task.kind)
+        has_cost = (
+            self.choices.task and self.choices.with_cost and step.model.defaults(step.task.kind)
+        )
         if not (prepared.trial or has_cost):
             self.stage.show_curves({})
 
@@ -322,7 +414,8 @@ class RestoreWorkspace(Workspace):
             self._steer_soon()
         if not any(piece.curves for piece in pieces):
             return
-        self.stage.show_curves(mean_curves(self.preview.done, prepared.trial))
+        if prepared.trial or (self.choices.task and self.choices.with_cost):
+            self.stage.show_curves(mean_curves(self.preview.done, prepared.trial))
         if (trial := prepared.trial) and self.preview.is_complete:
             pixels = result.pixels.copy()
 
@@ -333,7 +426,6 @@ class RestoreWorkspace(Workspace):
             jobs.call(lambda: scores(trial, pixels), show, self.session.fail)
 
     def _fail(self, message: str) -> None:
-        self.output.cancel()
         self.choices.has_failed = True
         self.panel.show_choices()
         self._show_scene()

@@ -74,10 +74,7 @@ class TrainPanel(QFrame):
             lambda: self._choose_folders("The pictures", "The depth maps"),
         )
         menu.aboutToShow.connect(lambda: paired.setVisible(self.method.paired))
-        opened = menu.addAction(
-            "The open images",
-            lambda: self.set_sources([d.history.current for d in session.documents]),
-        )
+        opened = menu.addAction("The open images", lambda: session.with_results(self.set_sources))
         menu.addAction("The samples", self.use_samples)
         menu.aboutToShow.connect(lambda: opened.setEnabled(bool(session.documents)))
         self.methods = combo("Method", {name: method.title for name, method in METHODS.items()})

@@ -15,7 +15,7 @@ from ...engine.models.model import Learned, SparseModel
 from ...files import samples
 from ...lessons.frames import Opening
 from ...workflows import training
-from ...workflows.unfinished import Training
+from ...workflows.projects import Training
 from .. import dialogs, jobs
 from ..model_dialogs import keep_as_file, keep_in_library
 from ..session import Session

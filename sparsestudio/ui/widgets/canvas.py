@@ -125,7 +125,7 @@ class Canvas(Viewport):
                 covered = covered.subtracted(stale.translated(*shift))
             if scene.fresh is not None and scene.fresh != scene.ready:
                 stale = _split(scene.fresh, layer, frame, pane)[1]
-        draw(scene.before, whole.subtracted(covered))
+        draw((layer and scene.meanwhile) or scene.before, whole.subtracted(covered))
         if layer:
             draw(layer, covered)
         if scene.mask:

@@ -30,6 +30,7 @@ class Scene:
     after: Layer | None = None
     removed: Layer | None = None
     mask: Layer | None = None
+    meanwhile: Layer | None = None  # where `after` holds nothing yet; unless given, `before`
     ready: set[Tile] | None = None  # the parts of `after` that hold something; None: all
     fresh: set[Tile] | None = None  # those that are up to date
     titles: dict[str, str] = field(default_factory=dict)

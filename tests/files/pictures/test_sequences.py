@@ -11,11 +11,12 @@ from helpers import load, run, save
 
 import sparsestudio as ss
 from sparsestudio.engine.core import scratch
+from sparsestudio.engine.core.runs import finish
 from sparsestudio.engine.tasks.upscale import Upscale
 from sparsestudio.files.pictures import sequences
-from sparsestudio.workflows import snippets, unfinished
+from sparsestudio.workflows import projects, snippets
 from sparsestudio.workflows.opening import read_sequence
-from sparsestudio.workflows.steps import Step
+from sparsestudio.workflows.steps import Step, apply_steps
 
 CLIP = np.random.default_rng(0).integers(0, 256, (4, 12, 16), np.uint8)
 NAMES = ["t2.png", "t9.png", "T10.png", "t100.png"]
@@ -133,11 +134,11 @@ def test_a_microscopes_volumes_become_a_time_series_of_the_same_scale(kind, recw
 
 def test_work_on_a_sequence_is_recovered_and_copied_as_a_command():
     document, steps = read_sequence(Path("clip")), [Step.of(Upscale, {}, "tv")]
-    Path("kept").mkdir()
-    chain = unfinished.Chain(document.origin, document.history, steps)
-    unfinished.Keeper(Path("kept")).keep([chain], None)
-    *_, last = unfinished.replay(Path("kept"), unfinished.read_index(Path("kept"))[0])
-    assert np.array_equal(result := last.chains[0].history.current, doubled())
+    document.add(steps)
+    projects.save_project([projects.Kept.of(document)], project := Path("clip.sparsestudio"))
+    history = finish(projects.opening_project(project)).documents[0].history
+    result = finish(apply_steps(history.original, history.applied)).picture
+    assert np.array_equal(result, doubled())
     assert sequences.frame_names(result) == NAMES
     assert "--sequence" in shlex.split(snippets.as_command(steps, "clip", "a.tif"))
     assert "ss.read_frames('clip')" in snippets.as_python(steps, "clip", "a.tif")

@@ -72,14 +72,15 @@ def test_an_unchanged_picture_is_told_in_the_panel_and_after_export_apply_and_re
     studio.drop(save(RAMP, "in.png"))
     notice = studio.window.statusBar().notice
     assert "stays unchanged" in studio.panel.tools.findings.labels.text()
-    assert np.array_equal(load(studio.export("out.png")), RAMP)
-    assert notice.text().startswith("Saved out.png.") and "is unchanged" in notice.text()
     Path("steps.toml").write_text('version = 1\n[[step]]\ntask = "denoise"\nmodel = "tv"\n')
     for act in (lambda: studio.click("Apply"), lambda: studio.drop("steps.toml")):
         notice.clear()
         act()
         studio.settle()
         assert "is unchanged" in notice.text()
+    studio.click("Denoise")
+    assert np.array_equal(load(studio.export("out.png")), RAMP)
+    assert notice.text().startswith("Saved out.png.") and "is unchanged" in notice.text()
 
 
 def test_counts_become_floats_through_preview_steps_undo_and_export(studio, rng):
@@ -94,7 +95,7 @@ def test_counts_become_floats_through_preview_steps_undo_and_export(studio, rng)
     studio.click("Apply")
     studio.settle()
     studio.click("Display")
-    studio.click("Auto")
+    studio.click("Stretch")
     display = studio.session.current.display
     assert display.high < stack.max() and display.high % 1
     assert studio.on_screen(100, 30)[0] == display.bytes_of(denoised[0])[30, 100]
@@ -147,7 +148,7 @@ def test_missing_pixels_stay_missing_in_every_view_and_step(studio):
     studio.click("Apply")
     studio.settle()
     studio.click("Display")
-    studio.click("Auto")
+    studio.click("Stretch")
     studio.click("Removed")
     assert np.allclose(studio.on_screen(100, 30), 128, atol=1)
     studio.click("Denoise")

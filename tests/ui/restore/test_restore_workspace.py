@@ -109,7 +109,7 @@ def test_a_stack_has_a_plane_slider_and_display_settings_stay_out_of_the_data(st
     assert studio.session.current.plane == 1
     QTest.keyClick(studio.restore.stage.planes.sliders["Z"], Qt.Key.Key_End)
     studio.click("Display")
-    studio.click("Auto")
+    studio.click("Stretch")
     studio.choose(studio.restore.sidebar.contrast.colour_map, "inferno")
     studio.settle()
     assert 2700 < studio.session.current.display.low < 2900 and np.ptp(studio.on_screen(5, 5)) > 10
@@ -125,9 +125,9 @@ def test_losses_and_unsaved_work_are_asked_about_first(studio):
     studio.press("Ctrl+S", "out.jpg")
     studio.click("Apply")
     studio.settle()
-    studio.press("Ctrl+Q")
+    studio.press("Ctrl+W")
     assert "8 bits" in studio.questions[0] and "deep.png" in studio.questions[1]
-    assert studio.window.isVisible() and not Path("out.jpg").exists()
+    assert studio.session.current and not Path("out.jpg").exists()
 
 
 def test_failures_are_sentences_in_the_window(studio):
@@ -173,7 +173,7 @@ def test_the_preview_waits_while_another_workspace_is_shown(studio):
     preview = studio.restore.preview
     studio.click("Lessons")
     studio.panel.picker.choose("goal")
-    studio.until(lambda: preview.current and preview.current.request.model == "goal")
+    studio.until(lambda: preview.current and preview.current.step.model_name == "goal")
     studio.settle()
     assert not preview.done
     studio.click("Restore")
@@ -201,7 +201,7 @@ def test_the_place_looked_at_comes_first_and_older_tiles_are_hatched(studio):
         return np.ptp([studio.on_screen(x, 300)[0] for x in range(800, 816)])
 
     preview, canvas = studio.restore.preview, studio.restore.stage.canvas
-    studio.choices.select("denoise", {"model": "tv", "sigma": 0})
+    studio.choices.select("denoise", {"model": "tv", "strength": 0})
     studio.drop(save(np.full((600, 900), 100, np.uint8), "in.png"))
     studio.drag(canvas, (canvas.width() // 2, 50), canvas.point(QPointF(150, 300)))
     studio.hover(canvas, canvas.point(QPointF(850, 20)).toPoint())
@@ -209,7 +209,7 @@ def test_the_place_looked_at_comes_first_and_older_tiles_are_hatched(studio):
     canvas.leaveEvent(None)
     studio.until(lambda: first_holds(151, 300))
     assert not spread()
-    studio.restore.refresh()
+    studio.panel.controls["grain"].choose(0.5)
     preview._start()
     preview.stop()  # before any tile can arrive
     studio.until(spread)
@@ -226,20 +226,20 @@ def test_a_drag_waits_for_a_slow_first_tile_and_a_resting_slider_does_not(studio
 
     preview, pieces, gate = studio.restore.preview, Restoration.pieces, threading.Event()
     monkeypatch.setattr(Restoration, "pieces", held_back)
-    studio.choices.select("denoise", {"model": "tv", "sigma": 0})
+    studio.choices.select("denoise", {"model": "tv", "strength": 0})
     studio.window.open([save(SHOT, "in.png")])
     studio.until(lambda: preview.current)
     job, now = preview.job, time.monotonic()
     monkeypatch.setattr(previews, "time", SimpleNamespace(monotonic=lambda: now))
     preview._pace.start(0)
-    studio.restore.refresh()
+    studio.panel.controls["grain"].choose(0.1)
     studio.until(lambda: preview._is_overdue)
     assert preview.job is job
     now += 1
     studio.until(lambda: preview.job is not job)
     job = preview.job
     preview._pace.start(0)
-    studio.restore.refresh()
+    studio.panel.controls["grain"].choose(0.2)
     studio.until(lambda: preview._is_overdue)
     gate.set()
     studio.until(lambda: preview.job is not job)

@@ -57,7 +57,7 @@ def test_batch_recipe_and_copied_command_repeat_the_chain(studio):
     studio.settle()
     studio.drop(sources[1])
     studio.drop("chain.toml")
-    studio.until(lambda: studio.session.current.history.position == 2)
+    assert len(studio.session.current.history.steps) == 2
     assert np.array_equal(studio.session.current.image.pixels, expected[1])
 
 

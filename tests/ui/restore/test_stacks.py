@@ -15,9 +15,12 @@ import sparsestudio as ss
 @pytest.fixture
 def stacks(studio):
     """Before and after."""
-    studio.choices.select("denoise", {"model": "tv", "sigma": 30})
+    studio.choices.select("denoise", {"model": "tv", "strength": 0})
     before = hyperstack()
     studio.drop("cells.tif")
+    studio.choices.select("denoise", {"sigma": 30, "strength": 1})
+    studio.restore.refresh()
+    studio.settle()
     return before, ss.denoise(before, 30, axes="TZCYX", model="tv")
 
 

@@ -125,5 +125,5 @@ class DepthTools(Tools):
             self.look_changed.emit()
 
     def _export_mask(self) -> None:
-        if request := self.choices.request():
-            self.export_mask(lambda: request.step().task.marked(request.image), "filled")
+        if (request := self.choices.request()) and not request.is_due:
+            self.export_mask(lambda: request.step.task.marked(request.image), "filled")
