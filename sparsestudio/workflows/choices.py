@@ -19,7 +19,7 @@ from .previewing import Request
 from .steps import Known, Step
 
 # Like a task's alternatives and its attachment, these describe one picture, and stay with it.
-DESCRIBING = {"sigma", "guide_sigma", "angle"}
+DESCRIBING = {"sigma", "guide_sigma", "angle", "subject_y"}
 ALTERNATIVE = "alternative"  # among a picture's values: the name of the one that is chosen
 
 

@@ -16,6 +16,7 @@ from ..engine.tasks.cutout import Cutout
 from .mask import MaskEditor
 
 FADE, FADE_SHARE = 4, 0.002  # a step fades in over so many pixels, or this share of the long side
+MARGIN = 48  # of the result's pixels; more than plain enlarging reaches
 
 
 class Places(MaskEditor):
@@ -94,7 +95,7 @@ def _untreated(restoration: Restoration, tile: Tile) -> np.ndarray:
     plane = restoration.image.planes[tile.plane]
     if plane.shape == restoration.shape:
         return plane.samples[tile.window]
-    cutout = Cutout(restoration.observation(tile.plane), tile, restoration.margin)
+    cutout = Cutout(restoration.observation(tile.plane), tile, MARGIN)
     start = cutout.problem.degradation.start(cutout.problem.observed)
     return cutout.pixels(Estimate(start), restoration.dtype)
 

@@ -130,7 +130,9 @@ class TaskPanel(QFrame):
         self.tuning.set_values(choices.values)
         self.advanced.set_open(choices.with_cost)
         self.experiment.set_open(choices.is_experiment)
-        self.experiment.setVisible(not choices.is_editing)
+        is_painting = bool(self.places.editor())  # its brush takes the room of the other folds
+        self.advanced.setVisible(not is_painting)
+        self.experiment.setVisible(not (is_painting or choices.is_editing))
         self.settings.setVisible(bool(choices.task) and is_ready)
         self.scores.setText("…\n")
         self.hint.setText(missing)

@@ -114,6 +114,7 @@ class Preview(QObject):
             self.job = Job(run, self._receive, self._fail, resident=True, interval=0.008)
             self._is_overdue = False
             self._pace.start(RESTART_MILLISECONDS)
+            self.advanced.emit(0.0)
 
     def _fail(self, message: str) -> None:
         waiting = self._waiting
