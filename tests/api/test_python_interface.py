@@ -29,7 +29,18 @@ def test_a_tasks_signature_has_its_settings_and_those_of_its_models(task):
     tunings = {name for each in library.INCLUDED for name in library.load(each).defaults(task.kind)}
     expected = {name: task.default(name) for name in task.specs()} | dict.fromkeys(tunings)
     found = defaults(getattr(ss, task.function))
-    others = {"image", "depth", "model", "axes", "progress", "watch", "mask", "psf", "guide"}
+    others = {
+        "image",
+        "depth",
+        "model",
+        "where",
+        "axes",
+        "progress",
+        "watch",
+        "mask",
+        "psf",
+        "guide",
+    }
     assert {name: found[name] for name in found.keys() - others} == expected
 
 
