@@ -1,7 +1,16 @@
 from .api.learning import train
 from .api.models import Model, load_model
 from .api.pictures import diagnose, measure_noise, read, read_frames, write, write_frames
-from .api.restoring import apply, deblur, denoise, filled_pixels, inpaint, upsample_depth, upscale
+from .api.restoring import (
+    apply,
+    deblur,
+    denoise,
+    estimate_blur,
+    filled_pixels,
+    inpaint,
+    upsample_depth,
+    upscale,
+)
 from .api.watching import Progress, Stopped
 from .engine.core.errors import InputError
 from .engine.measuring.findings import Finding
@@ -9,7 +18,7 @@ from .files.pictures.picture import Picture
 
 __all__ = [
     "Finding", "InputError", "Model", "Picture", "Progress", "Stopped", "apply", "deblur", "denoise",
-    "diagnose", "filled_pixels", "inpaint", "load_model", "measure_noise", "read", "read_frames",
-    "train", "upsample_depth", "upscale", "write", "write_frames",
+    "diagnose", "estimate_blur", "filled_pixels", "inpaint", "load_model", "measure_noise", "read",
+    "read_frames", "train", "upsample_depth", "upscale", "write", "write_frames",
 ]  # fmt: skip
 __version__: str

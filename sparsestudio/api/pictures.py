@@ -9,6 +9,7 @@ import numpy as np
 
 from ..engine.core.errors import InputError
 from ..engine.core.image import Image
+from ..engine.finding.diagnosis import diagnosis
 from ..engine.measuring.channels import likely_axes
 from ..engine.measuring.findings import Finding, findings
 from ..files.pictures import sequences
@@ -172,12 +173,13 @@ def measure_noise(image: np.ndarray | Picture, axes: str | None = None) -> float
     >>> round(ss.measure_noise(camera + rng.normal(0, 20, camera.shape)), -1)
     20.0
     """
-    return next((each.amount for each in diagnose(image, axes) if each.kind == "noise"), 0.0)
+    found = findings(as_measured(image, axes).image)
+    return next((each.amount for each in found if each.kind == "noise"), 0.0)
 
 
 @documented()
 def diagnose(image: np.ndarray | Picture, axes: str | None = None) -> list[Finding]:
-    """Finds what is wrong with a picture: what `denoise` would remove, and missing pixels.
+    """Finds what is wrong with a picture: what `denoise` would remove, blur, and missing pixels.
 
     Parameters
     ----------
@@ -193,4 +195,4 @@ def diagnose(image: np.ndarray | Picture, axes: str | None = None) -> list[Findi
     >>> [finding.kind for finding in ss.diagnose(camera + rng.normal(0, 20, camera.shape))]
     ['noise']
     """
-    return findings(as_measured(image, axes).image)
+    return diagnosis(as_measured(image, axes).image)

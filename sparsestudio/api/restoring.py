@@ -114,16 +114,20 @@ def upscale[Pixels: (np.ndarray, Picture)](
 def deblur[Pixels: (np.ndarray, Picture)](
     image: Pixels, psf: Any = None, model: ModelLike = None, *,
     gaussian: float | None = None, disc: float | None = None, motion: float | None = None,
-    angle: float = 0.0, sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
+    angle: float = 0.0, amount: float | None = None,
+    subject_x: float | None = None, subject_y: float | None = None,
+    sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
     where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
-    """Undoes a blur, which exactly one of `psf`, `gaussian`, `disc` and `motion` describes.
+    """Undoes camera shake or soft focus, which is found unless `psf` or a shape describes it.
+
+    A picture in which no blur is found comes back unchanged, with a warning.
 
     Parameters
     ----------
     psf : array or Picture, optional
-        The kernel that the picture was convolved with, centred at shape // 2.
+        The kernel that the picture was convolved with, or a crop around a bead.
     {parameters}
 
     Returns
@@ -139,6 +143,37 @@ def deblur[Pixels: (np.ndarray, Picture)](
     True
     """
     return _restored(Deblur, locals())
+
+
+@documented()
+def estimate_blur(
+    image: np.ndarray | Picture,
+    subject_x: float | None = None,
+    subject_y: float | None = None,
+    axes: str | None = None,
+) -> np.ndarray:
+    """Finds the kernel that a picture was blurred with, as `deblur` does.
+
+    Parameters
+    ----------
+    subject_x, subject_y : float, optional
+        Where to look, as shares of the width and the height.
+    {parameters}
+
+    Returns
+    -------
+    array
+        It sums to one, and has its centroid in the middle. A single pixel if no blur is found.
+        Of a stack, it is the middle plane's.
+
+    Examples
+    --------
+    >>> ss.estimate_blur(camera)
+    array([[1.]])
+    """
+    planes = as_measured(image, axes).image.planes
+    search = Deblur(subject_x=subject_x, subject_y=subject_y).search(planes[len(planes) // 2])
+    return search.result()[0].astype(float)
 
 
 @documented(Depth, Tuning)

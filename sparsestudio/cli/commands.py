@@ -11,7 +11,8 @@ from typing import Any, TextIO
 from ..engine.core.errors import InputError, explain
 from ..engine.core.runs import finish
 from ..engine.core.settings import Settings
-from ..engine.measuring.findings import NOTHING_FOUND, findings
+from ..engine.finding.diagnosis import diagnosis
+from ..engine.measuring.findings import NOTHING_FOUND
 from ..engine.models.methods import Tuning
 from ..engine.models.model import Learned
 from ..files import library
@@ -130,7 +131,7 @@ def diagnose_files(options: argparse.Namespace) -> int:
     report, paths = [], find_pictures(options.inputs)
     for path in paths:
         try:
-            found = findings(read_picture(path).with_axes(options.axes).image)
+            found = diagnosis(read_picture(path).with_axes(options.axes).image)
         except (InputError, OSError) as error:
             say(f"{path}: {explain(error)}")
             continue

@@ -53,22 +53,26 @@ class Restoration:
 
         degradation, result = task.degradation(image.shape), task.blank(image)
         tiling = partial(model.tiling, degradation, result.planes[0].colours.shape[2])
-        side, margin = tiling(task.is_noisy)
-        self.clean_margin = degradation.margin(tiling(False)[1])  # if no noise is found after all
-        self.dtype = result.pixels.dtype
-        self.shape, self.margin = result.shape, degradation.margin(margin)
-        if self.margin > margin:  # a map that reaches far needs larger tiles
-            side = max(side, 5 * self.margin)
-        is_worth_two_cores = len(image.planes) == 1 and self.shape[0] >= max(160, 5 * self.margin)
+        side, usual = tiling(task.is_noisy)
+        self.margins = tiling(False)[1], usual  # without noise, and with it
+        self.dtype, self.shape = result.pixels.dtype, result.shape
+        if (
+            margin := degradation.margin(usual)
+        ) > usual:  # a map that reaches far needs larger tiles
+            side = max(side, 5 * margin)
+        is_worth_two_cores = len(image.planes) == 1 and self.shape[0] >= max(160, 5 * margin)
         self.tiles = grid(self.shape, len(image.planes), side, 1 + is_worth_two_cores)
 
     def pieces(self, tile: Tile, drafts: bool = False) -> Iterator[Piece | None]:
         """Solves a tile, yielding after every iteration: None or a draft, and last the result."""
+        for _ in self.task.searching(self.image.planes[tile.plane]):
+            yield None
         observation = self.observation(tile.plane)
         if observation.is_untouched(tile.window):
             yield Piece(tile, observation.plane.samples[tile.window])
             return
-        cutout = Cutout(observation, tile, self.margin if observation.noise else self.clean_margin)
+        margin = observation.degradation.margin(self.margins[bool(observation.noise)])
+        cutout = Cutout(observation, tile, margin)
         model = yield from self.adaptations[tile.plane].model_for(observation, self.model)
         problem = replace(cutout.problem, tuning=self.tuning, with_cost=self.with_cost)
         if observation.neighbours:

@@ -26,6 +26,15 @@ def coarse_solve(plane: Plane) -> np.ndarray:
     strips = [(slice(top, top + rows), slice(None)) for top in range(0, height, rows)]
     sums = np.concatenate([_block_sums(plane.read(strip), COARSE) for strip in strips], axis=-2)
     counts = np.concatenate([_block_sums(plane.known(strip), COARSE) for strip in strips], axis=-2)
+    return _solved(sums, counts)
+
+
+def smoothly_filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """(channel, height, width), filled in from the pixels that are `known`."""
+    return _solved(values * known, known)
+
+
+def _solved(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
     side = 1 << min(counts.shape).bit_length()
     mean = sums.sum(axis=(1, 2), keepdims=True) / max(counts.sum(), 1)
     top_counts = _block_sums(counts, side)

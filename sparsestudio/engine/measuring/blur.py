@@ -11,8 +11,7 @@ import numpy as np
 
 from ..core.convolution import frequency_response
 from ..core.holes import read_filled
-from ..core.image import OUTLIER, Plane
-from .noise import Noise
+from ..core.image import OUTLIER, Plane, Window
 from .noise_meter import measure_noise
 
 SIDE, SMALLEST = 256, 32  # of the parts whose spectra are taken
@@ -23,6 +22,7 @@ DOUBT = 0.96  # what can be either picture or noise, as under a slight blur, goe
 TOLERANCE = 1.15  # between this measure and the noise meter's
 # Such errors gather at edges, so they count this many times more, up to this share of the range.
 CLUMPING, MOST_CLUMPING = 2.0, 0.015
+NEARLY = 0.02  # of the range
 
 
 def _mean_power(plane: Plane, window: np.ndarray) -> np.ndarray:
@@ -76,10 +76,21 @@ def unexplained_sigma(plane: Plane, psf: np.ndarray) -> float:
     return max(_white_level(power[band], shapes[:, band]) for band in bands) ** 0.5
 
 
-def noise_under_blur(plane: Plane, psf: np.ndarray) -> Noise:
-    """The measured noise, raised by whatever else deconvolving with this kernel would amplify."""
+def misfit_sigma(plane: Plane, psf: np.ndarray) -> float:
+    """What deconvolving with this kernel would amplify, beyond the measured noise."""
     noise = plane.measured(measure_noise)
     white = float(np.linalg.norm(noise.bands[:, -1]))
     gap = max(unexplained_sigma(plane, psf) - TOLERANCE * white, 0)
     sigma = white + gap + min(CLUMPING * gap, MOST_CLUMPING)
-    return Noise.white(sigma, plane.channels) if gap and sigma > noise.sigma else noise
+    return max(sigma**2 - noise.sigma**2, 0) ** 0.5 if gap else 0.0
+
+
+def _white(plane: Plane) -> float:
+    """The level from which on a pixel may have been clipped, in the plane's own units."""
+    top = float(np.max(plane.colours, where=plane.known()[..., None], initial=plane.levels[0]))
+    return top - NEARLY * (top - plane.levels[0])
+
+
+def clipped(plane: Plane, window: Window) -> np.ndarray:
+    """True where a channel is at the plane's greatest value, or as near as JPEG leaves it."""
+    return (plane.colours[window] >= plane.measured(_white)).any(axis=2) & plane.known(window)

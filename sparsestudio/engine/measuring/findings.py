@@ -27,10 +27,10 @@ class Finding:
     Attributes
     ----------
     kind : str
-        "noise", "jpeg", "stripes", "outliers" or "missing".
+        "noise", "jpeg", "stripes", "outliers", "blur" or "missing".
     amount : float
         For noise and stripes, the standard deviation in the image's units; for JPEG, the quality;
-        for outliers and missing pixels, their share.
+        for blur, its size in pixels; for outliers and missing pixels, their share.
     label : str
         Two or three words, as in "JPEG, quality 40".
     sentence : str

@@ -13,6 +13,7 @@ from ..core.convolution import Convolution, frequency_response
 from ..core.image import Window
 
 EXACT = 1e9  # a weight on the data that leaves no misfit
+KERNEL_NOISE = 0.012  # the misfit that a blur in full doubt leaves, as a share of the range
 
 
 class Degradation(ABC):
@@ -239,7 +240,7 @@ class Shrink(Decimation):
 
 
 class Blur(Degradation):
-    """Convolution with `psf`, observed on `shape` pixels.
+    """Convolution with `psf`, observed on those of `shape` pixels that are `known`.
 
     x reaches beyond the frame at least as far as the kernel does, to a size that is quick to
     transform. Those pixels are unknowns like the rest, which keeps the borders from ringing.
@@ -247,8 +248,10 @@ class Blur(Degradation):
 
     kind = "deblur"
 
-    def __init__(self, psf: np.ndarray, shape: tuple[int, int], rounds: int = 8) -> None:
-        self.psf, self.shape, self.rounds = psf, shape, rounds
+    def __init__(
+        self, psf: np.ndarray, shape: tuple[int, ...], rounds: int = 8, known: Any = True
+    ) -> None:
+        self.psf, self.shape, self.rounds, self.known = psf, shape, rounds, known
 
     @cached_property
     def padding(self) -> list[tuple[int, int]]:
@@ -266,7 +269,7 @@ class Blur(Degradation):
         """The blur on the padded grid, where it is periodic."""
         import scipy.fft
 
-        observed = np.pad(np.ones(self.shape, np.float32), self.padding)
+        observed = np.pad(np.full(self.shape, self.known, np.float32), self.padding)
         return Convolution(frequency_response(self.psf, observed.shape), observed, scipy.fft)
 
     def framed(self, x: np.ndarray) -> np.ndarray:
@@ -281,6 +284,9 @@ class Blur(Degradation):
 
     def start(self, y: np.ndarray) -> np.ndarray:
         return np.pad(y, [(0, 0)] * (y.ndim - 2) + self.padding, "edge")
+
+    def misfit(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return self.apply(x) - y * self.known
 
     def pull(self, x: np.ndarray, y: np.ndarray, weight: float) -> np.ndarray:
         misfit = self.start(y) - self.convolution.apply(x)

@@ -24,6 +24,7 @@ class Problem:
     wanted: Window = EVERYTHING  # the tile without its margin
     guide: np.ndarray | None = None  # three channels at the result's size
     guide_noise: Noise | None = None
+    doubt: float = 0.0  # in a blur, from 0 to 1; what it may cause counts among the noise
     slab: np.ndarray | None = None  # with neighbouring slices, as (channel, slice, height, width)
     slab_index: int = 0
 

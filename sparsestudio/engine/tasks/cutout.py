@@ -16,18 +16,16 @@ class Cutout:
         self.observation, self.tile = observation, tile
         self.window = tile.widened(margin, observation.shape)
         degradation, self.source = observation.degradation.within(self.window)
-        raw = observation.read(self.source)
-        observed = observation.bounded(raw)
         problem = Problem(
             degradation,
-            observed,
+            observation.read(self.source),
             observation.noise,
             window=self.window,
             wanted=tile.inside(self.window),
         )
+        problem, bypass = observation.parted(problem)
         self.problem = observation.posed(problem, self.window, margin)
-        is_bounded = np.array_equal(raw, observed)
-        self.outliers = 0 if is_bounded else self._core(degradation.spread_out(raw - observed))
+        self.outliers = 0 if bypass is None else self._core(bypass)
 
     def _core(self, values: np.ndarray) -> np.ndarray:
         return self.problem.degradation.framed(values)[..., *self.problem.wanted]

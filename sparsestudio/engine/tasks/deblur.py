@@ -1,31 +1,92 @@
-"""Undoing a blur that is known."""
+"""Undoing a blur, which is found unless it is given."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.image import Image
+from ..core.holes import smoothly_filled
+from ..core.image import OUTLIER, Image, Plane, Window
 from ..core.settings import restated, setting
-from ..measuring.blur import noise_under_blur
+from ..finding.blur import NO_BLUR, BlurSearch
+from ..measuring.blur import clipped, misfit_sigma
+from ..measuring.findings import Finding
 from ..measuring.noise import Noise
 from ..restoring import blur_kernels
-from ..restoring.degradations import Blur, Degradation
+from ..restoring.degradations import KERNEL_NOISE, Blur, Degradation
+from ..restoring.highlights import gathered, highlights
+from ..restoring.problem import Problem
 from .observation import Observation
 from .task import Attachment, Damage, Task
 
+GENTLE = 0.4  # the amount at which the kernel is in full doubt; with less, the result fades too
+# The usual amounts, for a kernel that was found, given as an array, or guessed by its shape.
+FOUND, MEASURED, GUESSED = 0.8, 0.9, 0.7
+TRIAL_SHAKE = 8  # pixels to either side
+
 
 class DeblurObservation(Observation):
-    """Counts as noise whatever no sharp picture under the blur could have caused."""
+    """Doubts the kernel as far as the picture contradicts it, and keeps lamps from the model."""
 
     settings: Deblur
+    degradation: Blur
     trusts_clean_pixels = False
 
-    def measured_noise(self) -> Noise:
-        return self.plane.measured(noise_under_blur, self.settings.kernel)
+    @cached_property
+    def amount(self) -> float:
+        """As it is set, or else as suits this kernel."""
+        if self.settings.amount is not None:
+            return self.settings.amount
+        usual = GUESSED if self.settings.psf is None else MEASURED
+        usual = FOUND if self.settings.is_blind else usual
+        return min(usual, 1 - (1 - GENTLE) * min(self.misfit / KERNEL_NOISE, 1))
+
+    @cached_property
+    def misfit(self) -> float:
+        """What no sharp picture under this blur explains, unless the noise was given."""
+        if self.settings.sigma is not None:
+            return 0.0
+        return self.plane.measured(misfit_sigma, self.degradation.psf)
+
+    @cached_property
+    def doubt(self) -> float:
+        """From 0 for a kernel that is exact, to 1."""
+        return min((1 - self.amount) / (1 - GENTLE), 1)
+
+    def automatic(self) -> dict[str, float]:
+        return {"amount": self.amount}
+
+    def parted(self, problem: Problem) -> tuple[Problem, np.ndarray | None]:
+        y, blur = problem.observed, problem.degradation
+        assert isinstance(blur, Blur)
+        is_clipped = clipped(self.plane, problem.window)
+        hidden = highlights(y, is_clipped, blur)
+        if hidden.all() or not hidden.any():
+            return super().parted(problem)
+        ground = smoothly_filled(y.clip(-OUTLIER, OUTLIER), ~hidden)
+        around = Blur(blur.psf, blur.shape, known=~hidden)
+        light = gathered((y - ground) * hidden, is_clipped, blur)
+        return replace(problem, degradation=around, observed=ground), light
+
+    def posed(self, problem: Problem, window: Window, margin: int) -> Problem:
+        sigma = problem.noise.sigma if problem.noise else 0
+        beyond = self.misfit if self.settings.amount is None else 0
+        sigma = math.hypot(sigma, max(KERNEL_NOISE * self.doubt, beyond))
+        noise = Noise.white(sigma, self.plane.channels) if self.doubt else problem.noise
+        return replace(problem, noise=noise, doubt=self.doubt)
+
+    def in_own_units(self, values: np.ndarray, window: Window) -> np.ndarray:
+        if self.amount < GENTLE:
+            values = values + (1 - self.amount / GENTLE) * (self.read(window) - values)
+        return super().in_own_units(values, window)
+
+    def kept(self, window: Window) -> np.ndarray | None:
+        is_sharp = self.degradation.psf is NO_BLUR
+        return np.ones_like(self.plane.known(window)) if is_sharp else super().kept(window)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,18 +98,30 @@ class BlurDamage(Damage):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Deblur(Task):
-    """Undoes convolution with a kernel, which is given by its shape and size, or as an array."""
+    """Undoes convolution with a kernel that is found, or given by its shape or as an array."""
 
     name = function = "deblur"
-    summary, icon, kind = "Undo a known blur", "aperture", Blur.kind
+    summary, icon, kind = "Undo camera shake and soft focus", "aperture", Blur.kind
     attachment = Attachment(
         "psf", "a picture or .npy of the blur kernel, centred at shape // 2",
         is_required=False, suits_other_images=True,
         prompt="Load a picture or .npy of the blur kernel.",
     )  # fmt: skip
     damage, observation = BlurDamage, DeblurObservation
-    alternatives: ClassVar = {"gaussian": 1.5, "disc": 3.0, "motion": 12.0, "psf": None}
+    # The first stands for finding the blur, which needs no value.
+    alternatives: ClassVar = {
+        "subject_x": None, "gaussian": 1.5, "disc": 3.0, "motion": 12.0, "psf": None
+    }  # fmt: skip
 
+    amount: float | None = setting(
+        None, "Amount", "From gentle to full. Raising it sharpens more, and trusts the blur more."
+    )
+    subject_x: float | None = setting(
+        None, "Subject, across", "Where to look for the blur, as a share of the width."
+    )
+    subject_y: float | None = setting(
+        None, "Subject, down", "Where to look for the blur, as a share of the height."
+    )
     gaussian: float | None = setting(
         None, "Width", "A Gaussian blur's standard deviation, in pixels.", span=(0.3, 10), log=True
     )
@@ -68,28 +141,64 @@ class Deblur(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if sum(getattr(self, name) is not None for name in self.alternatives) != 1:
-            raise InputError("Deblurring needs exactly one of gaussian, disc, motion and psf.")
+        if sum(each is not None for each in (self.gaussian, self.disc, self.motion, self.psf)) > 1:
+            raise InputError("Deblurring takes only one of gaussian, disc, motion and psf.")
         if self.psf is not None:
             object.__setattr__(self, "psf", blur_kernels.checked(self.psf))
 
     @cached_property
     def kernel(self) -> np.ndarray:
-        """The blur as an array that sums to one."""
+        """The blur that was given, as an array that sums to one."""
         if self.gaussian:
             return blur_kernels.gaussian(self.gaussian)
         if self.disc:
             return blur_kernels.disc(self.disc)
         if self.motion:
             return blur_kernels.motion(self.motion, self.angle)
-        return blur_kernels.trimmed(self.psf / self.psf.sum())
+        return NO_BLUR if self.psf is None else blur_kernels.trimmed(self.psf / self.psf.sum())
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether the blur is yet to be found."""
+        return self.kernel is NO_BLUR
+
+    def search(self, plane: Plane) -> BlurSearch:
+        """The search for a plane's blur."""
+        shares = self.subject_y, self.subject_x
+        subject = shares != (None, None) and tuple(0.5 if each is None else each for each in shares)
+        return plane.measured(BlurSearch, subject or None)
+
+    def searching(self, plane: Plane) -> Iterator[object]:
+        for guess in self.search(plane).run() if self.is_blind else ():
+            if guess.progress >= 1:
+                return
+            yield guess
 
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         return Blur(self.kernel, shape)
 
+    def observe(self, plane: Plane) -> Observation:
+        kernel = self.search(plane).result()[0] if self.is_blind else self.kernel
+        return DeblurObservation(plane, Blur(kernel, plane.shape), self)
+
+    def findings(self, image: Image, index: int) -> list[Finding]:
+        return [self.search(image.planes[index]).result()[1]] if self.is_blind else []
+
+    def remarks(self, image: Image) -> list[str]:
+        found = [each for k in range(len(image.planes)) for each in self.findings(image, k)]
+        is_unchanged = found and not any(each.amount for each in found)
+        return [f"{found[0].sentence} The picture is unchanged."] if is_unchanged else []
+
     def idle(self, image: Image | None = None) -> set[str]:
-        return super().idle(image) | (set() if self.motion else {"angle"})
+        idle = super().idle(image) | (set() if self.motion else {"angle"})
+        return idle if self.is_blind else idle | {"subject_x", "subject_y"}
 
     @classmethod
     def example(cls, group: Sequence[Image], span: float) -> Self:
         return cls(gaussian=1.5, sigma=0.01 * span)
+
+    def degraded(
+        self, clean: np.ndarray, damage: Damage, rng: np.random.Generator
+    ) -> tuple[Task, np.ndarray]:
+        kernel = blur_kernels.shake(rng, TRIAL_SHAKE) if self.is_blind else self.kernel
+        return self, Task.degraded(Deblur(psf=kernel), clean, damage, rng)[1]

@@ -1,7 +1,7 @@
 """A task, resolved against one plane: the plain problem of each tile, and the way back to pixels."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -96,6 +96,13 @@ class Observation:
     def bounded(self, values: np.ndarray) -> np.ndarray:
         """What a model is given of what was read. The rest bypasses it."""
         return values.clip(-OUTLIER, OUTLIER)
+
+    def parted(self, problem: Problem) -> tuple[Problem, np.ndarray | None]:
+        """What a model is given of a tile; and what bypasses it, to be added to its solution."""
+        raw = problem.observed
+        if np.array_equal(raw, observed := self.bounded(raw)):
+            return problem, None
+        return replace(problem, observed=observed), problem.degradation.spread_out(raw - observed)
 
     def posed(self, problem: Problem, window: Window, margin: int) -> Problem:
         """A tile's problem, with whatever the task adds to it. `window` includes the margin."""

@@ -1,6 +1,6 @@
 """What every task declares about itself, and how it is tried on a clean picture."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -57,7 +57,7 @@ class Task(NoiseSettings):
     kind: ClassVar[str] = Degradation.kind
     attachment: ClassVar[Attachment | None] = None  # which the field of that name holds
     by_product: ClassVar[Attachment | None] = None  # the mask that `marked` gives
-    alternatives: ClassVar[Mapping[str, Any]] = {}  # one of these is given; a first value for each
+    alternatives: ClassVar[Mapping[str, Any]] = {}  # one of these is chosen; a first value for each
     damage: ClassVar[type[Damage]] = Damage
     observation: ClassVar[type[Observation]] = Observation
 
@@ -66,6 +66,10 @@ class Task(NoiseSettings):
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         """The map that led to an observation of this shape."""
         raise NotImplementedError
+
+    def searching(self, plane: Plane) -> Iterator[object]:
+        """The steps of any long search that `observe` waits for, between which a run can stop."""
+        return iter(())
 
     def observe(self, plane: Plane) -> Observation:
         """This task, resolved against a plane."""

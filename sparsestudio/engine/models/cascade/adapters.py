@@ -16,7 +16,7 @@ from ...restoring.problem import Problem
 from ...restoring.sampling import Sampling
 from ...restoring.splitting import assumed_sigma, solved_by, split
 from ...restoring.tiles import clusters
-from .deconvolution import Deconvolution, frequency_tables
+from .deblurring import deconvolving
 from .inference import TrainedNetwork
 from .structure import CLEAN_UNIT, DEPTH_UNIT, depth_conditions, noise_conditions
 from .upscaling import REACH, upscaled
@@ -27,7 +27,6 @@ HOLE_MARGINS = 12, 24, 48  # likewise, around what is missing
 HOLE_GAP = 48  # holes that lie further apart are quicker to fill one by one
 SMALL_SIDE, NOISY_REACH = 96, 16  # of a tile to enlarge and its margin, in the small picture
 NOISIEST_DEPTH = 0.03  # as a share of the range; the network has seen little more
-POLISHING_SIGMA = 4.5  # times the noise: where splitting takes over from the deblurring network
 DENOISERS = {1: "grey", 3: "colour"}  # by the number of channels
 
 Pictures = Iterator[np.ndarray | Callable[[], np.ndarray]]
@@ -127,23 +126,16 @@ class UpscaleAdapter(Adapter[Shrink]):
 
 
 class DeblurAdapter(Adapter[Blur]):
-    """The deblurring network, and two rounds with the denoiser, which knows textures better."""
+    """The deblurring network; or the denoiser, in a cascade that has none."""
+
+    def tiling(self, channels: int, is_noisy: bool) -> tuple[int, int]:
+        return 384, 16  # a kernel widens the margin
 
     def pictures(self, problem: Problem) -> Pictures:
         if "deblur" not in self.networks:
-            yield from super().pictures(problem)
-            return
-        y, blur, noise = problem.observed, self.degradation, problem.noise
-        frame, sigma = blur.convolution.observed, np.full((1, 1, 1), assumed_sigma(noise), "f4")
-        tables = frequency_tables(frame.shape)
-        posed = Deconvolution(blur.convolution, blur.start(y), sigma, 0 * sigma, tables, np)
-        for x in self.network("deblur").run(
-            posed.start, posed.unit.item(), posed.conditions, None, frame, misfit_of=posed.misfit
-        ):
-            yield x
-        if DENOISERS[len(y)] in self.networks:
-            first_sigma = POLISHING_SIGMA * assumed_sigma(noise)
-            yield from split(self.denoised, x(), y, blur, noise, first_sigma, rounds=2)
+            return super().pictures(problem)
+        y, sigma = self.degradation.start(problem.observed), assumed_sigma(problem.noise)
+        return deconvolving(self.network("deblur"), self.degradation, y, sigma, problem.doubt)
 
 
 class DepthAdapter(Adapter[Sampling]):

@@ -10,11 +10,11 @@ import numpy as np
 
 from ...core.convolution import Convolution
 from ...core.pyramid import Array
+from ...restoring.degradations import KERNEL_NOISE
 
 TYPICAL_SLOPE = 0.08  # between neighbouring pixels of a photograph, as a share of its range
 RINGS = np.array([0.04, 0.1, 0.2, 0.4])  # in cycles per pixel
 BLUR_CONDITIONS = 4 + 3 * len(RINGS)
-KERNEL_NOISE = 0.012  # the misfit that a kernel in full doubt leaves, as a share of the range
 START_ROUNDS = 8
 
 
@@ -41,9 +41,9 @@ class Deconvolution:
         self, blur: Convolution, y: Array, sigma: Array, doubt: Array, tables: Array, xp: Any
     ) -> None:
         """`y` goes on smoothly where it is not observed. `doubt` is 0 for an exact kernel, and 1
-        for one that may be a third too large; it and `sigma` have the shape (..., 1, 1, 1).
+        for one that may be a third too large. `sigma` includes KERNEL_NOISE times that; both have
+        the shape (..., 1, 1, 1).
         """
-        sigma = xp.hypot(sigma, KERNEL_NOISE * doubt)
         weight = tables[0] / sigma**2
         lost = 1 / (1 + weight * blur.power)
         self.unit = (tables[0] * lost).mean(axis=(-2, -1), keepdims=True) ** 0.5

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import affine_transform, center_of_mass, gaussian_filter, gaussian_filter1d
+from scipy.ndimage import affine_transform, gaussian_filter
 from scipy.signal import convolve
 
 from ....restoring import blur_kernels
+from ....restoring.blur_kernels import shake
 
 SMALL = 11  # pixels; a search that knows nothing yet begins where the blur is about this long
 
@@ -18,15 +19,6 @@ class Mistake(NamedTuple):
     true: np.ndarray
     error: float
     doubt: float
-
-
-def shake(rng: np.random.Generator, reach: float) -> np.ndarray:
-    """The wandering path of a hand-held camera."""
-    speeds = gaussian_filter1d(rng.standard_normal((2, 1000)), rng.uniform(20, 150))
-    path = speeds.cumsum(axis=1)
-    path -= path.mean(axis=1, keepdims=True)
-    psf = blur_kernels.along(*path * (reach / np.abs(path).max()))
-    return gaussian_filter(np.pad(psf, 2), rng.uniform(0, 0.7))
 
 
 def random_kernel(rng: np.random.Generator, longest: float) -> np.ndarray:
@@ -82,8 +74,3 @@ def half_found(rng: np.random.Generator, side: int) -> Mistake:
     # Errors that leant one way would make the search lean the other way.
     pair = [psf, other / other.sum()][:: rng.choice([-1, 1])]
     return Mistake(pair[0], pair[1], error / 2, doubt)
-
-
-def centroid(psf: np.ndarray) -> np.ndarray:
-    """Down and across from the kernel's centre."""
-    return center_of_mass(psf) - np.floor_divide(psf.shape, 2)

@@ -13,8 +13,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from ....core.convolution import Convolution, frequency_response
+from ....restoring.blur_kernels import centroid
+from ....restoring.degradations import KERNEL_NOISE
 from ..deconvolution import Deconvolution, frequency_tables
-from .blurs import Mistake, centroid, misshapen
+from .blurs import Mistake, misshapen
 from .crops import constant, log_uniform, partly_grey, smooth_field, sometimes, uniform
 from .inpainting import smoothly_filled
 from .jpeg import Jpeg
@@ -78,6 +80,7 @@ class Deblurring:
         y = y.gather(2, rows[:, None, :, None].expand_as(y))
         y = y.gather(3, columns[:, None, None].expand_as(y))
         blur = Convolution(responses[:, 0], observed, torch.fft)
+        sigma = torch.hypot(sigma, KERNEL_NOISE * doubt)
         problem = Deconvolution(blur, y, sigma, doubt, self.tables, torch)
         return Batch(
             self.colours.from_rgb(scenes), problem.start, problem.unit, problem.conditions, 0.008,

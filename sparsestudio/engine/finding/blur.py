@@ -1,0 +1,143 @@
+"""The blur of a picture that nobody has described, and whether it is worth undoing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from operator import itemgetter
+from threading import Lock
+
+import numpy as np
+from scipy import fft, ndimage
+
+from ..core.convolution import frequency_response
+from ..core.image import Plane
+from ..core.runs import Run, finish
+from ..core.threads import serial_blas
+from ..measuring.findings import Finding
+from ..restoring import blur_kernels
+from .blur_search import FINE_PRICE, FINE_RIDGE, kernels, rounds
+from .likelihood import Judge
+from .shot import shot_of
+
+SMALLEST = 48  # pixels a side
+JUDGED = 512  # the side of the part on which sharpness is measured, and kernels are compared
+SURELY_SHARP, MAYBE_SHARP = 0.64, 0.53  # as `Shot.steepness` measures
+BOLDNESSES = (1.15, 1.02)
+OWN_SOFTNESS = 0.5  # the Gaussian width that a search finds in a sharp photograph
+ROUND = 0.88  # a kernel that is so much like a Gaussian or a disc is taken for it
+LEAST_WIDTH = 0.7  # of a Gaussian that is worth undoing
+CONVINCING = 0.008  # nats for each pixel, by which a shake must beat a sharp picture
+
+NO_BLUR = np.ones((1, 1))
+SHARP = Finding("clean", 0, "Sharp, so it stays unchanged", "No blur was found.")
+UNKNOWN = Finding("clean", 0, "No blur could be made out", "No single blur explains this picture.")
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A snapshot of a search: the kernel so far, at its own size. The last one has the finding, and
+    its kernel is NO_BLUR unless that is of a blur.
+    """
+
+    kernel: np.ndarray = field(default_factory=lambda: NO_BLUR)
+    finding: Finding | None = None
+
+    @property
+    def progress(self) -> float:
+        """1 at the end of the search."""
+        return float(self.finding is not None)
+
+
+class BlurSearch:
+    """The search in one plane, done once by whichever threads want it. Ask `plane.measured` for it."""
+
+    def __init__(self, plane: Plane, subject: tuple[float, float] | None = None) -> None:
+        self._start, self._lock = partial(_search, plane, subject), Lock()
+        self._steps, self._last = self._start(), Guess()
+
+    def run(self) -> Run[Guess]:
+        """The kernel as it forms."""
+        while True:
+            with self._lock, serial_blas():
+                if not self._last.finding:
+                    # A search that Ctrl+C has broken off has ended, and begins anew.
+                    if (guess := next(self._steps, None)) is None:
+                        self._steps = self._start()
+                    self._last = guess or self._last
+            yield self._last
+
+    def result(self) -> tuple[np.ndarray, Finding]:
+        """The kernel, and what to say about it."""
+        last = finish(self.run())
+        return last.kernel, last.finding or UNKNOWN
+
+
+def _width(kernel: np.ndarray) -> float:
+    """The standard deviation along one axis, as a mean over all directions."""
+    places = np.indices(kernel.shape).reshape(2, -1)
+    return float(np.sqrt(np.trace(np.cov(places, aweights=kernel.ravel(), bias=True)) / 2))
+
+
+def _round_twin(kernel: np.ndarray) -> tuple[float, np.ndarray]:
+    """How much a kernel resembles the Gaussian or disc that is most like it, and that blur."""
+    reach, side = min(kernel.shape) / 2, 2 * max(kernel.shape) + 8
+    own = frequency_response(kernel, (side, side))
+    own = fft.irfft2(ndimage.fourier_shift(own, -blur_kernels.centroid(kernel), side))
+
+    def likeness(psf: np.ndarray) -> float:
+        soft = ndimage.fourier_gaussian(frequency_response(psf, own.shape), OWN_SOFTNESS, side)
+        other = fft.irfft2(soft)
+        return float(np.vdot(own, other) / np.linalg.norm(own) / np.linalg.norm(other))
+
+    twins = [
+        *map(blur_kernels.gaussian, np.geomspace(0.3, max(reach / 2, 0.5), 40)),
+        *map(blur_kernels.disc, np.geomspace(1.8, max(reach, 1.8), 40)),
+    ]
+    return max(((likeness(each), each) for each in twins), key=itemgetter(0))
+
+
+def _soft(kernel: np.ndarray) -> Guess:
+    if (width := _width(kernel)) < LEAST_WIDTH:
+        return Guess(finding=SHARP)
+    size = 2.355 * width  # at half the height
+    sentence = f"It is soft or out of focus, by about {size:.0f} pixels."
+    return Guess(kernel, Finding("blur", size, f"Soft, {size:.0f} px", sentence))
+
+
+def _shaken(kernel: np.ndarray) -> Guess:
+    size = 1 + int(np.ptp(np.argwhere(kernel > 0.1 * kernel.max()), axis=0).max())
+    sentence = f"The camera or the subject moved, by about {size} pixels."
+    return Guess(
+        blur_kernels.balanced(kernel), Finding("blur", size, f"Shaken, {size} px", sentence)
+    )
+
+
+def _search(plane: Plane, subject: tuple[float, float] | None) -> Iterator[Guess]:
+    shot = shot_of(plane, subject) if min(plane.shape) >= SMALLEST else None
+    if not shot or (part := shot.part(JUDGED)).known.mean() < 0.5:
+        yield Guess(finding=UNKNOWN)
+        return
+    if (steepness := part.steepness()) > SURELY_SHARP:
+        yield Guess(finding=SHARP)
+        return
+    found, judge = [], Judge(part)
+    for boldness in BOLDNESSES:
+        for kernel in kernels(shot, boldness):
+            yield Guess(kernel)
+        found.append(kernel)
+    likeness, twin = _round_twin(best := min(found, key=judge))
+    if likeness > ROUND:
+        yield _soft(twin)
+        return
+    if steepness > MAYBE_SHARP:
+        yield Guess(finding=SHARP)
+        return
+    for kernel in rounds(best, shot, FINE_PRICE, FINE_RIDGE, BOLDNESSES[-1]):
+        yield Guess(kernel)
+    best = min(best, kernel, key=judge)
+    if judge(twin) < judge(best) + CONVINCING / 2:
+        yield _soft(twin)
+    elif judge(best) < judge(blur_kernels.gaussian(OWN_SOFTNESS)) - CONVINCING:
+        yield _shaken(best)
+    else:
+        yield Guess(finding=UNKNOWN)

@@ -1,0 +1,22 @@
+"""Running a network that deconvolves."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ...restoring.degradations import Blur
+from .deconvolution import Deconvolution, frequency_tables
+from .inference import TrainedNetwork
+
+
+def deconvolving(
+    network: TrainedNetwork, blur: Blur, y: np.ndarray, sigma: float, doubt: float
+) -> Iterator[Callable[[], np.ndarray]]:
+    """The network's stages on y, which has the blur's padding; see `Deconvolution`."""
+    frame, (sigmas, doubts) = blur.convolution.observed, np.float32([[[[sigma]]], [[[doubt]]]])
+    tables = frequency_tables(frame.shape)
+    posed = Deconvolution(blur.convolution, y, sigmas, doubts, tables, np)
+    return network.run(
+        posed.start, posed.unit.item(), posed.conditions, None, frame,
+        misfit_of=posed.misfit, is_rough=True,
+    )  # fmt: skip
