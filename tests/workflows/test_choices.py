@@ -34,8 +34,8 @@ def choices_for(task, pixels=PHOTO, **values):
         ("inpaint", PHOTO, {}, "sigma"),
         ("upscale", PHOTO[..., 0], {"sigma": 5}, "sigma strength factor"),
         ("upscale", PHOTO[..., 0], {"model": "tv", "noise": 5}, "sigma strength factor"),
-        ("deblur", PHOTO, {"sigma": 0}, "sigma gaussian"),
-        ("deblur", PHOTO, {"sigma": 0, "motion": 9}, "sigma motion angle"),
+        ("deblur", PHOTO, {"sigma": 0, "gaussian": 1}, "sigma amount gaussian"),
+        ("deblur", PHOTO, {"sigma": 0, "motion": 9}, "sigma amount motion angle"),
     ],
 )
 def test_only_settings_that_do_something_act(task, pixels, values, acting):

@@ -9,7 +9,7 @@ import numpy as np
 from .pyramid import Array
 
 
-def frequency_response(psf: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
+def frequency_response(psf: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
     """The spectrum of a kernel whose centre is at shape // 2, on a grid that can hold it."""
     placed = np.pad(psf, [(0, whole - side) for whole, side in zip(grid, psf.shape, strict=True)])
     centred = np.roll(placed, [-(side // 2) for side in psf.shape], (0, 1))

@@ -15,7 +15,7 @@ from ..core.runs import Run, finish
 from ..core.threads import serial_blas
 from ..measuring.findings import Finding
 from ..restoring import blur_kernels
-from .blur_search import FINE_PRICE, FINE_RIDGE, kernels, rounds
+from .blur_search import FINE_PRICE, FINE_RIDGE, LAST_PRICE, RIDGE, kernels, rounds
 from .likelihood import Judge
 from .shot import shot_of
 
@@ -26,6 +26,7 @@ BOLDNESSES = (1.15, 1.02)
 OWN_SOFTNESS = 0.5  # the Gaussian width that a search finds in a sharp photograph
 ROUND = 0.88  # a kernel that is so much like a Gaussian or a disc is taken for it
 LEAST_WIDTH = 0.7  # of a Gaussian that is worth undoing
+LEEWAY = 1.22  # a sketch makes a Gaussian look about a seventh too narrow
 CONVINCING = 0.008  # nats for each pixel, by which a shake must beat a sharp picture
 
 NO_BLUR = np.ones((1, 1))
@@ -94,6 +95,21 @@ def _round_twin(kernel: np.ndarray) -> tuple[float, np.ndarray]:
         *map(blur_kernels.disc, np.geomspace(1.8, max(reach, 1.8), 40)),
     ]
     return max(((likeness(each), each) for each in twins), key=itemgetter(0))
+
+
+def borne_out(plane: Plane, width: float) -> float:
+    """A Gaussian's guessed width, or less if the plane's edges are steeper than it allows.
+
+    Too wide a guess ruins a picture; and unlike other shapes, it shows in no dip of the spectrum.
+    """
+    times = max(width / 2, 1)
+    if min(plane.shape) < 2 * SMALLEST * times:
+        return width
+    shot = shot_of(plane, None).shrunk(times)
+    *_, kernel = rounds(
+        blur_kernels.gaussian(width / times), shot, LAST_PRICE, RIDGE, BOLDNESSES[0]
+    )
+    return float(np.clip(LEEWAY * times * _width(_round_twin(kernel)[1]), 0.7 * width, width))
 
 
 def _soft(kernel: np.ndarray) -> Guess:

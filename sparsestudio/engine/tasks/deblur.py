@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.holes import smoothly_filled
 from ..core.image import OUTLIER, Image, Plane, Window
 from ..core.settings import restated, setting
-from ..finding.blur import NO_BLUR, BlurSearch
+from ..finding.blur import NO_BLUR, BlurSearch, borne_out
 from ..measuring.blur import clipped, misfit_sigma
 from ..measuring.findings import Finding
 from ..measuring.noise import Noise
@@ -179,6 +179,8 @@ class Deblur(Task):
 
     def observe(self, plane: Plane) -> Observation:
         kernel = self.search(plane).result()[0] if self.is_blind else self.kernel
+        if self.gaussian and self.amount is None:
+            kernel = blur_kernels.gaussian(plane.measured(borne_out, self.gaussian))
         return DeblurObservation(plane, Blur(kernel, plane.shape), self)
 
     def findings(self, image: Image, index: int) -> list[Finding]:

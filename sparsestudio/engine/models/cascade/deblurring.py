@@ -13,10 +13,9 @@ def deconvolving(
     network: TrainedNetwork, blur: Blur, y: np.ndarray, sigma: float, doubt: float
 ) -> Iterator[Callable[[], np.ndarray]]:
     """The network's stages on y, which has the blur's padding; see `Deconvolution`."""
-    frame, (sigmas, doubts) = blur.convolution.observed, np.float32([[[[sigma]]], [[[doubt]]]])
-    tables = frequency_tables(frame.shape)
+    sigmas, doubts = (np.full((1, 1, 1), each, np.float32) for each in (sigma, doubt))
+    tables = frequency_tables((frame := blur.convolution.observed).shape)
     posed = Deconvolution(blur.convolution, y, sigmas, doubts, tables, np)
     return network.run(
-        posed.start, posed.unit.item(), posed.conditions, None, frame,
-        misfit_of=posed.misfit, is_rough=True,
-    )  # fmt: skip
+        posed.start, posed.unit.item(), posed.conditions, None, frame, misfit_of=posed.misfit
+    )

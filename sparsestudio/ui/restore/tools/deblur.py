@@ -40,7 +40,6 @@ class DeblurTools(Tools):
         self.kernel.setToolTip("The blur that is undone")
         self._search: BlurSearch | None = None
         self._watching: jobs.Job[Guess] | None = None
-        self.destroyed.connect(lambda: self._watching and self._watching.stop())
         sizes = [self.form.controls[name] for name in ("gaussian", "disc", "motion", "angle")]
         choice = column(*sizes, self.loader, self.pointer)
         return [column(self.shape, row(choice, self.kernel, gap=10), self.form.controls["amount"])]
@@ -95,9 +94,10 @@ class DeblurTools(Tools):
         if self._watching:
             self._watching.stop()
         self._search = search
-        self._watching = search and jobs.Job(
-            search.run(), lambda guesses: self._show_kernel(guesses[-1].kernel), self.session.fail
-        )
+        if search:
+            self._watching = jobs.Job(
+                search.run(), lambda found: self._show_kernel(found[-1].kernel), self.session.fail
+            )
 
     def _show_kernel(self, kernel: np.ndarray) -> None:
         to_square = [((max(*kernel.shape, 5) - side) // 2 + 1,) * 2 for side in kernel.shape]
