@@ -56,7 +56,7 @@ def denoise[Pixels: (np.ndarray, Picture)](
 
 @documented(Inpaint, Tuning)
 def inpaint[Pixels: (np.ndarray, Picture)](
-    image: Pixels, mask: Any, model: ModelLike = None, *,
+    image: Pixels, mask: Any, model: ModelLike = None, *, fill: str = "texture",
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
     where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,

@@ -31,7 +31,7 @@ def choices_for(task, pixels=PHOTO, **values):
         ("denoise", PHOTO, {}, "sigma strength colour_strength grain"),
         ("denoise", PHOTO[..., 0], {}, "sigma strength grain"),
         ("denoise", PHOTO, {"sigma": 0}, "sigma"),
-        ("inpaint", PHOTO, {}, "sigma"),
+        ("inpaint", PHOTO, {}, "sigma fill"),
         ("upscale", PHOTO[..., 0], {"sigma": 5}, "sigma strength factor"),
         ("upscale", PHOTO[..., 0], {"model": "tv", "noise": 5}, "sigma strength factor"),
         ("deblur", PHOTO, {"sigma": 0, "gaussian": 1}, "sigma amount gaussian"),

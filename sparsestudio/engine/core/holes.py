@@ -30,8 +30,13 @@ def coarse_solve(plane: Plane) -> np.ndarray:
 
 
 def smoothly_filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """(channel, height, width), filled in from the pixels that are `known`."""
+    """(channels, height, width), filled as far as the share of a pixel that is `known` is below 1."""
     return _solved(values * known, known)
+
+
+def has_wide_gap(known: np.ndarray) -> bool:
+    """Whether a window has a hole so wide that its smooth fill must come from the whole image."""
+    return not _block_sums(known, 4 * COARSE).all()
 
 
 def _solved(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Filling scratches, holes and missing pixels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -7,12 +8,17 @@ from typing import Any, Self
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.holes import has_wide_gap, smoothly_filled
 from ..core.image import Image, Plane, Window, size_of
 from ..core.settings import setting
 from ..restoring.degradations import Degradation, Mask
+from ..restoring.grain import with_grain
 from ..restoring.problem import Problem
+from ..restoring.wide_holes import DEEPEST, Part, copied, copies, wide_holes
 from .observation import Observation
 from .task import Attachment, Damage, Task
+
+TINY = 64 * 64  # pixels
 
 
 def as_mask(picture: Any) -> np.ndarray:
@@ -32,17 +38,57 @@ def _hiding(plane: Plane, mask: np.ndarray) -> Plane:
     return Plane(plane.samples, mask, plane.no_data)
 
 
+def _parts(plane: Plane) -> list[Part]:
+    assert plane.hidden is not None
+    holes = wide_holes(plane.hidden)
+    return [part for hole in holes if hole.depth <= DEEPEST for part in hole.parts()]
+
+
 class InpaintObservation(Observation):
-    """Anchors the depths of wide holes, whose rim a tile cannot see."""
+    """Fills wide holes with the picture's own patches, and adds grain to what the model fills.
+
+    To the model, those holes are known. If they are left to it, their depths are anchored, since a
+    tile cannot see their rim.
+    """
+
+    settings: Inpaint
+
+    @property
+    def is_textured(self) -> bool:
+        """A tiny picture has too little to copy from, so its holes are left to the model."""
+        return self.settings.fill == "texture" and math.prod(self.plane.shape) > TINY
+
+    @property
+    def parts(self) -> list[Part]:
+        """Of the holes that are filled with patches."""
+        return self.plane.measured(_parts) if self.is_textured else []
 
     def stays_missing(self, window: Window) -> np.ndarray:
         """NaN is filled wherever it is, and a map's no-data value under the mask."""
         assert self.plane.hidden is not None
         return self.plane.is_no_data(window) & ~self.plane.hidden[window]
 
+    def read(self, window: Window) -> np.ndarray:
+        values, known = self.plane.read(window), self.plane.known(window)
+        if (is_copied := copied(self.plane, self.parts, window)).any():
+            values += self.plane.normalised(copies(self.plane, self.parts, window), is_copied)
+            known |= is_copied
+        if has_wide_gap(known):
+            return np.where(known, values, super().read(window))
+        return values if known.all() else smoothly_filled(values, known.astype(np.float32))
+
     def posed(self, problem: Problem, window: Window, margin: int) -> Problem:
         assert isinstance(problem.degradation, Mask)
-        return replace(problem, degradation=problem.degradation.anchored(2 * margin // 3))
+        left = Mask(problem.degradation.missing & ~copied(self.plane, self.parts, window))
+        return replace(problem, degradation=left.anchored(2 * margin // 3))
+
+    def polished(self, values: np.ndarray, problem: Problem) -> np.ndarray:
+        if self.noise or not self.is_textured:
+            return values
+        mask = problem.degradation
+        assert isinstance(mask, Mask)
+        values = np.where(mask.missing, values, problem.observed)
+        return with_grain(values, mask.missing, self.plane, problem.window)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +114,12 @@ class Inpaint(Task):
     damage, observation = MissingDamage, InpaintObservation
 
     mask: Any = None
+    fill: str = setting(
+        "texture",
+        "Fill",
+        "Texture copies patches and grain from around a hole. Smooth is the model's estimate alone.",
+        choices=("texture", "smooth"),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,6 +136,11 @@ class Inpaint(Task):
 
     def observe(self, plane: Plane) -> Observation:
         return super().observe(plane.measured(_hiding, self.mask))
+
+    def remarks(self, image: Image) -> list[str]:
+        if self.fill == "smooth" or all(hole.depth <= DEEPEST for hole in wide_holes(self.mask)):
+            return []
+        return [f"A hole of over {2 * DEEPEST} pixels across is filled smoothly, without texture."]
 
     @classmethod
     def example(cls, group: Sequence[Image], span: float) -> Self:
