@@ -3,25 +3,19 @@
 from sparsestudio.files.models import read_model, save_model
 from sparsestudio.files.places import RESOURCES
 
-# In the order of the lists: a title, a summary, and any kinds of problem that it is limited to.
+# In the order of the lists: a title, what it is for, and any kinds of problem that it is limited to.
 LISTINGS = {
-    "cascade": ("Cascade (best)", "Stages of analysis operators, trained for each task."),
-    "goal": ("GOAL", "The thesis's analysis operator: 128 learned atoms of 8×8."),
-    "jid": ("Coupled operators", "The thesis's pair of operators for intensity and depth."),
-    "goal-separable": ("GOAL, separable", "Two small factors: nearly as good as GOAL, and faster."),
-    "sedil": ("SeDiL", "A learned dictionary of 256 atoms."),
-    "sedil-separable": (
-        "SeDiL, separable",
-        "A dictionary of two factors; it takes a stack as a volume.",
-    ),
-    "ksvd": ("K-SVD", "The classic learned dictionary, with 256 atoms."),
-    "odct": ("Overcomplete DCT", "A separable dictionary of cosines, not learned."),
-    "transform": (
-        "Adaptive transform",
-        "Learns a sparsifying transform from the noisy image itself.",
-    ),
-    "faces": ("Faces", "One separable dictionary for whole faces of 64×64.", "inpaint"),
-    "tv": ("Total variation", "Two finite differences: the classic, not learned."),
+    "cascade": ("Cascade (best)", "For almost everything: the cleanest results."),
+    "goal": ("GOAL", "For tuning by hand, and for following the thesis."),
+    "jid": ("Coupled operators", "For depth maps, by the method of the thesis."),
+    "goal-separable": ("GOAL, separable", "For large batches: nearly GOAL, and much quicker."),
+    "sedil": ("SeDiL", "For comparing: a dictionary with distinct atoms."),
+    "sedil-separable": ("SeDiL, separable", "For stacks that are to be taken as one volume."),
+    "ksvd": ("K-SVD", "For comparing: the classic learned dictionary."),
+    "odct": ("Overcomplete DCT", "For when nothing may be learned from other pictures."),
+    "transform": ("Adaptive transform", "For unusual textures: it learns from your picture."),
+    "faces": ("Faces", "For holes in grey faces of 64×64 pixels.", "inpaint"),
+    "tv": ("Total variation", "For a quick look and flat shapes; it loses texture."),
 }
 
 

@@ -1,7 +1,7 @@
 """Restore images with learned sparse models. Importing this loads no Qt, and no PyTorch.
 
 An image is an array of shape (H, W) or (H, W, channels), or a `Picture` from `read`. Start with
-`denoise`, `inpaint`, `upscale`, `deblur`, `upsample_depth` or `train`.
+`restore`, `denoise`, `inpaint`, `upscale`, `deblur`, `upsample_depth` or `train`.
 """
 
 import lazy_loader

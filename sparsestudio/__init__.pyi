@@ -8,6 +8,7 @@ from .api.restoring import (
     estimate_blur,
     filled_pixels,
     inpaint,
+    restore,
     upsample_depth,
     upscale,
 )
@@ -19,6 +20,6 @@ from .files.pictures.picture import Picture
 __all__ = [
     "Finding", "InputError", "Model", "Picture", "Progress", "Stopped", "apply", "deblur", "denoise",
     "diagnose", "estimate_blur", "filled_pixels", "inpaint", "load_model", "measure_noise", "read",
-    "read_frames", "train", "upsample_depth", "upscale", "write", "write_frames",
+    "read_frames", "restore", "train", "upsample_depth", "upscale", "write", "write_frames",
 ]  # fmt: skip
 __version__: str

@@ -11,11 +11,11 @@ from ..engine.tasks.deblur import Deblur
 from ..engine.tasks.denoise import Denoise, is_coarse
 from ..engine.tasks.depth.task import Depth
 from ..engine.tasks.inpaint import Inpaint
-from ..engine.tasks.register import task_called
 from ..engine.tasks.task import Task
 from ..engine.tasks.upscale import Upscale
 from ..files.attachments import attached
 from ..files.pictures.picture import Picture
+from ..workflows.auto import Auto, kind_called
 from ..workflows.steps import Step, apply_steps, roles_of
 from .docstrings import documented
 from .models import Model, ModelLike
@@ -23,6 +23,34 @@ from .pictures import as_measured, as_picture
 from .watching import Progress, Stopped, Watcher, follow
 
 _NOT_SETTINGS = {"image", "depth", "task", "model", "progress", "watch", "settings"}
+
+
+@documented(Auto)
+def restore[Pixels: (np.ndarray, Picture)](
+    image: Pixels, model: ModelLike = None, *,
+    skip: str | None = None, strength: float = 1.0, colour_strength: float = 1.0,
+    where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
+) -> Pixels:  # fmt: skip
+    """Finds what is wrong with an image, and takes the steps that this calls for.
+
+    Those are `denoise` and `deblur`, as far as they are needed. Dust is left to `find_specks`.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    array or Picture
+        Of the input's size, type and units. If nothing is found, it is unchanged, with a warning.
+
+    Examples
+    --------
+    >>> noisy = camera + rng.normal(0, 20, camera.shape)
+    >>> bool(np.std(ss.restore(noisy) - camera) < 12)
+    True
+    """
+    return _restored(Auto, locals())
 
 
 @documented(Denoise, Tuning)
@@ -258,7 +286,7 @@ def apply[Pixels: (np.ndarray, Picture)](
     >>> ss.apply(camera, "upscale", factor=3).shape
     (192, 192)
     """
-    return _restored(task_called(task), locals() | settings)
+    return _restored(kind_called(task), locals() | settings)
 
 
 def _restored(kind: type[Task], given: dict[str, Any]) -> Any:
@@ -281,6 +309,7 @@ def _restored(kind: type[Task], given: dict[str, Any]) -> Any:
     if isinstance(image, Picture):
         return last.picture
     pixels = last.picture.image.pixels
+    pixels = pixels.copy() if last.picture is picture else pixels  # Auto found nothing
     if not np.ma.isMaskedArray(image):
         return pixels
     is_missing = np.isnan(pixels)

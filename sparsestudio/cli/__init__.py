@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..engine.core.errors import explain
-from ..engine.tasks.register import TASKS
 from ..signals import Terminated, interruptible
+from ..workflows.auto import kinds
 from .commands import say
 from .flags import COMMANDS, parser
 
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no κ
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if not words or (words[0] not in (*TASKS, *COMMANDS) and _look_like_files(words)):
+        if not words or (words[0] not in (*kinds(), *COMMANDS) and _look_like_files(words)):
             from ..ui.launch import launch
 
             return launch(_expanded([Path(word) for word in words]))

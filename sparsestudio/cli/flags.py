@@ -7,10 +7,10 @@ from typing import NoReturn
 from .. import __version__
 from ..engine.core.settings import Settings
 from ..engine.models.methods import METHODS, Tuning
-from ..engine.tasks.register import TASKS
 from ..files import library
 from ..files.matrices import Reading
 from ..workflows import sweeps
+from ..workflows.auto import kinds
 from .commands import (
     diagnose_files,
     inspect_model,
@@ -43,7 +43,7 @@ def parser() -> Parser:
     commands = root.add_subparsers(
         title="commands", metavar="COMMAND", required=True, prog=root.prog
     )
-    for name, task in TASKS.items():
+    for name, task in kinds().items():
         command = commands.add_parser(name, help=task.summary.lower(), description=task.summary)
         _add_batch_flags(command)
         command.add_argument("--model", help=f"a name or a file (default: {library.DEFAULT})")

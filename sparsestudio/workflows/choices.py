@@ -1,17 +1,20 @@
 """What the user has chosen in Restore, and what follows from it. The panel only shows this."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from ..engine.core.errors import InputError
+from ..engine.core.image import Image
 from ..engine.models.methods import Tuning
 from ..engine.models.model import SparseModel
-from ..engine.tasks.register import TASKS
+from ..engine.tasks.automatic import Remedy
 from ..engine.tasks.task import Task
 from ..files import library
+from .auto import Auto, Survey, kinds
 from .document import Document
 from .history import Steps
 from .local import Places
@@ -19,13 +22,13 @@ from .previewing import Request
 from .steps import Known, Step
 
 # Like a task's alternatives and its attachment, these describe one picture, and stay with it.
-DESCRIBING = {"sigma", "guide_sigma", "angle", "subject_y"}
+DESCRIBING = {"sigma", "guide_sigma", "angle", "subject_y", "off"}
 ALTERNATIVE = "alternative"  # among a picture's values: the name of the one that is chosen
 
 
 def _taker(role: str) -> str:
     """The name of the task that takes a mask, or a guide."""
-    given = {name: kind.attachment for name, kind in TASKS.items()}
+    given = {name: kind.attachment for name, kind in kinds().items()}
     return next(name for name, each in given.items() if each and each.name == role)
 
 
@@ -37,7 +40,7 @@ class Choices:
 
     def __init__(self) -> None:
         self.document: Document | None = None
-        self.task, self.last_task = "", next(iter(TASKS))  # "": no step is being prepared
+        self.task, self.last_task = "", Auto.name  # "": no step is being prepared
         self.first_task = self.last_task  # for a picture that has no steps
         self.model = library.DEFAULT
         self.is_experiment = self.with_cost = self.is_painting = False
@@ -46,12 +49,13 @@ class Choices:
         self._tuning: dict[str, Any] = {}
         self._aside: tuple[Any, ...] = ()  # the last task, model and tuning, while a step is opened
         self._gesture: object = None  # changes of a step that are undone together
-        self._draft: Step | None = None
+        self._drafts: list[Step] = []  # the latest few
+        self.surveys: WeakKeyDictionary[Image, Survey] = WeakKeyDictionary()
 
     def open(self, document: Document | None) -> None:
         """Turns to a document, with the task that its sample, mask, guide or steps suggest."""
         self._close_step()
-        self.document, self._draft, self.is_painting = document, None, False
+        self.document, self._drafts, self.is_painting = document, [], False
         if not document:
             return
         if sample := document.sample:
@@ -78,6 +82,7 @@ class Choices:
 
     def _turn_to(self, task: str, values: Mapping[str, Any] | None = None) -> None:
         self.task, values = task, dict(values or {})
+        self.is_experiment &= task != Auto.name
         self.is_painting = bool(self.places and self.places.pixels.any())
         if task and task != self.last_task:
             self.last_task, self._tuning = task, {}
@@ -116,6 +121,9 @@ class Choices:
     def open_step(self, index: int) -> None:
         """Takes up a step's settings, model and masks. From now on, changes are made to that step."""
         assert self.document
+        if isinstance(self.document.history.steps[index].task, Auto):  # it is about to give way
+            self.close_step()
+            return
         self._aside = self._aside or (self.last_task, self.model, self._tuning)
         self.document.open_step(index)
         step = self.document.history.steps[index]
@@ -169,14 +177,20 @@ class Choices:
 
     def suits(self, entry: library.Entry) -> bool:
         """Whether to offer a model for the task, or for the last one while none is chosen."""
-        return entry.suits(TASKS[self.last_task].kind)
+        return entry.suits(kinds()[self.last_task].kind)
 
     def ignores_guide(self, entry: library.Entry) -> bool:
         """Whether the task has a guide, and this model would do without it."""
-        kind, usual = TASKS[self.last_task], library.included()[library.DEFAULT].family
+        kind, usual = kinds()[self.last_task], library.included()[library.DEFAULT].family
         if not (kind.attachment and kind.attachment.name == "guide" and entry.family):
             return False
         return entry.family is not usual and entry.family.usual_kind != kind.kind
+
+    def purpose(self, entry: library.Entry) -> str:
+        """What a model is for, in plain words."""
+        return (
+            "Ignores the guide, so edges stay soft." if self.ignores_guide(entry) else entry.summary
+        )
 
     def _serves(self, entry: library.Entry) -> bool:
         """Whether a model may come to be the task's without being picked for it."""
@@ -190,7 +204,7 @@ class Choices:
     @property
     def kind(self) -> type[Task]:
         """The chosen task's class; plain `Task` while there is none."""
-        return TASKS.get(self.task, Task)
+        return kinds().get(self.task, Task)
 
     @property
     def alternative(self) -> str:
@@ -268,7 +282,8 @@ class Choices:
     def can_apply(self) -> bool:
         """Whether these choices make a step that can be added to the document."""
         is_barred = self.missing or self.is_experiment or self.has_failed or self.is_editing
-        return bool(self.document) and not is_barred
+        is_empty = self.kind is Auto and not (self.is_undecided or self.remedies())
+        return bool(self.document) and not (is_barred or is_empty)
 
     def _made_step(self) -> Step:
         """The step that these choices make. This loads the model."""
@@ -277,6 +292,7 @@ class Choices:
         values, places = self.values, self.places
         document.fit_masks()
         given = {name: values[name] for name in self.acting()} | self._attached() | self._tuning
+        given |= {"skip": min(self.off)} if self.off else {}
         given |= {"axes": document.axes, "where": places and places.where}
         opened = None if document.opened is None else document.history.steps[document.opened]
         if opened and opened.model_name == self.model:  # its file may have gone, or been replaced
@@ -289,9 +305,52 @@ class Choices:
             return ()
         if self.document.opened is not None:
             return (self.document.history.steps[self.document.opened],)
-        step = self._made_step()
-        self._draft = self._draft if self._draft and self._draft.is_like(step) else step
-        return (self._draft,)
+        if self.kind is not Auto:
+            return self._kept([self._made_step()])
+        return tuple(step for step in self._proposed() if step.task.name not in self.off)
+
+    def is_last(self, step: Step) -> bool:
+        """Whether no other step is to follow this one in what is shown."""
+        assert self.document
+        if self.is_editing:
+            return True
+        drafts = [each for each in self._drafts if each.task.name not in self.off]
+        return step in [*self.document.earlier, *(drafts if self.task else ())][-1:]
+
+    def _kept(self, steps: Sequence[Step]) -> Steps:
+        """For each step, an earlier draft that is like it; for results are known by their steps."""
+        self._drafts = [next(filter(step.is_like, self._drafts), step) for step in steps]
+        return tuple(self._drafts)
+
+    @property
+    def surveyed(self) -> Image | None:
+        """What Auto is to look at, once the earlier steps have made it."""
+        document = self.document
+        if not document or document.is_behind:
+            return None
+        return document.picture.image.with_axes(document.axes)
+
+    @property
+    def survey(self) -> Survey | None:
+        """What Auto has found so far."""
+        return self.surveys.get(image) if (image := self.surveyed) else None
+
+    @property
+    def off(self) -> frozenset[str]:
+        """The tasks that Auto is not to do on this picture."""
+        return self._own.get("off", frozenset())
+
+    def remedies(self) -> list[Remedy]:
+        """What Auto offers so far, whether ticked or not."""
+        return self.survey.offered(self.off) if self.survey else []
+
+    def _proposed(self) -> Steps:
+        return self._kept([*map(self._made_step().answering, self.remedies())])
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether Auto is chosen, and may yet find more."""
+        return self.kind is Auto and not (self.survey and self.survey.progress == 1)
 
     def request(self) -> Request | None:
         """The preview to work on: of the first step that others wait for, or else of the last draft."""
@@ -317,13 +376,34 @@ class Choices:
     def chain(self) -> Steps:
         """The document's steps that are on, and any that these choices would add."""
         applied = self.document.history.applied if self.document else ()
-        return (*applied, *self.drafts()) if self.can_apply else applied
+        if not self.can_apply:
+            return applied
+        return (*applied, self._made_step()) if self.is_undecided else (*applied, *self.drafts())
+
+    def reusable(self) -> Steps:
+        """The same for other pictures, on which a chosen Auto decides anew."""
+        if self.kind is Auto and self.document and not self.off >= {*Auto.specs()["skip"].choices}:
+            return (*self.document.history.applied, self._made_step())
+        return self.chain()
 
     def apply(self) -> None:
         """Adds the drafts to the document. What described the picture before them is forgotten."""
+        if self.is_undecided:  # it gives way to its steps when those are known
+            self._add([self._made_step()])
+        else:
+            self._add(self._proposed() if self.kind is Auto else self.drafts())
+
+    def _add(self, steps: Sequence[Step]) -> None:
         assert self.document
-        self.document.add(self.drafts())
+        self.document.add(steps, [step for step in steps if step.task.name in self.off])
         self.document.places.pop(self.task, None)
         self.document.values.clear()
-        self._draft = None
+        self._drafts = []
         self._turn_to("")
+
+    def adjust(self, task: str) -> None:
+        """Applies what Auto has found so far, and opens its step of that task."""
+        assert self.document
+        self._add(self._proposed())
+        names = [step.task.name for step in self.document.history.steps]
+        self.open_step(len(names) - 1 - names[::-1].index(task))

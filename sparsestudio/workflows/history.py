@@ -129,6 +129,19 @@ class History:
         """Takes a step out of the chain."""
         self._change([*self.chain.steps[:index], *self.chain.steps[index + 1 :]])
 
+    def expand(self, step: Step, parts: Sequence[Step]) -> None:
+        """Puts the steps that an Auto step stands for in its place, as if they had always been."""
+        own = self.chain.steps[self.steps.index(step)]
+
+        def expanded(chain: Chain) -> Chain:
+            steps = (each for old in chain.steps for each in (parts if old is own else [old]))
+            return Chain(
+                tuple(steps), chain.off - {own} | ({*parts} if own in chain.off else set())
+            )
+
+        self.done, self.undone = [*map(expanded, self.done)], [*map(expanded, self.undone)]
+        self._take(expanded(self.chain))
+
     def undo(self) -> None:
         """Takes back the last change."""
         self.undone.append(self.chain)

@@ -12,7 +12,6 @@ import numpy as np
 from ..engine.core.errors import InputError
 from ..engine.core.image import Image
 from ..engine.models.model import SparseModel
-from ..engine.tasks.register import task_called
 from ..files import library
 from ..files.atomic import write_bytes
 from ..files.attachments import attached, read_attachment
@@ -20,9 +19,10 @@ from ..files.pictures.picture import Picture
 from ..files.pictures.reading import decode
 from ..files.pictures.writing import encode
 from ..files.tables import MAX_BYTES, read_toml
+from .auto import Auto, kind_called
 from .steps import Step, roles_of
 
-VERSION = 2  # has where. A recipe without that is written as version 1, which 0.2.0 reads too.
+VERSION = 2  # has where and restore. A recipe with neither is written as 1, which 0.2.0 reads too.
 EMBEDDED = {".png": "data:image/png;base64,", ".npy": "data:application/x-npy;base64,"}
 
 
@@ -41,9 +41,10 @@ def entry_of(step: Step, stand_in: Callable[[np.ndarray], Any] = _embedded) -> d
 def recipe_text(steps: Sequence[Step]) -> str:
     """Steps as TOML."""
     entries = [*map(entry_of, steps)]
+    is_new = any("where" in entry or entry["task"] == Auto.name for entry in entries)
     lines = [
         "# A SparseStudio recipe: sparsestudio run THIS_FILE IN... -o OUT",
-        f"version = {VERSION if any('where' in entry for entry in entries) else 1}",
+        f"version = {VERSION if is_new else 1}",
     ]
     for entry in entries:
         lines += ["", "[[step]]"]
@@ -78,7 +79,7 @@ def step_of(
 
     `files` are those that the entry came from, and `model` stands for the one that it names.
     """
-    kind, name = task_called(entry.pop("task", None)), str(entry.pop("model", library.DEFAULT))
+    kind, name = kind_called(entry.pop("task", None)), str(entry.pop("model", library.DEFAULT))
     for key, role in roles_of(kind).items():
         if not isinstance(source := entry.get(key), str):
             continue

@@ -1,9 +1,11 @@
 """A step is a task with its model; a chain of them is what a recipe, a batch or the window applies."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -11,16 +13,19 @@ from typing import Any, Self
 import numpy as np
 
 from ..engine.core.image import Image
-from ..engine.core.runs import Run
+from ..engine.core.runs import Run, last_of
 from ..engine.models.methods import Tuning
 from ..engine.models.model import SparseModel
 from ..engine.restoration import Restoration
 from ..engine.restoring.scheduling import Piece
 from ..engine.restoring.tiles import Tile
+from ..engine.tasks.automatic import Remedy
+from ..engine.tasks.deblur import Deblur
 from ..engine.tasks.inpaint import as_mask
 from ..engine.tasks.task import Task
 from ..files import library
 from ..files.pictures.picture import Picture
+from .auto import NOTHING_WRONG, Auto, findings_line, surveying
 from .local import check_where, local_pieces, resized
 
 
@@ -90,6 +95,11 @@ class Step:
     def result_shape(self, shape: tuple[int, int]) -> tuple[int, int]:
         """The size of what it makes of a picture of that size."""
         return self.task.degradation(shape).result_shape(shape)
+
+    def answering(self, remedy: Remedy) -> Step:
+        """Of an Auto step: the one that it has for a remedy."""
+        assert isinstance(self.task, Auto)
+        return replace(self, task=self.task.task_for(remedy), is_automatic=True)
 
     def idle(self, image: Image | None = None) -> set[str]:
         """The names of the settings that do nothing with this task and model, or on `image`."""
@@ -173,6 +183,7 @@ class Applied:
     picture: Picture | None = None  # the result, in the last snapshot
     results: Sequence[Picture] = ()  # after each step
     remarks: Sequence[str] = ()  # for the user, on what the steps found
+    decisions: Sequence[str] = ()  # what each Auto step found, and what it did about that
 
 
 def foreseen(picture: Picture, steps: Sequence[Step]) -> Picture:
@@ -193,33 +204,74 @@ def _after(picture: Picture, given: Picture, step: Step, results: Sequence[Image
     return picture.after(step.note(given.image), results)
 
 
+@dataclass(frozen=True)
+class Decided:
+    """A snapshot of an Auto step that looks at a picture. The last has the steps that it stands for."""
+
+    progress: float
+    steps: Sequence[Step] = ()
+    found: str = ""
+
+    @property
+    def sentence(self) -> str:
+        """What was found, and what is done about it."""
+        done = ", then ".join(step.task.name for step in self.steps) or "left as it is"
+        return f"{self.found}: {done}." if self.found else NOTHING_WRONG
+
+
+def deciding(picture: Picture, step: Step) -> Run[Decided]:
+    """Finds the steps that an Auto step stands for, on a picture's first page."""
+    assert isinstance(step.task, Auto)
+    skip = step.task.skip
+    for survey in surveying(picture.with_axes(step.axes).image, skip != Deblur.name):
+        yield Decided(0.99 * survey.progress)
+    offered = survey.offered({skip})
+    steps = [step.answering(each) for each in offered if each.task.name != skip]
+    yield Decided(1.0, steps, findings_line(offered))
+
+
+def _restoring(
+    picture: Picture, step: Step, known: Known | None, start: float, share: float
+) -> Generator[Applied, None, tuple[Picture, list[str]]]:
+    """One step on every page, as a share of a run. Returns the result, and the step's remarks."""
+    given, pages = picture.with_axes(step.axes), []
+    for page in given.pages:
+        own = known if known and known.step is step and known.image is page else None
+        if own and own.tiles is None:
+            pages.append(own.result)
+            continue
+        page.measure_levels()
+        pages.append(step.task.blank(page))
+        with closing(StepRestoration(step, page, own).run()) as run:
+            for snapshot in run:
+                for piece in snapshot.pieces:
+                    piece.paste_into(pages[-1])
+                yield Applied(
+                    start + share * (len(pages) - 1 + snapshot.progress) / len(given.pages)
+                )
+                if snapshot.progress >= 1:
+                    break
+    said = [step.task.remarks(page) for page in given.pages]
+    remarks = [remark for remark in said[0] if all(remark in each for each in said)]
+    return _after(picture, given, step, pages), remarks
+
+
 def apply_steps(
     picture: Picture, steps: Sequence[Step], known: Known | None = None
 ) -> Run[Applied]:
-    """Restores every page of a picture with each step in turn."""
-    remarks = []
+    """Restores every page of a picture with each step in turn. Auto decides when its turn comes."""
+    remarks, decisions = list[str](), list[str]()
     for done, step in enumerate(steps):
-        given, pages = picture.with_axes(step.axes), []
-        for page in given.pages:
-            own = known if known and known.step is step and known.image is page else None
-            if own and own.tiles is None:
-                pages.append(own.result)
-                continue
-            page.measure_levels()
-            pages.append(step.task.blank(page))
-            with closing(StepRestoration(step, page, own).run()) as run:
-                for snapshot in run:
-                    for piece in snapshot.pieces:
-                        piece.paste_into(pages[-1])
-                    share = (len(pages) - 1 + snapshot.progress) / len(picture.pages)
-                    yield Applied(0.99 * (done + share) / len(steps))
-                    if snapshot.progress >= 1:
-                        break
-        said = [step.task.remarks(page) for page in given.pages]
-        remarks += [remark for remark in said[0] if all(remark in each for each in said)]
-        picture = _after(picture, given, step, pages)
-        del given, page  # a large input need not outlive its step
-    yield Applied(1.0, picture, remarks=remarks)
+        parts: Sequence[Step] = [step]
+        if isinstance(step.task, Auto):
+            decided = yield from last_of(deciding(picture, step), Applied(0.99 * done / len(steps)))
+            (decisions if (parts := decided.steps) else remarks).append(decided.sentence)
+        for index, part in enumerate(parts):
+            share = 0.99 / len(steps) / len(parts)
+            start = share * (done * len(parts) + index)
+            picture, said = yield from _restoring(picture, part, known, start, share)
+            remarks += said
+    yield Applied(1.0, picture, remarks=remarks, decisions=decisions)
 
 
 def apply_each(picture: Picture, steps: Sequence[Step], known: Known | None = None) -> Run[Applied]:
@@ -244,3 +296,23 @@ def apply_all(work: Sequence[tuple[Picture, Sequence[Step]]]) -> Run[Applied]:
         assert snapshot.picture
         results.append(snapshot.picture)
     yield Applied(1.0, results=results)
+
+
+def deciding_anew(steps: Sequence[Step], off: Sequence[Step] = ()) -> list[Step]:
+    """For other pictures: the steps that Auto chose become Auto again.
+
+    It leaves out a task whose step was changed, or is among those that are `off`.
+    """
+    settled = {
+        step.task.name for step in (*off, *(each for each in steps if not each.is_automatic))
+    }
+    skip = next(iter(settled & set(Auto.specs()["skip"].choices)), None)
+    found: list[Step] = []
+    for is_automatic, group in groupby(steps, attrgetter("is_automatic")):
+        first, *others = group
+        if is_automatic and first.task.name not in settled:
+            strengths = {name: getattr(first.task, name) for name in Auto.specs().keys() - {"skip"}}
+            found.append(replace(first, task=Auto(skip=skip, **strengths), is_automatic=False))
+        else:
+            found += [first, *others]
+    return found

@@ -162,6 +162,8 @@ class Viewer:
             before = prepared.trial.damaged if prepared.trial else images[0][0]
             images = [(before, None), (patchwork.result, patchwork.finished.tiles)]
             titles = {"before": "Degraded", "after": "Restored"} if prepared.trial else titles
+            if not self.choices.is_last(prepared.step):
+                titles["after"] = f"After {prepared.step.task.describe()}; more follows"
         if document.opened is not None and not document.is_behind:
             titles = {name: f"{name.capitalize()} step {document.opened + 1}" for name in titles}
         return [Source(*each, document.display.is_depth) for each in images], titles

@@ -70,7 +70,7 @@ def restored(
         for snapshot in run:
             watch(snapshot.progress)
     assert snapshot.picture
-    return snapshot.picture, [*snapshot.remarks, *lost(snapshot.picture)]
+    return snapshot.picture, [*snapshot.decisions, *snapshot.remarks, *lost(snapshot.picture)]
 
 
 class Stopped(Exception):

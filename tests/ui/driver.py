@@ -39,6 +39,7 @@ class Driver:
         qtbot.addWidget(window)  # one that is left over slows every later change of theme
         self.session = window.session
         self.choices = window.session.choices
+        self.choices.select("denoise")  # Auto has tests of its own, and takes longer
         self.restore = window.restore
         self.panel = window.restore.panel
         self.session.told.connect(

@@ -1,13 +1,15 @@
 """Keeping a document's results up with its steps."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from ...workflows.auto import Auto
 from ...workflows.document import Document
 from ...workflows.history import Steps
 from ...workflows.previewing import Request
-from ...workflows.steps import Applied, Known, apply_each
+from ...workflows.steps import Applied, Decided, Known, apply_each, deciding
 from .. import jobs
 from ..session import Session
 
@@ -42,10 +44,21 @@ class Follower(QObject):
             if last.remarks and request.step in history.steps:
                 self.session.tell(" ".join(dict.fromkeys(last.remarks)))
 
+        def decided(last: Decided) -> None:
+            if self.session.choices.is_editing:  # the places of later steps are about to change
+                self.session.choices.close_step()
+            history.expand(request.step, last.steps)
+            self.session.tell(last.sentence)
+            self.advanced.emit()
+
         def ended() -> None:
             self._steps = ()
 
         if request.steps != self._steps:
             history, self._steps = document.history, request.steps
-            run = apply_each(*history.reached(request.steps), known)
-            self._stop = self.session.follow(WORKING, run, finished, ended, fail=self.failed.emit)
+            picture, left = history.reached(request.steps)
+            follow = partial(self.session.follow, WORKING, ended=ended, fail=self.failed.emit)
+            if isinstance(request.step.task, Auto):
+                self._stop = follow(deciding(picture, request.step), decided)
+            else:
+                self._stop = follow(apply_each(picture, left, known), finished)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from ...engine.models.methods import Tuning
-from ...engine.tasks.register import TASKS
+from ...workflows.auto import Auto, kinds
 from ...workflows.previewing import Prepared
 from ..session import Session
 from ..widgets import basics
@@ -39,9 +39,14 @@ class TaskPanel(QFrame):
         self.session, self.choices = session, session.choices
         self._tools: dict[str, Tools] = {}
         self._listed = "", ""  # the task and the model that the picker shows
-        tiles = {name: (name.capitalize(), task.icon, task.summary) for name, task in TASKS.items()}
+        tiles = {
+            name: ("Auto" if task is Auto else name.capitalize(), task.icon, task.summary)
+            for name, task in kinds().items()
+        }
         self.tasks = Segments(tiles, look="tiles")
-        self.picker = ModelPicker(session, "Model", self.choices.suits)
+        self.picker = ModelPicker(
+            session, "Model", self.choices.suits, purpose=self.choices.purpose
+        )
         self.own, self.damages = column(), column()
         self.keep = button("Keep what it learned here…", None, "floppy-disk")
         self.tuning, self.untuned = Form(Tuning), label(UNTUNED, "muted", wrap=True)
@@ -124,15 +129,18 @@ class TaskPanel(QFrame):
         if is_ready:
             self.tools.show_choices()
             self.places.show_choices()
+        self.rest(but=choices.task)
         for task, tools in self._tools.items():
             tools.setVisible(task == choices.task)
             tools.damage.setVisible(task == choices.task)
         self.tuning.set_values(choices.values)
         self.advanced.set_open(choices.with_cost)
         self.experiment.set_open(choices.is_experiment)
-        is_painting = bool(self.places.editor())  # its brush takes the room of the other folds
-        self.advanced.setVisible(not is_painting)
-        self.experiment.setVisible(not (is_painting or choices.is_editing))
+        is_plain = choices.kind is Auto or self.places.editor()  # a brush takes these folds' room
+        self.advanced.setVisible(not is_plain)
+        self.experiment.setVisible(not (is_plain or choices.is_editing))
+        if choices.kind is Auto:
+            self.keep.hide()
         self.settings.setVisible(bool(choices.task) and is_ready)
         self.scores.setText("…\n")
         self.hint.setText(missing)
@@ -141,6 +149,11 @@ class TaskPanel(QFrame):
         text, tip = APPLYING[choices.is_editing]
         self.apply.setText(text)
         self.apply.setToolTip(basics.with_keys(tip, "Ctrl+Return"))
+
+    def rest(self, but: str | None = None) -> None:
+        """Stops the work of every task's tools, or of all but one's."""
+        for task in self._tools.keys() - {but}:
+            self._tools[task].rest()
 
     def _show_heading(self) -> None:
         document = self.choices.document

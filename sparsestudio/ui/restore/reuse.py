@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from ...engine.core.errors import InputError
 from ...files.pictures.writing import writable_name
+from ...workflows.auto import Auto
 from ...workflows.document import Document
 from ...workflows.projects import SUFFIX
 from ...workflows.recipes import write_recipe
 from ...workflows.snippets import as_command, as_python
-from ...workflows.steps import Step
+from ...workflows.steps import Step, deciding_anew
 from .. import dialogs
 from ..session import Session
 from .batch import BatchDialog
@@ -26,7 +27,7 @@ class Reuse:
 
     def _with_chain(self, use: Callable[[Sequence[Step], Document], object]) -> None:
         try:
-            if not (steps := self.session.choices.chain()) or not self.session.current:
+            if not (steps := self.session.choices.reusable()) or not self.session.current:
                 raise InputError("There are no steps yet: choose a task first.")
             use(steps, self.session.current)
         except InputError as error:
@@ -69,9 +70,11 @@ class Reuse:
         self._with_chain(copy)
 
     def open_batch(self) -> None:
-        """Shows the batch dialog, with the steps to tick."""
+        """Shows the batch dialog, with the steps to tick; or with Auto, if there are none."""
         self.batch = self.batch or BatchDialog(self.parent, self.session)
         try:
-            self.batch.offer(self.session.choices.chain(), is_recipe=False)
+            off = [*self.session.current.history.chain.off] if self.session.current else []
+            steps = deciding_anew(self.session.choices.reusable(), off)
+            self.batch.offer(steps or [Step.of(Auto, {})], is_recipe=False)
         except InputError as error:
             self.session.fail(str(error))

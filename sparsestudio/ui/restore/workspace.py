@@ -13,6 +13,7 @@ from ...engine.restoring.scheduling import Piece
 from ...engine.restoring.tiles import Tile
 from ...files.samples import samples
 from ...lessons.frames import Opening
+from ...workflows.auto import Auto
 from ...workflows.document import Document
 from ...workflows.mask import MaskEditor
 from ...workflows.previewing import Area, Prepared, Request, View, mean_curves
@@ -151,7 +152,10 @@ class RestoreWorkspace(Workspace):
     def open_step(self, index: int | None) -> None:
         """Shows a step with its settings; or with None, the result of all."""
         if index != self.viewer.document.opened:
-            self.choices.close_step() if index is None else self.choices.open_step(index)
+            if index is None:
+                self.choices.close_step()
+            else:
+                self.choices.open_step(index)
             self._show_axes()
 
     def switch_step(self, index: int) -> None:
@@ -197,6 +201,7 @@ class RestoreWorkspace(Workspace):
     def _show_document(self) -> None:
         self._request = None
         self.follower.keep_to(None)
+        self.panel.rest()
         self.preview.clear()
         self.viewer.clear()
         self.stage.clear()
@@ -256,8 +261,10 @@ class RestoreWorkspace(Workspace):
             preview.request(request)
 
     def _has_preview(self) -> bool:
-        """A step that takes the channels in another way than they are shown is worked out unseen."""
-        return bool(self._request and self._request.image.axes == self.viewer.document.image.axes)
+        """Auto decides unseen; and so works a step that takes the channels in another way."""
+        if not (request := self._request) or isinstance(request.step.task, Auto):
+            return False
+        return request.image.axes == self.viewer.document.image.axes
 
     def _catch_up(self) -> None:
         request = self._request

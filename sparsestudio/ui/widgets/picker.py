@@ -2,19 +2,48 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QImage, QPixmap
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPixmap
+from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate
 
 from ...engine.core.errors import InputError
 from ...files import library
 from .. import dialogs, jobs
 from ..session import Session
+from ..theme import colours
 from .basics import combo, fill, label
 from .mosaics import mosaic
 
 BROWSE = "?"
+LIST_WIDTH = 62  # in letters
+
+
+class Purposes(QStyledItemDelegate):
+    """Draws each model of the open list with what it is for, on a second line."""
+
+    def sizeHint(self, option: Any, index: Any) -> QSize:
+        lines = 2 if index.data(Qt.ItemDataRole.ToolTipRole) else 1
+        return QSize(
+            super().sizeHint(option, index).width(), lines * option.fontMetrics.height() + 10
+        )
+
+    def paint(self, painter: QPainter, option: Any, index: Any) -> None:
+        box, line = option.rect.adjusted(36, 5, -6, -5), option.fontMetrics.height()
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(colours().chosen))
+        if icon := index.data(Qt.ItemDataRole.DecorationRole):
+            icon.paint(painter, QRect(option.rect.left() + 6, box.center().y() - 11, 24, 24))
+        texts = index.data(), index.data(Qt.ItemDataRole.ToolTipRole) or ""
+        for row, (text, colour) in enumerate(
+            zip(texts, (colours().text, colours().muted), strict=True)
+        ):
+            painter.setPen(QColor(colour))
+            shown = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+            painter.drawText(box.translated(0, row * line), Qt.AlignmentFlag.AlignTop, shown)
+        painter.restore()
 
 
 class ModelPicker(QFrame):
@@ -28,15 +57,19 @@ class ModelPicker(QFrame):
         title: str,
         suits: Callable[[library.Entry], bool] = lambda entry: True,
         first: Mapping[str, str] | None = None,
+        purpose: Callable[[library.Entry], str] = lambda entry: entry.summary,
     ) -> None:
         """`first` holds choices that are not models, and are listed before them."""
         super().__init__()
         self.session, self.suits, self.first, self.name = session, suits, dict(first or {}), ""
+        self.purpose = purpose
         self.files: list[str] = []
         self.icons: dict[str, QIcon] = {}
         self.box = combo(title)
         self.box.setIconSize(QSize(18, 18))
-        self.box.setMaxVisibleItems(20)
+        self.box.setMaxVisibleItems(12)
+        self.box.setItemDelegate(Purposes(self.box))
+        self.box.view().setMinimumWidth(self.fontMetrics().averageCharWidth() * LIST_WIDTH)
         self.box.activated.connect(self._activated)
         fill(self, label(title), self.box, across=True)
         session.models_changed.connect(self._load_icons)
@@ -64,7 +97,7 @@ class ModelPicker(QFrame):
         titles = self.first | {name: each.title for name, each in listed.items()}
         titles |= {name: Path(name).name for name in self.files}
         self.name = self.name if self.name in titles else next(iter(titles))
-        tips = {name: each.summary for name, each in listed.items()}
+        tips = {name: self.purpose(each) for name, each in listed.items()}
         self.box.clear()
         for name, title in (titles | {BROWSE: "From a file…"}).items():
             self.box.addItem(self.icons.get(name, QIcon()), title, name)

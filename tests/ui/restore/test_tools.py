@@ -69,7 +69,7 @@ def test_one_registration_gives_a_task_its_tile_controls_preview_and_export(regi
     studio.drop(save(raw, "raw.png"))
     studio.click("Demosaic")
     tiles = studio.panel.tasks.buttons.values()
-    assert len(tiles) == 6 and all(tile.width() >= tile.sizeHint().width() for tile in tiles)
+    assert len(tiles) == 7 and all(tile.width() >= tile.sizeHint().width() for tile in tiles)
     studio.choose(studio.panel.picker.box, "goal")
     assert studio.panel.controls["pattern"].isVisible()
     studio.choose(studio.panel.controls["pattern"].box, "gbrg")
@@ -99,9 +99,10 @@ def test_deblur_shows_one_shape_remembers_each_size_and_loads_a_kernel(studio):
     studio.drop(save(CLEAN[..., 0], "in.png"))
     studio.click("Deblur")
     studio.choose(studio.panel.picker.box, "tv")
+    studio.click("Soft")
     studio.type(studio.panel.controls["gaussian"], 0.8)
     studio.click("Motion")
-    assert on_show() == {"motion", "angle", "sigma", "strength"}
+    assert on_show() == {"motion", "angle", "amount", "sigma", "strength"}
     studio.click("File")
     assert studio.panel.hint.isVisible() and not studio.panel.apply.isEnabled()
     np.save("psf.npy", psf := np.ones((1, 3)))
@@ -110,5 +111,5 @@ def test_deblur_shows_one_shape_remembers_each_size_and_loads_a_kernel(studio):
     expected = ss.deblur(CLEAN[..., 0], psf, model="tv")
     assert np.array_equal(load(studio.export("out.png")), expected)
     studio.click("Soft")
-    assert on_show() == {"gaussian", "sigma", "strength"}
+    assert on_show() == {"gaussian", "amount", "sigma", "strength"}
     assert studio.panel.controls["gaussian"].entry.text() == "0.8"

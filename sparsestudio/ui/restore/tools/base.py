@@ -81,6 +81,9 @@ class Tools(QFrame):
         self.measure.setVisible(is_left)
         self.findings.show_prepared(prepared)
 
+    def rest(self) -> None:
+        """Stops any work of its own, as another task or no picture is shown."""
+
     def editor(self) -> MaskEditor | None:
         """What is being painted. Undo and Redo go through its strokes before the steps."""
         return None

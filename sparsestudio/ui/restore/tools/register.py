@@ -1,5 +1,6 @@
 """The tasks that need more controls than their declarations give."""
 
+from .auto import AutoTools
 from .base import Tools
 from .deblur import DeblurTools
 from .depth import DepthTools
@@ -8,4 +9,5 @@ from .upscale import UpscaleTools
 
 TOOLS: dict[str, type[Tools]] = {
     "inpaint": InpaintTools, "upscale": UpscaleTools, "deblur": DeblurTools, "depth": DepthTools,
+    "restore": AutoTools,
 }  # fmt: skip
