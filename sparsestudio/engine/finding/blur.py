@@ -15,19 +15,20 @@ from ..core.runs import Run, finish
 from ..core.threads import serial_blas
 from ..measuring.findings import Finding
 from ..restoring import blur_kernels
-from .blur_search import FINE_PRICE, FINE_RIDGE, LAST_PRICE, RIDGE, kernels, rounds
+from .blur_search import LAST_PRICE, kernels, rounds
 from .likelihood import Judge
 from .shot import shot_of
 
 SMALLEST = 48  # pixels a side
 JUDGED = 512  # the side of the part on which sharpness is measured, and kernels are compared
 SURELY_SHARP, MAYBE_SHARP = 0.64, 0.53  # as `Shot.steepness` measures
-BOLDNESSES = (1.15, 1.02)
+ATTEMPTS = (1.15, 1.0), (1.02, 1.0), (1.15, 0.45), (1.05, 2.0)  # see `kernels`; until two agree
+AGREEING = 0.9
 OWN_SOFTNESS = 0.5  # the Gaussian width that a search finds in a sharp photograph
 ROUND = 0.88  # a kernel that is so much like a Gaussian or a disc is taken for it
 LEAST_WIDTH = 0.7  # of a Gaussian that is worth undoing
 LEEWAY = 1.22  # a sketch makes a Gaussian look about a seventh too narrow
-CONVINCING = 0.008  # nats for each pixel, by which a shake must beat a sharp picture
+CONVINCING = 0.008  # nats for each pixel, by which a shake that was found once must beat no blur
 
 NO_BLUR = np.ones((1, 1))
 SHARP = Finding("clean", 0, "Sharp, so it stays unchanged", "No blur was found.")
@@ -79,6 +80,14 @@ def _width(kernel: np.ndarray) -> float:
     return float(np.sqrt(np.trace(np.cov(places, aweights=kernel.ravel(), bias=True)) / 2))
 
 
+def _likeness(*pair: np.ndarray) -> float:
+    """The greatest correlation of two kernels, at any shift and seen a little blurred."""
+    grid = (2 * max(*pair[0].shape, *pair[1].shape) + 8,) * 2
+    a, b = (ndimage.fourier_gaussian(frequency_response(each, grid), 1, grid[1]) for each in pair)
+    shared, *own = fft.irfft2([a * b.conj(), abs(a) ** 2, abs(b) ** 2]).max(axis=(1, 2))
+    return float(shared / np.sqrt(np.prod(own)))
+
+
 def _round_twin(kernel: np.ndarray) -> tuple[float, np.ndarray]:
     """How much a kernel resembles the Gaussian or disc that is most like it, and that blur."""
     reach, side = min(kernel.shape) / 2, 2 * max(kernel.shape) + 8
@@ -106,9 +115,7 @@ def borne_out(plane: Plane, width: float) -> float:
     if min(plane.shape) < 2 * SMALLEST * times:
         return width
     shot = shot_of(plane, None).shrunk(times)
-    *_, kernel = rounds(
-        blur_kernels.gaussian(width / times), shot, LAST_PRICE, RIDGE, BOLDNESSES[0]
-    )
+    *_, kernel = rounds(blur_kernels.gaussian(width / times), shot, LAST_PRICE, ATTEMPTS[0][0])
     return float(np.clip(LEEWAY * times * _width(_round_twin(kernel)[1]), 0.7 * width, width))
 
 
@@ -121,7 +128,8 @@ def _soft(kernel: np.ndarray) -> Guess:
 
 
 def _shaken(kernel: np.ndarray) -> Guess:
-    size = 1 + int(np.ptp(np.argwhere(kernel > 0.1 * kernel.max()), axis=0).max())
+    sums = (kernel.sum(axis).cumsum() for axis in (0, 1))
+    size = 1 + max(int(np.ptp(np.searchsorted(each, (0.02, 0.98)))) for each in sums)
     sentence = f"The camera or the subject moved, by about {size} pixels."
     return Guess(
         blur_kernels.balanced(kernel), Finding("blur", size, f"Shaken, {size} px", sentence)
@@ -136,24 +144,21 @@ def _search(plane: Plane, subject: tuple[float, float] | None) -> Iterator[Guess
     if (steepness := part.steepness()) > SURELY_SHARP:
         yield Guess(finding=SHARP)
         return
-    found, judge = [], Judge(part)
-    for boldness in BOLDNESSES:
-        for kernel in kernels(shot, boldness):
+    found, judge = list[np.ndarray](), Judge(part)
+    for boldness, thrift in ATTEMPTS:
+        for kernel in kernels(shot, boldness, thrift):
             yield Guess(kernel)
+        peers = [other for other in found if _likeness(kernel, other) > AGREEING]
         found.append(kernel)
-    likeness, twin = _round_twin(best := min(found, key=judge))
-    if likeness > ROUND:
-        yield _soft(twin)
-        return
-    if steepness > MAYBE_SHARP:
+        if peers:
+            break
+    best = min(found, key=judge)
+    likeness, twin = _round_twin(best)
+    if likeness > ROUND or judge(twin) < judge(best) + CONVINCING / 2:
+        yield _soft(twin) if likeness > ROUND or steepness < MAYBE_SHARP else Guess(finding=SHARP)
+    elif steepness > MAYBE_SHARP:
         yield Guess(finding=SHARP)
-        return
-    for kernel in rounds(best, shot, FINE_PRICE, FINE_RIDGE, BOLDNESSES[-1]):
-        yield Guess(kernel)
-    best = min(best, kernel, key=judge)
-    if judge(twin) < judge(best) + CONVINCING / 2:
-        yield _soft(twin)
-    elif judge(best) < judge(blur_kernels.gaussian(OWN_SOFTNESS)) - CONVINCING:
+    elif peers or judge(best) < judge(blur_kernels.gaussian(OWN_SOFTNESS)) - CONVINCING:
         yield _shaken(best)
     else:
         yield Guess(finding=UNKNOWN)

@@ -18,14 +18,10 @@ SIDE, LARGEST_SIDE, KERNELS_ACROSS = 288, 560, 7  # of the part that is looked a
 ROUNDS = 6  # at each size
 CONTRAST = 0.1  # that the steepest slopes of a part are given
 FIRST_PRICE, LAST_PRICE = 4e-3, 1.5e-3  # of a slope in a sketch
-RIDGE = 0.15
-FINE_PRICE, FINE_RIDGE = 7e-4, 0.03  # in the rounds that end a search
 HASTE = 0.3  # a sketch stays near the kernel that it is given, so each fit is overshot
 
 
-def rounds(
-    kernel: np.ndarray, shot: Shot, price: float, ridge: float, boldness: float
-) -> Iterator[np.ndarray]:
+def rounds(kernel: np.ndarray, shot: Shot, price: float, boldness: float) -> Iterator[np.ndarray]:
     """Improves a kernel by turns of sketching and fitting, on the best part of a shot."""
     part = shot.part(min(max(KERNELS_ACROSS * max(kernel.shape), SIDE), LARGEST_SIDE))
     slopes = ndimage.gaussian_gradient_magnitude(part.grey, 1)
@@ -35,7 +31,7 @@ def rounds(
         blur = Blur(kernel, grey.shape, known=part.known)
         y = blur.start(grey)
         x = sketch(blur.convolution, y, price, x)
-        fit = fitted(kernel, blur.convolution, x, y, ridge, boldness)
+        fit = fitted(kernel, blur.convolution, x, y, boldness)
         kernel = without_haze(((1 + HASTE) * fit / (fit.sum() + 1e-9) - HASTE * kernel).clip(1e-12))
         yield _cut(centred(kernel), min(LONGEST, min(grey.shape) // 3))
 
@@ -55,11 +51,13 @@ def _grown(kernel: np.ndarray) -> np.ndarray:
     return centred(without_haze(larger))
 
 
-def kernels(shot: Shot, boldness: float) -> Iterator[np.ndarray]:
-    """Ever better kernels. With a `boldness` above 1 they find more, and imagine more."""
+def kernels(shot: Shot, boldness: float, thrift: float) -> Iterator[np.ndarray]:
+    """Ever better kernels. With a `boldness` above 1 they find more, and imagine more. `thrift`
+    multiplies the price of slopes.
+    """
     sizes = 1 + int(math.log(np.clip(min(shot.grey.shape) / SMALLEST, 1, MOST_SHRINKING), GROWTH))
     kernel = gaussian(0.6)
     for size, price in enumerate(np.geomspace(LAST_PRICE, FIRST_PRICE, sizes)[::-1].tolist()):
         start, small = _grown(kernel) if size else kernel, shot.shrunk(GROWTH ** (sizes - 1 - size))
-        for kernel in rounds(start, small, price, RIDGE, boldness):
+        for kernel in rounds(start, small, thrift * price, boldness):
             yield kernel

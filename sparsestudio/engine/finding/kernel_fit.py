@@ -9,7 +9,7 @@ from ..core.convolution import Convolution, frequency_response
 
 STIFFEST, STIFFENING = 30, 3  # of the weight that ties a sketch to its slopes
 STEPS = 30
-SMOOTHING = 0.15  # of a kernel, against its ridge
+RIDGE, SMOOTHING = 0.15, 0.15  # on a kernel, against the sketch's power; and on its slopes
 FAINTEST, LIGHTEST = 0.02, 0.02
 
 
@@ -55,7 +55,7 @@ def within_sum(values: np.ndarray, most: float) -> np.ndarray:
 
 
 def fitted(
-    psf: np.ndarray, blur: Convolution, x: np.ndarray, y: np.ndarray, ridge: float, most: float
+    psf: np.ndarray, blur: Convolution, x: np.ndarray, y: np.ndarray, most: float
 ) -> np.ndarray:
     """The k ≥ 0 of `psf`'s shape that minimises ‖∇(k ∗ x − y)‖² where `blur` observes y.
 
@@ -72,7 +72,7 @@ def fitted(
     likeness = _around_zero((abs(spectra) ** 2).sum(axis=0), 2 * reaches)
 
     grid = tuple(2 * fft.next_fast_len(side, real=True) for side in psf.shape)
-    prior = ridge * likeness.max() * (1 + SMOOTHING * slope_power(grid))
+    prior = RIDGE * likeness.max() * (1 + SMOOTHING * slope_power(grid))
     curvature = frequency_response(likeness, grid).real + prior
 
     def times(response: np.ndarray, k: np.ndarray) -> np.ndarray:
