@@ -9,6 +9,7 @@ from helpers import doubled
 import sparsestudio as ss
 from sparsestudio.engine.core.acquisition import Acquisition
 
+pytestmark = pytest.mark.usefixtures("folder")
 STACK = np.random.default_rng(0).poisson(3, (4, 2, 16, 20)).astype(np.uint16)
 LENSES = """<Instrument ID="Instrument:0"><Objective ID="Objective:0" LensNA="0.3" Immersion="Air"/>
 <Objective ID="Objective:1" LensNA="1.2" Immersion="Water"/></Instrument>"""
