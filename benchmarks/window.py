@@ -12,6 +12,7 @@ from common import noisy, read, report, run
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, QTimer
 from PySide6.QtTest import QTest
 
+from sparsestudio import write
 from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.core.scratch import in_turn, stack_zeros
 from sparsestudio.files.pictures.picture import Picture
@@ -59,8 +60,23 @@ class Paints(QObject):
 def opened(pixels, axes=None):
     document = Document.of(History(Picture("test.png", [Image(pixels, axes)])))
     until(lambda: not window.statusBar().work)
+    window.session.choices.select("denoise")
     window.session.add([document])
     return document
+
+
+def findings():
+    photo = noisy(read("set5/baby.png"), 8).clip(0, 255).astype(np.uint8)
+    path, times = Path(HOME, "large.jpg"), []
+    write(np.tile(photo, (8, 12, 1))[:4000, :6000], path, quality=80)
+    window.session.choices.select("restore")
+    for _ in range(3):
+        until(lambda: not window.statusBar().work)
+        window.open([path])
+        times.append(until(lambda: window.session.choices.survey)[0])
+        window.session.close(window.session.current)
+        rest(2)
+    report("24 megapixels: open to findings", milliseconds(times), "1500")
 
 
 def previews():
@@ -287,6 +303,6 @@ def start():
 
 
 try:
-    run(start, previews, first_look, large_pictures, stacks, training, exploring, lessons)
+    run(start, findings, previews, first_look, large_pictures, stacks, training, exploring, lessons)
 finally:
     window.close()

@@ -50,6 +50,7 @@ def made_cells(path):
     return path
 
 
+window.session.choices.select("denoise")
 window.open([made_cells(Path(os.environ["SPARSESTUDIO_HOME"], "made-cells.tif"))])
 wait(0.5)
 stage = window.restore.stage

@@ -51,6 +51,7 @@ class MenuBar(QMenuBar):
         for sample in samples.samples():
             _add(included, sample.title, partial(session.open_sample, sample))
         _add(file, "&Export…", self.export_wanted.emit, "Ctrl+S; Ctrl+E")
+        add_for_picture(file, "Export all pic&tures…", output.export_all, "Ctrl+Shift+E")
         add_for_picture(file, "E&xport frames…", output.export_frames)
         file.aboutToShow.connect(partial(self._offer_frames, self.picture_actions[-1]))
         add_for_picture(file, "Save &project…", reuse.save_project, "Ctrl+Shift+S")
@@ -74,6 +75,8 @@ class MenuBar(QMenuBar):
         for number, (name, tab) in enumerate(tabs.buttons.items(), 1):
             _add(view, tab.text(), partial(tabs.choose, name), f"Alt+{number}")
         view.addSeparator()
+        add_for_picture(view, "&Next picture", partial(restore.show_next, 1), "PgDown")
+        add_for_picture(view, "&Previous picture", partial(restore.show_next, -1), "PgUp")
         add_for_picture(view, "Zoom &in", lambda: canvas.zoom_by(2**0.5), "Ctrl++; Ctrl+=")
         add_for_picture(view, "Zoom &out", lambda: canvas.zoom_by(2**-0.5), Keys.ZoomOut)
         add_for_picture(view, "&Fit", canvas.fit, "Ctrl+0")

@@ -92,9 +92,9 @@ class Session(QObject):
         """Calls `write` in the background, and says when the file is saved, with any remarks."""
 
         def saved(_: object) -> None:
+            then()
             self.save_ended.emit(path.name, "")
             self.tell(" ".join([f"Saved {path.name}.", *remarks]))
-            then()
 
         self.in_background("Saving", write, saved, partial(self.fail_to_save, path))
 

@@ -86,6 +86,7 @@ def surveying(image: Image, with_blur: bool = True) -> Run[Survey]:
     yield replace(survey, full=remedies(image) if with_blur else survey.quick)
 
 
-def findings_line(found: Sequence[Remedy]) -> str:
-    """As in "Noise, strong · Shaken, 9 px"."""
-    return " · ".join(dict.fromkeys(each.label for remedy in found for each in remedy.findings))
+def findings_line(found: Sequence[Remedy], space: str = " ") -> str:
+    """As in "Noise, strong · Shaken, 9 px", with that `space` within each finding."""
+    labels = (each.label.replace(" ", space) for remedy in found for each in remedy.findings)
+    return " · ".join(dict.fromkeys(labels))

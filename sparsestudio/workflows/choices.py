@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -49,13 +50,12 @@ class Choices:
         self._tuning: dict[str, Any] = {}
         self._aside: tuple[Any, ...] = ()  # the last task, model and tuning, while a step is opened
         self._gesture: object = None  # changes of a step that are undone together
-        self._drafts: list[Step] = []  # the latest few
         self.surveys: WeakKeyDictionary[Image, Survey] = WeakKeyDictionary()
 
     def open(self, document: Document | None) -> None:
         """Turns to a document, with the task that its sample, mask, guide or steps suggest."""
         self._close_step()
-        self.document, self._drafts, self.is_painting = document, [], False
+        self.document, self.is_painting = document, False
         if not document:
             return
         if sample := document.sample:
@@ -63,7 +63,7 @@ class Choices:
             self._turn_to(sample.task, sample.settings)
         elif not self._resume_painting():
             taker = _taker("guide") if document.guide else self.first_task
-            self._turn_to("" if document.history.applied else taker)
+            self._turn_to("" if document.history.steps else taker)
 
     def _resume_painting(self) -> bool:
         """Turns to a task for which something is painted and not applied, if there is one."""
@@ -76,7 +76,7 @@ class Choices:
     def select(self, task: str, values: Mapping[str, Any] | None = None) -> None:
         """Chooses the task of a new step. Values that name a model also set up the experiment."""
         self._close_step()
-        if task and not (self.document and self.document.history.applied):
+        if task and not (self.document and self.document.history.steps):
             self.first_task = task
         self._turn_to(task, values)
 
@@ -314,13 +314,15 @@ class Choices:
         assert self.document
         if self.is_editing:
             return True
-        drafts = [each for each in self._drafts if each.task.name not in self.off]
+        drafts = [each for each in self.document.drafts if each.task.name not in self.off]
         return step in [*self.document.earlier, *(drafts if self.task else ())][-1:]
 
     def _kept(self, steps: Sequence[Step]) -> Steps:
         """For each step, an earlier draft that is like it; for results are known by their steps."""
-        self._drafts = [next(filter(step.is_like, self._drafts), step) for step in steps]
-        return tuple(self._drafts)
+        document = self.document
+        assert document
+        document.drafts = tuple(next(filter(step.is_like, document.drafts), step) for step in steps)
+        return document.drafts
 
     @property
     def surveyed(self) -> Image | None:
@@ -380,6 +382,18 @@ class Choices:
             return applied
         return (*applied, self._made_step()) if self.is_undecided else (*applied, *self.drafts())
 
+    def chain_of(self, document: Document) -> Steps:
+        """What exporting a document means: for any but this one, its steps, or else Auto's."""
+        if document is self.document:
+            return self.chain()
+        other = copy(self)
+        if self._aside:
+            other.last_task, other.model, other._tuning = self._aside
+        other.document, other._aside, other.first_task = None, (), Auto.name
+        other.is_experiment = other.has_failed = False
+        other.open(document)
+        return other.chain()
+
     def reusable(self) -> Steps:
         """The same for other pictures, on which a chosen Auto decides anew."""
         if self.kind is Auto and self.document and not self.off >= {*Auto.specs()["skip"].choices}:
@@ -398,7 +412,6 @@ class Choices:
         self.document.add(steps, [step for step in steps if step.task.name in self.off])
         self.document.places.pop(self.task, None)
         self.document.values.clear()
-        self._drafts = []
         self._turn_to("")
 
     def adjust(self, task: str) -> None:

@@ -67,6 +67,7 @@ class Document:
     mask: MaskEditor = field(default_factory=MaskEditor)  # of that step, or of the new one
     places: dict[str, Places] = field(default_factory=lambda: defaultdict(Places))  # and by task
     values: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))  # likewise
+    drafts: Steps = ()  # those that were last previewed after its steps
     exported: Steps = ()
     is_switched: bool = False  # its colours are taken as separate channels, or the reverse
     outlook: Outlook = field(default_factory=Outlook)
@@ -286,6 +287,14 @@ class Document:
         return self, self.history.chain, painted, self.guide, self.is_switched, self.exported
 
     @property
+    def status(self) -> str:
+        """A word or two on how far it has got."""
+        if self.exported and not self.is_unsaved:
+            return "saved"
+        count = len(self.history.applied)
+        return f"{count} step{'s' * (count > 1)}" if count else ""
+
+    @property
     def is_unsaved(self) -> bool:
         """Whether it has steps or a painted mask that no file holds."""
         applied = self.history.applied
@@ -337,6 +346,7 @@ class Document:
     def add(self, steps: Sequence[Step], off: Sequence[Step] = ()) -> None:
         """Adds steps to the history. A step that takes the mask uses it up."""
         self.history.add(steps, off)
+        self.drafts = ()
         if any(_takes(step, "mask") for step in steps):
             self.mask = MaskEditor()
 

@@ -196,6 +196,11 @@ def foreseen(picture: Picture, steps: Sequence[Step]) -> Picture:
     return picture
 
 
+def result_of(picture: Picture, known: Known) -> Picture:
+    """What a step makes of a picture of one page, when all of that is known."""
+    return _after(picture, picture.with_axes(known.step.axes), known.step, [known.result])
+
+
 def _after(picture: Picture, given: Picture, step: Step, results: Sequence[Image]) -> Picture:
     """What a step made of a picture. Its axes are named as before, whatever the step was `given`."""
     if given is not picture:

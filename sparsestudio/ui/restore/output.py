@@ -16,9 +16,18 @@ from ...engine.tasks.denoise import is_coarse
 from ...files.pictures.format import Format
 from ...files.pictures.metadata import Metadata
 from ...files.pictures.picture import Picture
-from ...files.pictures.sequences import Frames, frame_losses, frame_names, write_frames
-from ...files.pictures.writing import format_for, losses, writable_name, write_picture
+from ...files.pictures.sequences import frame_losses, frame_names, write_frames
+from ...files.pictures.writing import format_for, losses, write_picture
 from ...workflows.document import Document
+from ...workflows.exporting import (
+    Export,
+    Exported,
+    exporting,
+    has_new_type,
+    is_unheld,
+    plan_exports,
+    suggested_name,
+)
 from ...workflows.history import Steps
 from ...workflows.previewing import Prepared, Request, View, previewing
 from ...workflows.recipes import read_recipe
@@ -28,25 +37,7 @@ from ..session import Session
 from .preview import Preview
 from .quality import QualityDialog
 
-
-def _has_new_type(result: Picture, earlier: Picture) -> bool:
-    types = {page.pixels.dtype for page in earlier.pages}
-    return any(page.pixels.dtype not in types for page in result.pages)
-
-
-def _is_unheld(document: Document, result: Picture, name: str) -> bool:
-    """Whether the steps have made a type which the format of that name cannot hold."""
-    held, dtype = format_for(name).dtypes, result.image.pixels.dtype
-    return bool(
-        held and dtype.name not in held and _has_new_type(result, document.history.original)
-    )
-
-
-def _suggested_name(document: Document, result: Picture) -> str:
-    """In the file's own format, or as TIFF if that cannot hold the result."""
-    name = writable_name(Path(document.name))
-    needs_tiff = result.metadata.block(Frames) or _is_unheld(document, result, name.name)
-    return f"{name.stem}-restored{'.tif' if needs_tiff else name.suffix}"
+MOST_LOSSES = 8
 
 
 @dataclass(frozen=True)
@@ -93,8 +84,56 @@ class Output(QObject):
         """Saves what the preview shows of a sequence or a stack, as a file for each frame."""
         self._export(self._choose_frames)
 
+    def export_all(self) -> None:
+        """Saves every open picture into one folder. Those without steps get Auto's."""
+        if not (folder := dialogs.choose_folder(self.widget, "Export all pictures into")):
+            return
+        try:
+            chains = {each: self.choices.chain_of(each) for each in self.session.documents}
+        except InputError as error:
+            self.session.fail(str(error))
+            return
+
+        def plan() -> tuple[list[Export], list[str]]:
+            exports = plan_exports(chains, folder)
+            return exports, [
+                f"{each.document.name}: {loss}"
+                for each in exports
+                for loss in losses(
+                    each.document.for_export(each.start, each.path.name), each.path.name
+                )
+            ]
+
+        self.session.in_background("Exporting", plan, lambda planned: self._export_each(*planned))
+
+    def _export_each(self, exports: Sequence[Export], lost: list[str]) -> None:
+        if not self._accepts(lost[:MOST_LOSSES] + ["And more."] * bool(lost[MOST_LOSSES:])):
+            return
+        qualities, saved = dict[str, int](), list[Export]()
+        for format in (format_for(each.path.name) for each in exports):
+            if format.lossy and format.name not in qualities:
+                if not (quality := QualityDialog(self.widget, format).ask()):
+                    return
+                qualities[format.name] = quality
+
+        def note(snapshots: list[Exported]) -> None:
+            for snapshot in snapshots:
+                if (export := snapshot.export) and snapshot.failure:
+                    self.session.fail_to_save(export.path, snapshot.failure)
+                elif export:
+                    export.document.mark_exported(export.steps)
+                    self.session.save_ended.emit(export.path.name, "")
+                    saved.append(export)
+
+        def ended() -> None:
+            self.exporting.remove(())
+            self.session.tell(f"Saved {len(saved)} of {len(exports)} pictures.")
+
+        self.exporting.append(())
+        self.session.follow("Exporting", exporting(exports, qualities), ended=ended, watch=note)
+
     def _choose_file(self, document: Document, coming: Picture) -> Destination | None:
-        name = _suggested_name(document, coming)
+        name = suggested_name(document, coming)
         if not (path := dialogs.choose_target(self.widget, "Export", name, dialogs.EXPORTS)):
             return None
         arranged = partial(document.for_export, name=path.name)
@@ -106,7 +145,7 @@ class Output(QObject):
         )
 
     def _choose_frames(self, document: Document, coming: Picture) -> Destination | None:
-        if _is_unheld(document, coming, (names := frame_names(coming))[0]):
+        if is_unheld(document, coming, (names := frame_names(coming))[0]):
             names = frame_names(coming, ".tif")
         if not (folder := dialogs.choose_folder(self.widget, "Export frames into")):
             return None
@@ -134,7 +173,7 @@ class Output(QObject):
             # The result's size may rule the format out. Its values are best guessed from the
             # present ones; but if its type is another, only the result can say what is lost.
             destination.losses(coming)
-            if not (_has_new_type(coming, current) or self._accepts(destination.losses(current))):
+            if not (has_new_type(coming, current) or self._accepts(destination.losses(current))):
                 return
         except InputError as error:
             self.session.fail(str(error))
@@ -146,7 +185,7 @@ class Output(QObject):
         def save(last: Applied, then: Callable[[], object] = lambda: None) -> None:
             picture = last.picture
             assert picture
-            if not _has_new_type(picture, current) or self._accepts(destination.losses(picture)):
+            if not has_new_type(picture, current) or self._accepts(destination.losses(picture)):
                 write = partial(destination.write, picture, quality)
                 self.session.save(destination.path, write, then, [*dict.fromkeys(last.remarks)])
 

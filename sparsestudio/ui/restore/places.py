@@ -3,6 +3,7 @@
 from PySide6.QtCore import QPointF, Signal
 
 from ...engine.core.settings import Spec
+from ...workflows.auto import Auto
 from ...workflows.choices import Choices
 from ...workflows.local import Places
 from ..widgets.basics import Fold, Segments, expanding, row, tool
@@ -37,7 +38,8 @@ class PlacesFold(Fold):
     def show_choices(self) -> None:
         """It is hidden for a step that cannot be painted."""
         choices = self.choices
-        self.setVisible(choices.places is not None)
+        is_idle = choices.kind is Auto and not choices.remedies()
+        self.setVisible(choices.places is not None and not is_idle)
         self.set_open(choices.is_painting)
         if choices.document:
             self.brush_size.set_fallback(

@@ -70,17 +70,28 @@ class Sidebar(QFrame):
         self.images.currentRowChanged.connect(lambda index: session.show(session.documents[index]))
         session.documents_changed.connect(self._list_images)
         session.current_changed.connect(self._mark_current)
+        session.save_ended.connect(self._name_images)
+        self.wants_display = False  # besides for a composite, which opens it
+        self.display.toggled.connect(lambda is_open: setattr(self, "wants_display", is_open))
 
     def _list_images(self) -> None:
         documents, scrolled = self.session.documents, self.images.verticalScrollBar().value()
         with QSignalBlocker(self.images):
             self.images.clear()
-            for document, title in zip(documents, titles(documents), strict=True):
-                self.images.addItem(item := QListWidgetItem(self._thumbnail(document), title))
+            for document in documents:
+                self.images.addItem(item := QListWidgetItem(self._thumbnail(document), ""))
                 item.setToolTip(f"<p>{escape(str(document.path or document.name))}</p>")
+        self._name_images()
         self.images.doItemsLayout()
         self.images.verticalScrollBar().setValue(scrolled)
         self._mark_current()
+
+    def _name_images(self) -> None:
+        documents = self.session.documents
+        for index, (document, title) in enumerate(zip(documents, titles(documents), strict=True)):
+            name, *notes = filter(None, [*title.split("\n"), document.status])
+            if item := self.images.item(index):
+                item.setText("\n".join([name, " · ".join(notes)]).strip())
 
     def _mark_current(self) -> None:
         """The list itself must stay as it is, since a click on it may still be under way."""
@@ -101,7 +112,7 @@ class Sidebar(QFrame):
         is_composite = len(document.channels) > 1
         self.channels.setVisible(is_composite or document.is_apart is not None)
         self.channels.set_open(is_composite or document.is_switched)
-        self.display.set_open(self.display.is_open or is_composite)
+        self.display.set_open(self.wants_display or is_composite)
         self.meaning.setVisible(document.is_apart is not None)
         self.meaning.setCurrentIndex(
             self.meaning.findData("apart" if document.is_apart else "colours")
@@ -110,5 +121,6 @@ class Sidebar(QFrame):
     def show_steps(self, document: Document, editor: MaskEditor | None) -> None:
         """Lists a document's steps. Undo and Redo also count the strokes of `editor`."""
         self.steps.show_document(document)
+        self._name_images()
         self.undo.setEnabled(bool(document.history.done or (editor and editor.done)))
         self.redo.setEnabled(bool(document.history.undone or (editor and editor.undone)))

@@ -10,6 +10,7 @@ from ...workflows.document import Document
 from ..theme import colours
 
 EMPTY = "Apply adds a step here."
+MOST_ROWS = 8.5  # the rest of the room is for the pictures
 TIP = "Click to change it, untick to switch it off, or drag it to another place."
 
 
@@ -50,6 +51,8 @@ class StepList(QListWidget):
                 self.clearSelection()
             elif document.opened != self._chosen():
                 self.setCurrentRow(document.opened)
+        row = self.sizeHintForRow(0) if self.count() else 1.5 * self.fontMetrics().height()
+        self.setMaximumHeight(int(row * min(max(self.count(), 3) + 0.5, MOST_ROWS)))
 
     def _tick_at(self, event: QMouseEvent) -> int | None:
         """The row whose tick is under the pointer."""

@@ -17,6 +17,7 @@ from ...workflows.auto import Auto
 from ...workflows.document import Document
 from ...workflows.mask import MaskEditor
 from ...workflows.previewing import Area, Prepared, Request, View, mean_curves
+from ...workflows.steps import result_of
 from ...workflows.viewing import Viewer, Wanted
 from .. import dialogs, jobs
 from ..model_dialogs import keep_in_library
@@ -55,6 +56,7 @@ class RestoreWorkspace(Workspace):
         session.remember("restore/panes", self.bench)
         self._subject: tuple[object, ...] = (None,)
         self._request: Request | None = None
+        self._previewed: Document | None = None  # whose request that is
         self.tallier = Tallier(self, session)
         self._steering = QTimer(self, singleShot=True, interval=STEERING_MILLISECONDS)
         self.stage.planes.may_go_on = self._is_frame_finished
@@ -199,6 +201,7 @@ class RestoreWorkspace(Workspace):
             self._show_axes()
 
     def _show_document(self) -> None:
+        self._keep_preview()
         self._request = None
         self.follower.keep_to(None)
         self.panel.rest()
@@ -214,6 +217,23 @@ class RestoreWorkspace(Workspace):
         if document:
             self.sidebar.show_channels(document)
             self.refresh()
+
+    def _keep_preview(self) -> None:
+        """A finished preview is there at once when its picture is shown again."""
+        document, request, known = self._previewed, self._request, self.preview.hand_over()
+        self._previewed = self.session.current
+        if document and request and known and known.tiles is None and known.step is request.step:
+            picture, left = document.history.reached(request.steps)
+            if len(left) == len(picture.pages) == 1:
+                document.history.learn(request.steps, [result_of(picture, known)])
+
+    def show_next(self, places: int) -> None:
+        """Shows the picture that lies so many places further in the list."""
+        if self.session.current:
+            documents = self.session.documents
+            self.session.show(
+                documents[(documents.index(self.session.current) + places) % len(documents)]
+            )
 
     def _take_apart(self, is_apart: bool) -> None:
         if document := self.session.current:

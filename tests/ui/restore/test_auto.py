@@ -49,7 +49,7 @@ def test_window_command_and_python_agree_and_a_batch_decides_for_each_picture(st
     Path("in").mkdir()
     studio.drop(save(SHOT, "in/a.png"), save(RAMP, "in/b.png"))
     expected = ss.restore(SHOT, "tv")
-    assert studio.panel.tools.found.text().startswith("Noise, ") and psnr(CLEAN, expected) > 26
+    assert studio.panel.tools.found.text().startswith("Noise,") and psnr(CLEAN, expected) > 26
     assert not studio.panel.findChild(QScrollArea).verticalScrollBar().maximum()
     assert np.array_equal(load(studio.export("out.png")), expected)
     studio.restore.reuse.copy_command()
@@ -78,7 +78,7 @@ def test_the_blur_follows_and_each_step_can_be_switched_off_or_adjusted(studio, 
     assert [*tools.ticks] == ["denoise"] and tools.looking.isVisible()
     blur_is_found.set()
     studio.settle()
-    assert tools.found.text().endswith(" · Soft, 1 px")
+    assert tools.found.text().split()[-4:] == ["·", "Soft,", "1", "px"]
     assert np.array_equal(studio.on_screen(40, 30), both(SHOT)[30, 40])
     tools.ticks["deblur"].click()
     assert np.array_equal(load(studio.export("out.png")), ss.denoise(SHOT, model="tv"))
@@ -105,3 +105,22 @@ def test_export_and_apply_need_not_wait_for_the_blur_and_still_include_it(studio
     )
     studio.press("Ctrl+Z")
     assert not history.steps
+
+
+def test_export_all_gives_each_picture_its_own_steps_or_else_autos_and_replaces_nothing(studio):
+    studio.drop(*(save(SHOT, f"{name}.png") for name in "abc"))
+    studio.press("PgDown")
+    studio.click("Upscale"), studio.click("Apply")
+    studio.press("PgUp")
+    studio.click("Auto")
+    studio.settle()
+    studio.press("PgUp"), studio.press("PgDown")
+    assert studio.choices.request().known
+    earlier = save(RAMP, "c-restored.png")
+    studio.press("Ctrl+Shift+E", ".")
+    studio.until(lambda: "Saved 3 of 3" in studio.window.statusBar().notice.text())
+    assert np.array_equal(load("b-restored.png"), ss.upscale(SHOT, 2, "tv"))
+    for name in ("a-restored.png", "c-restored (2).png"):
+        assert np.array_equal(load(name), ss.restore(SHOT, "tv"))
+    assert np.array_equal(load(earlier), RAMP)
+    assert studio.restore.sidebar.images.item(1).text() == "b.png\nsaved"
