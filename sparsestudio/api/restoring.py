@@ -144,13 +144,17 @@ def deblur[Pixels: (np.ndarray, Picture)](
     gaussian: float | None = None, disc: float | None = None, motion: float | None = None,
     angle: float = 0.0, amount: float | None = None,
     subject_x: float | None = None, subject_y: float | None = None,
+    microscope: str | None = None, na: float | None = None, wavelength: float | None = None,
+    immersion: str | None = None, pinhole: float = 1.0,
+    pixel_size: float | None = None, z_step: float | None = None,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
     where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Undoes camera shake or soft focus, which is found unless `psf` or a shape describes it.
 
-    A picture in which no blur is found comes back unchanged, with a warning.
+    A picture in which no blur is found comes back unchanged, with a warning. A Z stack is
+    deconvolved in three dimensions if `psf` has three, or if its optics are given or in its file.
 
     Parameters
     ----------
@@ -161,7 +165,7 @@ def deblur[Pixels: (np.ndarray, Picture)](
     Returns
     -------
     array or Picture
-        In the input's type and units.
+        In the input's type and units; but a deconvolved stack of integers becomes float32.
 
     Examples
     --------

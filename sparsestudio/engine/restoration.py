@@ -62,9 +62,20 @@ class Restoration:
             side = max(side, 5 * margin)
         is_worth_two_cores = len(image.planes) == 1 and self.shape[0] >= max(160, 5 * margin)
         self.tiles = grid(self.shape, len(image.planes), side, 1 + is_worth_two_cores)
+        self.solver = task.solver(image)
+        if self.solver:
+            self.tiles = self.solver.tiles
+
+    @property
+    def order(self) -> list[Tile]:
+        """All tiles, in the order that keeps the cores busy."""
+        return self.solver.order if self.solver else staggered(self.tiles)
 
     def pieces(self, tile: Tile, drafts: bool = False) -> Iterator[Piece | None]:
         """Solves a tile, yielding after every iteration: None or a draft, and last the result."""
+        if self.solver:
+            yield from self.solver.pieces(tile, drafts)
+            return
         for _ in self.task.searching(self.image.planes[tile.plane]):
             yield None
         observation = self.observation(tile.plane)
@@ -96,7 +107,7 @@ class Restoration:
     def run(self, wanted: Sequence[Tile] | None = None, drafts: bool = False) -> Run[Restored]:
         """Solves the `wanted` tiles in their order, on all cores; send another list to steer."""
         return solve_tiles(
-            partial(self.pieces, drafts=drafts), staggered(self.tiles) if wanted is None else wanted
+            partial(self.pieces, drafts=drafts), self.order if wanted is None else wanted
         )
 
     def result(self, here: bool = False) -> Image:

@@ -21,9 +21,13 @@ def _mask(plane: Plane, name: str) -> np.ndarray:
 
 def attached(role: str, picture: Picture) -> np.ndarray:
     """Turns a picture into the array that a task takes as its mask, psf or guide (the `role`)."""
-    planes = picture.image.planes
+    planes, axes = picture.image.planes, picture.image.axes
+    # A narrow volume in NPY, which names no axes, is read as YXC.
+    if role == "psf" and len(planes) > 1 and axes in ("ZYX", "QYX", "IYX", "YXC"):
+        return np.array(picture.image.pixels, float)
     if len(planes) > 1:
-        raise InputError(f"{picture.name} has {len(planes)} planes, but a {role} has one.")
+        usual = "is one picture or one Z stack" if role == "psf" else "has one"
+        raise InputError(f"{picture.name} has {len(planes)} planes, but a {role} {usual}.")
     if role == "mask":
         return _mask(planes[0], picture.name)
     return planes[0].colours.mean(axis=2, dtype=float) if role == "psf" else planes[0].samples

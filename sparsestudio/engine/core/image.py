@@ -314,10 +314,15 @@ class Image:
         place[list(self.stack_axes).index(axis)] = slice(None)
         return np.arange(len(self.planes)).reshape(sizes)[tuple(place)].tolist()
 
+    def channel_planes(self) -> list[int]:
+        """The first plane of each channel."""
+        indices = np.arange(len(self.planes)).reshape(tuple(self.stack_axes.values()))
+        return indices[*(slice(None if a == "C" else 1) for a in self.stack_axes)].ravel().tolist()
+
     def acquisition(self, index: int) -> Acquisition:
         """What the file says about the microscope that took a plane."""
         places = np.unravel_index(index, tuple(self.stack_axes.values()))
-        channel = dict(zip(self.stack_axes, places, strict=True)).get("C", 0)
+        channel = int(dict(zip(self.stack_axes, places, strict=True)).get("C", 0))
         return self.acquisitions[channel] if channel < len(self.acquisitions) else Acquisition()
 
     def measure_levels(self) -> None:

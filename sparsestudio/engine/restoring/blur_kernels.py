@@ -112,7 +112,7 @@ def checked(psf: Any, dimensions: tuple[int, ...] = (2,)) -> np.ndarray:
     """
     psf = np.asarray(psf)
     if psf.ndim not in dimensions or psf.dtype.kind not in "buif" or not np.isfinite(psf).all():
-        raise InputError("A blur kernel is a two-dimensional array of finite numbers.")
+        raise InputError("A blur kernel is a picture or a Z stack of finite numbers.")
     psf = psf.astype(float)
     if not psf.sum() > 1e-3 * np.abs(psf).sum():
         raise InputError("A blur kernel's values must add up to more than zero.")

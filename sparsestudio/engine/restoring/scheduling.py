@@ -6,6 +6,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from threading import Event
+from typing import Protocol
 
 import numpy as np
 
@@ -35,6 +36,16 @@ class Restored:
 
     pieces: Sequence[Piece]
     progress: float
+
+
+class Solver(Protocol):
+    """Restores an image on a grid of its own, without a model."""
+
+    tiles: list[Tile]
+    order: list[Tile]  # the same, as they are best worked through
+
+    def pieces(self, tile: Tile, drafts: bool) -> Iterator[Piece | None]:
+        """Solves a tile, yielding after every iteration: None or a draft, and last the result."""
 
 
 def staggered(tiles: Sequence[Tile]) -> list[Tile]:

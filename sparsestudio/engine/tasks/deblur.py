@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,6 +20,9 @@ from ..restoring import blur_kernels
 from ..restoring.degradations import KERNEL_NOISE, Blur, Degradation
 from ..restoring.highlights import gathered, highlights
 from ..restoring.problem import Problem
+from ..restoring.volumes.blocks import Deconvolution, exposures_in
+from ..restoring.volumes.optics import without_tails
+from .microscopy import FEWEST_SLICES, OpticsSettings, exposure_finding, is_z_stack
 from .observation import Observation
 from .task import Attachment, Damage, Task
 
@@ -97,20 +100,24 @@ class BlurDamage(Damage):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Deblur(Task):
-    """Undoes convolution with a kernel that is found, or given by its shape or as an array."""
+class Deblur(Task, OpticsSettings):
+    """Undoes convolution with a kernel that is found, or given by its shape or as an array.
+
+    With a kernel of three dimensions, or a microscope's optics, it deconvolves whole volumes.
+    """
 
     name = function = "deblur"
     summary, icon, kind = "Undo camera shake and soft focus", "aperture", Blur.kind
     attachment = Attachment(
-        "psf", "a picture or .npy of the blur kernel, centred at shape // 2",
+        "psf", "a picture, Z stack or .npy of the blur kernel or of a bead",
         is_required=False, suits_other_images=True,
-        prompt="Load a picture or .npy of the blur kernel.",
+        prompt="Load a picture, Z stack or .npy of the blur kernel.",
     )  # fmt: skip
     damage, observation = BlurDamage, DeblurObservation
     # The first stands for finding the blur, which needs no value.
     alternatives: ClassVar = {
-        "subject_x": None, "gaussian": 1.5, "disc": 3.0, "motion": 12.0, "psf": None
+        "subject_x": None, "gaussian": 1.5, "disc": 3.0, "motion": 12.0, "psf": None,
+        "microscope": None,
     }  # fmt: skip
 
     amount: float | None = setting(
@@ -141,10 +148,13 @@ class Deblur(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if sum(each is not None for each in (self.gaussian, self.disc, self.motion, self.psf)) > 1:
-            raise InputError("Deblurring takes only one of gaussian, disc, motion and psf.")
+        given = self.gaussian, self.disc, self.motion, self.psf, self.microscope
+        if sum(each is not None for each in given) > 1:
+            raise InputError(
+                "Deblurring takes only one of gaussian, disc, motion, psf and microscope."
+            )
         if self.psf is not None:
-            object.__setattr__(self, "psf", blur_kernels.checked(self.psf))
+            object.__setattr__(self, "psf", blur_kernels.checked(self.psf, (2, 3)))
 
     @cached_property
     def kernel(self) -> np.ndarray:
@@ -155,12 +165,48 @@ class Deblur(Task):
             return blur_kernels.disc(self.disc)
         if self.motion:
             return blur_kernels.motion(self.motion, self.angle)
-        return NO_BLUR if self.psf is None else blur_kernels.trimmed(self.psf / self.psf.sum())
+        if self.psf is None:
+            return NO_BLUR
+        trimmed = blur_kernels.trimmed if self.psf.ndim == 2 else without_tails
+        return trimmed(self.psf / self.psf.sum())
 
     @property
     def is_blind(self) -> bool:
-        """Whether the blur is yet to be found."""
+        """Whether the blur is yet to be found, or to be told by the optics."""
         return self.kernel is NO_BLUR
+
+    def takes_volumes(self, image: Image) -> bool:
+        """Whether it deconvolves the image in three dimensions."""
+        if not is_z_stack(image):
+            return False
+        if self.is_blind:
+            return self.has_optics or not self.unknown_optics(image)
+        return self.kernel.ndim == 3
+
+    def volume_psf(self, image: Image, index: int) -> np.ndarray:
+        """The point-spread function of the volume through a plane."""
+        return self.modelled_psf(image, index) if self.is_blind else self.kernel
+
+    def uses_model(self, image: Image) -> bool:
+        return not self.takes_volumes(image)
+
+    def solver(self, image: Image) -> Deconvolution | None:
+        if self.takes_volumes(image):
+            psf_of = partial(self.volume_psf, image)
+            for index in image.channel_planes():
+                psf_of(index)  # refuses impossible optics before any work
+            return Deconvolution(image, psf_of, self.strength, self.blank(image))
+        if self.kernel.ndim == 3 or (self.is_blind and self.has_optics):
+            raise InputError(
+                f"A microscope's optics or a 3-D kernel need a stack of {FEWEST_SLICES} or more "
+                f'slices along Z, but the axes are {image.axes}. Name them, as in axes="ZYX".'
+            )
+        return None
+
+    def blank(self, image: Image) -> Image:
+        # Gathered light can overflow any integer, and rounding would take the faintest.
+        is_integer = self.takes_volumes(image) and image.pixels.dtype.kind != "f"
+        return image.blank(image.shape, np.float32 if is_integer else None)
 
     def search(self, plane: Plane) -> BlurSearch:
         """The search for a plane's blur."""
@@ -175,7 +221,12 @@ class Deblur(Task):
             yield guess
 
     def degradation(self, shape: tuple[int, int]) -> Degradation:
-        return Blur(self.kernel, shape)
+        return Blur(self.kernel.sum(axis=0) if self.kernel.ndim == 3 else self.kernel, shape)
+
+    def observe_in(self, image: Image, index: int) -> Observation:
+        if self.takes_volumes(image):
+            return Observation(image.planes[index], self.degradation(image.shape), self)
+        return super().observe_in(image, index)
 
     def observe(self, plane: Plane) -> Observation:
         kernel = self.search(plane).result()[0] if self.is_blind else self.kernel
@@ -184,16 +235,29 @@ class Deblur(Task):
         return DeblurObservation(plane, Blur(kernel, plane.shape), self)
 
     def findings(self, image: Image, index: int) -> list[Finding]:
+        if self.takes_volumes(image):
+            return [exposure_finding(exposures_in(image, index, self.volume_psf(image, index))[0])]
         return [self.search(image.planes[index]).result()[1]] if self.is_blind else []
 
     def remarks(self, image: Image) -> list[str]:
+        if self.takes_volumes(image):
+            return []
         found = [each for k in range(len(image.planes)) for each in self.findings(image, k)]
         is_unchanged = found and not any(each.amount for each in found)
         return [f"{found[0].sentence} The picture is unchanged."] if is_unchanged else []
 
     def idle(self, image: Image | None = None) -> set[str]:
         idle = super().idle(image) | (set() if self.motion else {"angle"})
-        return idle if self.is_blind else idle | {"subject_x", "subject_y"}
+        subject, optics = {"subject_x", "subject_y"}, set(OpticsSettings.specs())
+        if not self.is_blind:
+            idle |= subject | optics
+        if image is None:
+            return idle
+        if not self.takes_volumes(image):
+            return idle | optics
+        kinds = {self.optics(image, index)["microscope"] for index in image.channel_planes()}
+        idle |= subject | {"amount", "sigma", "colour_strength"}
+        return idle if "confocal" in kinds else idle | {"pinhole"}
 
     @classmethod
     def example(cls, group: Sequence[Image], span: float) -> Self:
@@ -202,5 +266,7 @@ class Deblur(Task):
     def degraded(
         self, clean: np.ndarray, damage: Damage, rng: np.random.Generator
     ) -> tuple[Task, np.ndarray]:
+        if self.kernel.ndim == 3:
+            raise InputError("An experiment takes one plane, and so cannot try a 3-D kernel.")
         kernel = blur_kernels.shake(rng, TRIAL_SHAKE) if self.is_blind else self.kernel
         return self, Task.degraded(Deblur(psf=kernel), clean, damage, rng)[1]

@@ -11,6 +11,7 @@ from ..core.image import Image, Plane, Window
 from ..core.settings import Settings, setting
 from ..measuring.findings import Finding
 from ..restoring.degradations import Degradation
+from ..restoring.scheduling import Solver
 from .observation import NoiseSettings, Observation
 
 
@@ -66,6 +67,14 @@ class Task(NoiseSettings):
     def degradation(self, shape: tuple[int, int]) -> Degradation:
         """The map that led to an observation of this shape."""
         raise NotImplementedError
+
+    def uses_model(self, image: Image) -> bool:
+        """False where the task has a `solver` of its own."""
+        return True
+
+    def solver(self, image: Image) -> Solver | None:
+        """What restores an image in place of a model, if the task does that itself."""
+        return None
 
     def searching(self, plane: Plane) -> Iterator[object]:
         """The steps of any long search that `observe` waits for, between which a run can stop."""

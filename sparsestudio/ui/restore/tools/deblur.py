@@ -8,30 +8,33 @@ from PySide6.QtWidgets import QWidget
 
 from ....engine.finding.blur import BlurSearch, Guess
 from ....engine.tasks.deblur import Deblur, DeblurObservation
+from ....engine.tasks.microscopy import OpticsSettings, is_z_stack
 from ....workflows.previewing import Prepared
 from ... import jobs
 from ...widgets.basics import Segments, button, column, row
 from ...widgets.mosaics import AtomGrid
 from ...widgets.viewport import Scene
 from .base import Tools
+from .optics import USUAL_OPTICS, OpticsControls
 
-FIND = "subject_x"
+FIND, LENS = "subject_x", "microscope"
 SHAPES = {
     FIND: ("Find", "", "Find the blur in the picture"),
+    LENS: ("Optics", "", "Deconvolve a microscope's Z stack, given its lens and light"),
     "gaussian": ("Soft", "", "A Gaussian blur"),
     "disc": ("Focus", "", "The disc of a lens that is out of focus"),
     "motion": ("Motion", "", "A straight shake or movement"),
-    "psf": ("File", "", "A kernel that you measured"),
+    "psf": ("File", "", "A kernel or a bead that you measured"),
 }
 POINT, ANYWHERE = "Point at the subject", "Look anywhere"
 
 
 class DeblurTools(Tools):
-    """The blur as it is found; or one of the shapes with its size, or a kernel from a file."""
+    """The blur as it is found; or one of the shapes with its size, a file, or a microscope."""
 
     def own_controls(self) -> list[QWidget]:
         self.shape, self.kernel = Segments(SHAPES), AtomGrid()
-        self.shape.chosen.connect(lambda name: self.set(name, self.choices.values[name]))
+        self.shape.chosen.connect(self._choose_shape)
         self.loader = button("Load a kernel…", self.load, "folder-open")
         self.pointer = button(POINT, self._point, "crosshair")
         self.pointer.setCheckable(True)
@@ -42,31 +45,52 @@ class DeblurTools(Tools):
         self._watching: jobs.Job[Guess] | None = None
         sizes = [self.form.controls[name] for name in ("gaussian", "disc", "motion", "angle")]
         choice = column(*sizes, self.loader, self.pointer)
-        return [column(self.shape, row(choice, self.kernel, gap=10), self.form.controls["amount"])]
+        self.optics = OpticsControls(self.form.controls)
+        described = row(column(choice, self.optics.kinds, gap=0), self.kernel, gap=10)
+        return [column(self.shape, described, self.optics, self.form.controls["amount"])]
 
     def show_choices(self) -> None:
         super().show_choices()
         choices, document = self.choices, self.choices.document
-        self.shape.set_current(choices.alternative)
-        self.loader.setVisible(choices.alternative == "psf")
-        self.pointer.setVisible(choices.alternative == FIND)
+        assert document
+        task = cast(Deblur, choices.stand_in())
+        image = document.plane_image if choices.is_experiment else document.image
+        is_volume = task.takes_volumes(image)
+        shape = FIND if choices.alternative == LENS else choices.alternative
+        shape = LENS if is_volume and shape == FIND else shape
+        self.shape.buttons[LENS].setVisible(is_z_stack(image))
+        self.shape.buttons[FIND].setVisible(not Deblur().takes_volumes(image))
+        self.shape.set_current(shape)
+        self.loader.setVisible(shape == "psf")
+        self.pointer.setVisible(shape == FIND)
         self.pointer.setText(POINT if choices.values[FIND] is None else ANYWHERE)
+        self.optics.show_optics(task.optics(image, document.plane) if shape == LENS else None)
         for name in ("subject_x", "subject_y"):  # the pointer sets them
             self.form.controls[name].hide()
-        task = cast(Deblur, choices.stand_in())
-        if choices.missing or not document:
-            self._watch(None)
-            self._show_kernel(np.zeros((1, 1)))
-        elif task.is_blind and not choices.is_experiment:
-            self._watch(task.search(document.image.planes[document.plane]))
-        else:
-            self._watch(None)
-            self._show_kernel(task.kernel)
+        is_searching = task.is_blind and not (is_volume or choices.missing or choices.is_experiment)
+        self._watch(task.search(image.planes[document.plane]) if is_searching else None)
+        if not (is_searching or shape == LENS):
+            self._show_kernel(np.zeros((1, 1)) if choices.missing else task.kernel)
 
     def show_prepared(self, prepared: Prepared) -> None:
         super().show_prepared(prepared)
-        observation = prepared.restoration.observation(prepared.plane)
-        self._show_kernel(cast(DeblurObservation, observation).degradation.psf)
+        task, image = cast(Deblur, prepared.restoration.task), prepared.restoration.image
+        if task.takes_volumes(image):
+            self._show_kernel(task.volume_psf(image, prepared.plane))
+        else:
+            observation = prepared.restoration.observation(prepared.plane)
+            self._show_kernel(cast(DeblurObservation, observation).degradation.psf)
+
+    def _choose_shape(self, name: str) -> None:
+        choices, document = self.choices, self.choices.document
+        assert document
+        if name == FIND:  # or else the optics would tell the blur
+            for each in OpticsSettings.specs():
+                choices.set(each, Deblur.default(each))
+        elif name == LENS:
+            for each in cast(Deblur, choices.stand_in()).unknown_optics(document.image):
+                choices.set(each, USUAL_OPTICS[each])
+        self.set(name, choices.values[name])
 
     def brush(self) -> float:
         return 0.01 * self.pointer.isChecked()
@@ -100,5 +124,7 @@ class DeblurTools(Tools):
             )
 
     def _show_kernel(self, kernel: np.ndarray) -> None:
+        if kernel.ndim == 3:  # from the side, with its faint cones raised
+            kernel = np.sqrt(kernel[:, kernel.shape[1] // 2].clip(0))
         to_square = [((max(*kernel.shape, 5) - side) // 2 + 1,) * 2 for side in kernel.shape]
         self.kernel.show_atoms(2 * np.pad(kernel / (kernel.max() or 1), to_square)[None] - 1)

@@ -1,0 +1,1 @@
+"""Deconvolving the Z stacks of a fluorescence microscope."""
