@@ -67,16 +67,19 @@ def opened(pixels, axes=None):
 
 def findings():
     photo = noisy(read("set5/baby.png"), 8).clip(0, 255).astype(np.uint8)
-    path, times = Path(HOME, "large.jpg"), []
+    path, times, spent = Path(HOME, "large.jpg"), [], []
     write(np.tile(photo, (8, 12, 1))[:4000, :6000], path, quality=80)
     window.session.choices.select("restore")
     for _ in range(3):
         until(lambda: not window.statusBar().work)
+        started = time.process_time()
         window.open([path])
         times.append(until(lambda: window.session.choices.survey)[0])
+        spent.append(time.process_time() - started)
         window.session.close(window.session.current)
         rest(2)
     report("24 megapixels: open to findings", milliseconds(times), "1500")
+    report("  in processor time", milliseconds(spent))
 
 
 def previews():

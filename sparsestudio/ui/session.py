@@ -14,7 +14,7 @@ from ..files.pictures.picture import Picture
 from ..workflows import projects
 from ..workflows.choices import Choices
 from ..workflows.document import Document
-from ..workflows.opening import read_documents, read_sequence, twin_of
+from ..workflows.opening import read_documents, read_sequence, twins_of
 from ..workflows.steps import apply_all
 from . import dialogs, jobs
 
@@ -223,7 +223,7 @@ class Session(QObject):
         shown = shown or documents[0]
         shown = listed.get(shown, shown)
         self.documents_changed.emit()
-        self.show(shown if shown in self.documents else twin_of(shown, self.documents))
+        self.show(shown if shown in self.documents else twins_of(shown, self.documents)[0])
         self.workspace_wanted.emit("restore")
 
     def _listed(self, document: Document) -> Document:
@@ -231,11 +231,14 @@ class Session(QObject):
 
         A file is there twice only if it has two different pieces of work.
         """
-        twin = twin_of(document, self.documents)
-        if twin and not twin.has_work and (document.has_work or document.sample or document.guide):
-            self.documents[self.documents.index(twin)] = document
-        elif twin and twin.holds(document):
-            return twin
+        twins = twins_of(document, self.documents)
+        is_plain = not (document.has_work or document.sample or document.guide)
+        spare = [each for each in twins if not (each.history.steps or each.is_unsaved or is_plain)]
+        holders = [each for each in twins if each.holds(document) and not document.sample]
+        if spare:
+            self.documents[self.documents.index(spare[0])] = document
+        elif holders:
+            return holders[0]
         else:
             self.documents.append(document)
         return document

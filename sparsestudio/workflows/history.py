@@ -182,10 +182,10 @@ class History:
             if age >= SPARE_RESULTS or used > self.budget:
                 del self._results[key]
 
-    def spill(self, shown: Picture) -> None:
-        """Moves the oldest results to disk, until those besides the one shown fit the budget."""
+    def spill(self, shown: Picture, share: float = 1.0) -> None:
+        """Moves the oldest results to disk, until all but one fit that share of the budget."""
         used = 0
         for key, picture in reversed([*self._results.items()]):
             used += (size := 0 if picture is shown else _in_memory(picture))
-            if size and used > self.budget:
+            if size and used > share * self.budget:
                 self._results[key] = replace(picture, pages=[*map(_on_disk, picture.pages)])

@@ -57,10 +57,9 @@ def read_documents(
     return documents, failures
 
 
-def twin_of(document: Document, others: Sequence[Document]) -> Document | None:
-    """The one among the others that was read from the same file, when that held the same."""
-    origin = document.origin
-    return next((each for each in others if origin and origin.is_same(each.origin)), None)
+def twins_of(document: Document, others: Sequence[Document]) -> list[Document]:
+    """Those among the others that were read from the same file, when that held the same."""
+    return [each for each in others if document.origin and document.origin.is_same(each.origin)]
 
 
 def titles(documents: Sequence[Document]) -> list[str]:

@@ -66,7 +66,7 @@ class TaskPanel(QFrame):
         folds = column(self.places, self.advanced, self.experiment, gap=2)
         self.settings = column(self.picker, self.own, self.keep, folds, gap=12)
         page = basics.scrolling(
-            column(self.heading, self.settings, self.hint, STRETCH, margin=(14, 0), gap=10)
+            column(self.heading, self.settings, self.hint, STRETCH, margin=(14, 0), gap=6)
         )
         page.setMinimumWidth(330)
         fill(
@@ -138,6 +138,7 @@ class TaskPanel(QFrame):
         self.experiment.set_open(choices.is_experiment)
         is_plain = choices.kind is Auto or self.places.editor()  # a brush takes these folds' room
         self.advanced.setVisible(not is_plain)
+        self.picker.setVisible(not self.places.editor())
         self.experiment.setVisible(not (is_plain or choices.is_editing))
         if choices.kind is Auto:
             self.keep.hide()
@@ -172,6 +173,8 @@ class TaskPanel(QFrame):
         self.tools.show_prepared(prepared)
         self.tuning.show_only(usual.keys() - step.idle(prepared.restoration.image))
         self.untuned.setVisible(not usual)
+        if self.places.editor() or (usual and self.choices.with_cost):  # to make room
+            self.tools.findings.hide()
         self.keep.setVisible(bool(step.model.record.get("adapts")))
         for name, value in usual.items():
             self.tuning.controls[name].set_fallback(value)

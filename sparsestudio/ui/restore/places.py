@@ -36,10 +36,11 @@ class PlacesFold(Fold):
         size.changed.connect(self.look_changed)
 
     def show_choices(self) -> None:
-        """It is hidden for a step that cannot be painted."""
+        """It is hidden for a step that cannot be painted, and while Advanced needs its room."""
         choices = self.choices
         is_idle = choices.kind is Auto and not choices.remedies()
-        self.setVisible(choices.places is not None and not is_idle)
+        is_crowded = choices.with_cost and choices.kind is not Auto and not choices.is_painting
+        self.setVisible(choices.places is not None and not (is_idle or is_crowded))
         self.set_open(choices.is_painting)
         if choices.document:
             self.brush_size.set_fallback(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, QTimer
@@ -219,13 +220,18 @@ class RestoreWorkspace(Workspace):
             self.refresh()
 
     def _keep_preview(self) -> None:
-        """A finished preview is there at once when its picture is shown again."""
+        """Keeps the finished preview of the picture that is left; in a large album, on disk."""
         document, request, known = self._previewed, self._request, self.preview.hand_over()
-        self._previewed = self.session.current
-        if document and request and known and known.tiles is None and known.step is request.step:
-            picture, left = document.history.reached(request.steps)
+        self._previewed, documents = self.session.current, self.session.documents
+        if not document or document not in documents:
+            return
+        history = document.history
+        if request and known and known.tiles is None and known.step is request.step:
+            picture, left = history.reached(request.steps)
             if len(left) == len(picture.pages) == 1:
-                document.history.learn(request.steps, [result_of(picture, known)])
+                history.learn(request.steps, [result_of(picture, known)])
+        spill = partial(history.spill, history.original, 1 / len(documents))
+        jobs.call(spill, lambda _: None, self.session.fail)
 
     def show_next(self, places: int) -> None:
         """Shows the picture that lies so many places further in the list."""
