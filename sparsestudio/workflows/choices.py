@@ -13,6 +13,7 @@ from ..engine.core.image import Image
 from ..engine.models.methods import Tuning
 from ..engine.models.model import SparseModel
 from ..engine.tasks.automatic import Remedy
+from ..engine.tasks.microscopy import OpticsSettings
 from ..engine.tasks.task import Task
 from ..files import library
 from .auto import Auto, Survey, kinds
@@ -23,7 +24,7 @@ from .previewing import Request
 from .steps import Known, Step
 
 # Like a task's alternatives and its attachment, these describe one picture, and stay with it.
-DESCRIBING = {"sigma", "guide_sigma", "angle", "subject_y", "off"}
+DESCRIBING = {"sigma", "guide_sigma", "angle", "subject_y", "off", *OpticsSettings.specs()}
 ALTERNATIVE = "alternative"  # among a picture's values: the name of the one that is chosen
 
 
@@ -164,7 +165,9 @@ class Choices:
             # Undo goes through the strokes first, so all else must be one change with them.
             is_painted = any(e.done or e.undone for e in (document.mask, *document.places.values()))
             gesture = document.mask, "paint" if is_painted else self._gesture
-            document.history.edit(document.opened, self._made_step(), gesture)
+            step, history = self._made_step(), document.history
+            if not step.is_like(history.steps[document.opened], document.image):
+                history.edit(document.opened, step, gesture)
 
     def adopt(self, name: str, model: SparseModel) -> bool:
         """Chooses a model that was just saved, if it suits the task; and says whether it does."""

@@ -13,7 +13,7 @@ from ..engine.evaluation.scores import decibels
 from ..engine.evaluation.trials import middle
 from ..engine.measuring.findings import Finding
 from ..engine.restoration import Restoration
-from ..engine.restoring.scheduling import Restored, staggered
+from ..engine.restoring.scheduling import Restored
 from ..engine.restoring.tiles import Tile
 from ..engine.tasks.task import Damage, Trial
 from ..files.pictures.ranges import natural_range
@@ -102,7 +102,7 @@ def tiles_in(view: View, restoration: Restoration) -> list[Tile]:
         order = np.lexsort((np.linalg.norm(firsts + lasts - 2 * focus, axis=1), to_edge))
         cells, groups = order[is_seen[order]], np.array(area.groups)
         chosen += (count * groups[:, None, :] + cells[:, None]).ravel().tolist()
-    rest = staggered(tiles) if view.is_whole else []
+    rest = restoration.order if view.is_whole else []
     return [*dict.fromkeys([*(tiles[index] for index in chosen), *rest])]
 
 

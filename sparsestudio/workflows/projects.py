@@ -117,8 +117,9 @@ class Keeper:
     def _model(self, model: SparseModel) -> str:
         return self._file(model, ".npz", partial(save_model, model))
 
-    def _array(self, array: np.ndarray) -> str:
-        return self._file(array, suffix_for(array), lambda path: write_bytes(encoded(array), path))
+    def _array(self, name: str, array: np.ndarray) -> str:
+        suffix = suffix_for(name, array)
+        return self._file(array, suffix, lambda path: write_bytes(encoded(name, array), path))
 
     def _entry(self, kept: Kept) -> Entry:
         original, origin, chain = kept.original, kept.origin, kept.chain
@@ -134,9 +135,9 @@ class Keeper:
         else:  # it was pasted, or its file was saved over
             entry |= {"copy": self._copy(original), "axes": [page.axes for page in original.pages]}
         entry["steps"] = [self._step(step, step not in chain.off) for step in chain.steps]
-        entry["places"] = {task: self._array(where) for task, where in kept.places.items()}
+        entry["places"] = {task: self._array("where", each) for task, each in kept.places.items()}
         if kept.mask is not None:
-            entry["mask"] = self._array(kept.mask)
+            entry["mask"] = self._array("mask", kept.mask)
         if kept.guide:
             entry["guide"] = {"name": kept.guide.name, "copy": self._copy(kept.guide)}
         return entry

@@ -23,18 +23,22 @@ from .auto import Auto, kind_called
 from .steps import Step, roles_of
 
 VERSION = 2  # has where and restore. A recipe with neither is written as 1, which 0.2.0 reads too.
-EMBEDDED = {".png": "data:image/png;base64,", ".npy": "data:application/x-npy;base64,"}
+EMBEDDED = {
+    ".png": "data:image/png;base64,",
+    ".npy": "data:application/x-npy;base64,",
+    ".tif": "data:image/tiff;base64,",
+}
 
 
-def _embedded(array: np.ndarray) -> Any:
+def _embedded(name: str, array: np.ndarray) -> Any:
     if array.dtype == float and array.ndim == 2:  # a kernel stays legible
         return array.tolist()
-    return EMBEDDED[suffix_for(array)] + base64.b64encode(encoded(array)).decode()
+    return EMBEDDED[suffix_for(name, array)] + base64.b64encode(encoded(name, array)).decode()
 
 
-def entry_of(step: Step, stand_in: Callable[[np.ndarray], Any] = _embedded) -> dict[str, Any]:
+def entry_of(step: Step, stand_in: Callable[[str, np.ndarray], Any] = _embedded) -> dict[str, Any]:
     """A step as plain values. `stand_in` gives the value for a mask, kernel or guide."""
-    arrays = {name: stand_in(array) for name, array in step.arrays.items()}
+    arrays = {name: stand_in(name, array) for name, array in step.arrays.items()}
     return {"task": step.task.name, "model": step.model_name, **step.changes(), **arrays}
 
 
@@ -98,13 +102,19 @@ def step_of(
     return Step.of(kind, entry, folder / name if is_file else name, files)
 
 
-def suffix_for(array: np.ndarray) -> str:
-    """The ending of the file that holds a mask, kernel or guide."""
+def suffix_for(name: str, array: np.ndarray) -> str:
+    """The ending of the file that holds a step's array. Only TIFF can say that a kernel is a volume."""
+    if name == "psf" and array.ndim == 3:
+        return ".tif"
     return ".png" if array.dtype in (bool, np.uint8) else ".npy"
 
 
-def encoded(array: np.ndarray) -> bytes:
-    """A mask, kernel or guide as a file's content."""
-    pixels = array * np.uint8(255) if array.dtype == bool else array
-    encode(file := io.BytesIO(), Picture("", [Image(pixels)]), "array" + suffix_for(array))
+def encoded(name: str, array: np.ndarray) -> bytes:
+    """A step's mask, kernel or guide as a file's content."""
+    pixels, suffix = (
+        array * np.uint8(255) if array.dtype == bool else array,
+        suffix_for(name, array),
+    )
+    image = Image(pixels, "ZYX" if suffix == ".tif" else None)
+    encode(file := io.BytesIO(), Picture("", [image]), "array" + suffix)
     return file.getvalue()

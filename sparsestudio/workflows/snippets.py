@@ -30,7 +30,7 @@ def as_command(steps: Sequence[Step], source: str, target: str) -> str:
             f"--{name.replace('_', '-')}={value}" for name, value in steps[0].changes().items()
         ]
         for name, array in steps[0].arrays.items():
-            words += [f"--{name}", _kept(encoded(array), suffix_for(array))]
+            words += [f"--{name}", _kept(encoded(name, array), suffix_for(name, array))]
     else:
         words = ["run", _kept(recipe_text(steps).encode(), ".toml"), source, "-o", target]
     words += ["--sequence"] * Path(source).is_dir()
@@ -57,7 +57,9 @@ def as_python(steps: Sequence[Step], source: str, target: str) -> str:
         task = step.task
         arguments = [] if task.function else [repr(task.name)]
         for name, array in step.arrays.items():
-            arguments.append(f"{name}=ss.read({_kept(encoded(array), suffix_for(array))!r})")
+            arguments.append(
+                f"{name}=ss.read({_kept(encoded(name, array), suffix_for(name, array))!r})"
+            )
         settings = {**step.changes(), "model": step.model_name}
         arguments += [f"{name}={value!r}" for name, value in settings.items()]
         lines.append(f"picture = ss.{task.function or 'apply'}(picture, {', '.join(arguments)})")

@@ -72,13 +72,15 @@ class Step:
         given["where"] = self.where
         return {name: array for name, array in given.items() if array is not None}
 
-    def is_like(self, other: Step) -> bool:
-        """Whether both would do the same to any picture."""
-        own, theirs = self.arrays, other.arrays
-        return (
-            (type(self.task), self.model_name, self.model, self.changes(), own.keys())
-            == (type(other.task), other.model_name, other.model, other.changes(), theirs.keys())
-        ) and all(_is_equal(own[name], theirs[name]) for name in own)
+    def is_like(self, other: Step, image: Image | None = None) -> bool:
+        """Whether both would do the same to any picture, or at least to that image."""
+
+        def outline(step: Step) -> object:
+            return type(step.task), step.model_name, step.model, step.changes(image), {*step.arrays}
+
+        return outline(self) == outline(other) and all(
+            _is_equal(array, other.arrays[name]) for name, array in self.arrays.items()
+        )
 
     def fitted(self, shape: tuple[int, int]) -> Step:
         """The step for the same scene at another size: its masks are scaled to that."""

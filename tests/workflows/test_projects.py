@@ -16,6 +16,7 @@ from sparsestudio.engine.tasks.inpaint import Inpaint
 from sparsestudio.workflows.local import Places
 from sparsestudio.workflows.opening import read_documents
 from sparsestudio.workflows.projects import Keeper, Kept, opening_project, save_project
+from sparsestudio.workflows.recipes import read_recipe, write_recipe
 from sparsestudio.workflows.steps import Step, apply_steps
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -99,3 +100,13 @@ def test_a_bad_project_is_refused_with_the_cause(index, cause):
         archive.writestr("work.json", index)
     with pytest.raises(ss.InputError, match=cause):
         reopened("bad.sparsestudio")
+
+
+@pytest.mark.parametrize("shape", [(5, 7, 3), (3, 5, 21)])
+def test_a_kernel_of_three_dimensions_is_kept_by_projects_and_recipes(shape, rng):
+    (document,), _ = read_documents([save(SHOT, "in.png")], None)
+    document.add(steps := [Step.of(Deblur, {"psf": rng.random(shape)})])
+    save_project([Kept.of(document)], Path("a.sparsestudio"))
+    write_recipe(steps, recipe := Path("a.toml"))
+    assert reopened("a.sparsestudio").documents[0].history.steps[0].is_like(steps[0])
+    assert read_recipe(recipe)[0].is_like(steps[0])

@@ -173,6 +173,9 @@ class TaskPanel(QFrame):
         self.tools.show_prepared(prepared)
         self.tuning.show_only(usual.keys() - step.idle(prepared.restoration.image))
         self.untuned.setVisible(not usual)
+        if not step.task.uses_model(prepared.restoration.image):
+            self.picker.hide()
+            self.advanced.hide()
         if self.places.editor() or (usual and self.choices.with_cost):  # to make room
             self.tools.findings.hide()
         self.keep.setVisible(bool(step.model.record.get("adapts")))
