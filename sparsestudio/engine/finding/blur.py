@@ -22,11 +22,12 @@ from .shot import shot_of
 SMALLEST = 48  # pixels a side
 JUDGED = 512  # the side of the part on which sharpness is measured, and kernels are compared
 SURELY_SHARP, MAYBE_SHARP = 0.64, 0.53  # as `Shot.steepness` measures
-ATTEMPTS = (1.15, 1.0), (1.02, 1.0), (1.15, 0.45), (1.05, 2.0)  # see `kernels`; until two agree
+ATTEMPTS = (1.15, 1.0), (1.04, 0.8), (1.25, 0.45), (1.05, 2.0)  # see `kernels`; until two agree
 AGREEING = 0.9
 OWN_SOFTNESS = 0.5  # the Gaussian width that a search finds in a sharp photograph
 ROUND = 0.88  # a kernel that is so much like a Gaussian or a disc is taken for it
-LEAST_WIDTH = 0.7  # of a Gaussian that is worth undoing
+THICKEST = 9  # pixels of a shake for each of its length; more is a haze that a search imagined
+LEAST_WIDTH = 0.75  # of a Gaussian that is worth undoing
 LEEWAY = 1.22  # a sketch makes a Gaussian look about a seventh too narrow
 CONVINCING = 0.008  # nats for each pixel, by which a shake that was found once must beat no blur
 
@@ -80,6 +81,12 @@ def _width(kernel: np.ndarray) -> float:
     return float(np.sqrt(np.trace(np.cov(places, aweights=kernel.ravel(), bias=True)) / 2))
 
 
+def _length(kernel: np.ndarray) -> int:
+    """Along the longer axis, without the faintest ends."""
+    sums = (kernel.sum(axis).cumsum() for axis in (0, 1))
+    return 1 + max(int(np.ptp(np.searchsorted(each, (0.02, 0.98)))) for each in sums)
+
+
 def _likeness(*pair: np.ndarray) -> float:
     """The greatest correlation of two kernels, at any shift and seen a little blurred."""
     grid = (2 * max(*pair[0].shape, *pair[1].shape) + 8,) * 2
@@ -114,7 +121,8 @@ def borne_out(plane: Plane, width: float) -> float:
     times = max(width / 2, 1)
     if min(plane.shape) < 2 * SMALLEST * times:
         return width
-    shot = shot_of(plane, None).shrunk(times)
+    if not (shot := shot_of(plane, None).shrunk(times)).part(JUDGED).has_edges():
+        return width
     *_, kernel = rounds(blur_kernels.gaussian(width / times), shot, LAST_PRICE, ATTEMPTS[0][0])
     return float(np.clip(LEEWAY * times * _width(_round_twin(kernel)[1]), 0.7 * width, width))
 
@@ -128,8 +136,7 @@ def _soft(kernel: np.ndarray) -> Guess:
 
 
 def _shaken(kernel: np.ndarray) -> Guess:
-    sums = (kernel.sum(axis).cumsum() for axis in (0, 1))
-    size = 1 + max(int(np.ptp(np.searchsorted(each, (0.02, 0.98)))) for each in sums)
+    size = _length(kernel)
     sentence = f"The camera or the subject moved, by about {size} pixels."
     return Guess(
         blur_kernels.balanced(kernel), Finding("blur", size, f"Shaken, {size} px", sentence)
@@ -138,7 +145,7 @@ def _shaken(kernel: np.ndarray) -> Guess:
 
 def _search(plane: Plane, subject: tuple[float, float] | None) -> Iterator[Guess]:
     shot = shot_of(plane, subject) if min(plane.shape) >= SMALLEST else None
-    if not shot or (part := shot.part(JUDGED)).known.mean() < 0.5:
+    if not shot or not (part := shot.part(JUDGED)).has_edges():
         yield Guess(finding=UNKNOWN)
         return
     if (steepness := part.steepness()) > SURELY_SHARP:
@@ -152,13 +159,18 @@ def _search(plane: Plane, subject: tuple[float, float] | None) -> Iterator[Guess
         found.append(kernel)
         if peers:
             break
-    best = min(found, key=judge)
-    likeness, twin = _round_twin(best)
-    if likeness > ROUND or judge(twin) < judge(best) + CONVINCING / 2:
-        yield _soft(twin) if likeness > ROUND or steepness < MAYBE_SHARP else Guess(finding=SHARP)
-    elif steepness > MAYBE_SHARP:
-        yield Guess(finding=SHARP)
-    elif peers or judge(best) < judge(blur_kernels.gaussian(OWN_SOFTNESS)) - CONVINCING:
-        yield _shaken(best)
-    else:
-        yield Guess(finding=UNKNOWN)
+    yield _verdict(min(found, key=judge), bool(peers), steepness, judge)
+
+
+def _verdict(kernel: np.ndarray, is_agreed: bool, steepness: float, judge: Judge) -> Guess:
+    likeness, twin = _round_twin(kernel)
+    if steepness > MAYBE_SHARP:  # only a slight softness leaves such edges
+        is_soft = likeness > ROUND and _width(twin) < 2 * LEAST_WIDTH
+        return _soft(twin) if is_soft else Guess(finding=SHARP)
+    if likeness > ROUND or judge(twin) < judge(kernel) + CONVINCING / 2:
+        return _soft(twin)
+    is_path = 1 / np.sum(kernel**2) < THICKEST * _length(kernel)
+    is_likely = judge(kernel) < judge(blur_kernels.gaussian(OWN_SOFTNESS)) - CONVINCING
+    is_short = 6 * _length(kernel) < min(judge.grid)  # or else it may be a line of the scene
+    is_found = is_path and is_agreed + is_likely + is_short >= 2
+    return _shaken(kernel) if is_found else Guess(finding=UNKNOWN)

@@ -9,8 +9,8 @@ from ..core.convolution import Convolution, frequency_response
 
 STIFFEST, STIFFENING = 30, 3  # of the weight that ties a sketch to its slopes
 STEPS = 30
-RIDGE, SMOOTHING = 0.15, 0.15  # on a kernel, against the sketch's power; and on its slopes
-FAINTEST, LIGHTEST = 0.02, 0.02
+RIDGE, SMOOTHING = 0.15, 0.8  # on a kernel, against the sketch's power; and on its slopes
+FAINTEST, LIGHTEST = 0.04, 0.05
 
 
 def _slopes(x: np.ndarray) -> np.ndarray:

@@ -6,13 +6,11 @@ import numpy as np
 import PIL.Image
 from scipy import ndimage
 
-from ..core.holes import read_filled
 from ..core.image import Plane, Window, thinned
-from ..measuring.blur import clipped
+from ..measuring.blur import clipped, without_glare
 from ..measuring.noise_meter import measure_noise
 
 REGION = 1280  # the side of the part of a large picture that is searched
-MOST_LAMPS = 0.15  # as a share of the pixels
 FINE, MIDDLE, COARSE = 0.7, 2.0, 5.0  # widths of the Gaussians through which edges are seen
 
 
@@ -38,6 +36,11 @@ class Shot:
         """The square that holds the subject, or else tells most about the blur."""
         window = best_window(self.grey, self.known, side, self.subject)
         return Shot(self.grey[window], self.known[window], self.sigma)
+
+    def has_edges(self) -> bool:
+        """Whether anything stands out of the noise, by which a blur could be told."""
+        slopes = ndimage.gaussian_gradient_magnitude(self.grey, MIDDLE)[self.known]
+        return self.known.mean() > 0.5 and bool(np.quantile(slopes, 0.98) > 0.3 * self.sigma + 1e-4)
 
     def steepness(self) -> float:
         """How much of the strongest edges' height shows at the finest scale, in the direction where
@@ -94,8 +97,5 @@ def shot_of(plane: Plane, subject: tuple[float, float] | None) -> Shot:
             for share, side, part in zip(subject, plane.shape, window, strict=True)
         )
         subject = down, across
-    grey, is_clipped = read_filled(plane, window)[0].clip(-1, 2), clipped(plane, window)
-    # White paper is not clipped from far above, as lamps are.
-    known = ~ndimage.maximum_filter(is_clipped & (is_clipped.mean() < MOST_LAMPS), 3)
-    noise = plane.measured(measure_noise)
-    return Shot(grey, known & plane.known(window), float(noise.bands[0, 2:].mean()), subject)
+    values, known = without_glare(plane, window)
+    return Shot(values[0], known, float(plane.measured(measure_noise).bands[0, 2:].mean()), subject)

@@ -10,8 +10,8 @@ from itertools import product
 import numpy as np
 
 from ..core.convolution import frequency_response
-from ..core.holes import read_filled
-from ..core.image import OUTLIER, Plane, Window
+from ..core.holes import read_filled, smoothly_filled
+from ..core.image import Plane, Window
 from .noise_meter import measure_noise
 
 SIDE, SMALLEST = 256, 32  # of the parts whose spectra are taken
@@ -23,6 +23,10 @@ TOLERANCE = 1.15  # between this measure and the noise meter's
 # Such errors gather at edges, so they count this many times more, up to this share of the range.
 CLUMPING, MOST_CLUMPING = 2.0, 0.015
 NEARLY = 0.02  # of the range
+GLARING = 2.0  # times the range
+MOST_LAMPS = (
+    0.15  # as a share of the pixels; more is white paper, which was not clipped from far above
+)
 
 
 def _mean_power(plane: Plane, window: np.ndarray) -> np.ndarray:
@@ -33,8 +37,7 @@ def _mean_power(plane: Plane, window: np.ndarray) -> np.ndarray:
         [slice(first, first + side) for first in _firsts(whole - side, min(whole // side, 3))]
         for whole, side in zip(plane.shape, window.shape, strict=True)
     )
-    parts = np.array([read_filled(plane, part) for part in product(rows, columns)])
-    parts = parts.clip(-OUTLIER, OUTLIER)
+    parts = np.array([without_glare(plane, part)[0] for part in product(rows, columns)])
     parts -= parts.mean(axis=(2, 3), keepdims=True)
     return np.mean(abs(fft.rfft2(parts * window)) ** 2, axis=0, dtype=float).sum(axis=0)
 
@@ -86,11 +89,25 @@ def misfit_sigma(plane: Plane, psf: np.ndarray) -> float:
 
 
 def _white(plane: Plane) -> float:
-    """The level from which on a pixel may have been clipped, in the plane's own units."""
-    top = float(np.max(plane.colours, where=plane.known()[..., None], initial=plane.levels[0]))
-    return top - NEARLY * (top - plane.levels[0])
+    """The level from which on a pixel was clipped; infinite unless pixels pile up at the top."""
+    top = np.max(plane.colours, where=plane.known()[..., None], initial=plane.levels[0])
+    white = float(top) - NEARLY * (float(top) - plane.levels[0])
+    piled = np.count_nonzero(plane.colours == top)
+    return white if piled >= max(0.3 * np.count_nonzero(plane.colours >= white), 6) else np.inf
 
 
 def clipped(plane: Plane, window: Window) -> np.ndarray:
     """True where a channel is at the plane's greatest value, or as near as JPEG leaves it."""
     return (plane.colours[window] >= plane.measured(_white)).any(axis=2) & plane.known(window)
+
+
+def without_glare(plane: Plane, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    """A window with lamps and beads filled in, as no blur explains them; and which pixels are own."""
+    from scipy.ndimage import maximum_filter
+
+    values = read_filled(plane, window)
+    glares = clipped(plane, window) | (values[0] > GLARING)
+    known = ~maximum_filter(glares & (glares.mean() < MOST_LAMPS), 5)
+    values = values.clip(-GLARING, GLARING)
+    is_mixed = known.any() and not known.all()
+    return smoothly_filled(values, known) if is_mixed else values, known & plane.known(window)

@@ -16,7 +16,7 @@ from ...restoring.problem import Problem
 from ...restoring.sampling import Sampling
 from ...restoring.splitting import assumed_sigma, solved_by, split
 from ...restoring.tiles import clusters
-from .deblurring import deconvolving
+from .deconvolution import Deconvolution, frequency_tables
 from .inference import TrainedNetwork
 from .structure import CLEAN_UNIT, DEPTH_UNIT, depth_conditions, noise_conditions
 from .upscaling import REACH, upscaled
@@ -134,8 +134,15 @@ class DeblurAdapter(Adapter[Blur]):
     def pictures(self, problem: Problem) -> Pictures:
         if "deblur" not in self.networks:
             return super().pictures(problem)
-        y, sigma = self.degradation.start(problem.observed), assumed_sigma(problem.noise)
-        return deconvolving(self.network("deblur"), self.degradation, y, sigma, problem.doubt)
+        blur, y = self.degradation.convolution, self.degradation.start(problem.observed)
+        sigma, doubt = np.array([assumed_sigma(problem.noise), problem.doubt], "f4").reshape(
+            2, 1, 1, 1
+        )
+        posed = Deconvolution(blur, y, sigma, doubt, frequency_tables(y.shape[1:]), np)
+        return self.network("deblur").run(
+            posed.start, posed.unit.item(), posed.conditions, None, blur.observed,
+            misfit_of=posed.misfit,
+        )  # fmt: skip
 
 
 class DepthAdapter(Adapter[Sampling]):

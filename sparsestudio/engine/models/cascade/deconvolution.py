@@ -18,7 +18,7 @@ BLUR_CONDITIONS = 4 + 3 * len(RINGS)
 START_ROUNDS = 8
 
 
-def frequency_tables(grid: tuple[int, int]) -> np.ndarray:
+def frequency_tables(grid: tuple[int, ...]) -> np.ndarray:
     """Over half a spectrum: a photograph's power, then the weights that sum up a filter.
 
     Those give its mean on each ring, and how it differs between directions there.

@@ -108,7 +108,6 @@ LAYOUTS = {
     "inpaint": Layout(3, 1, 6, 112, 64, (4, 4, 10)),
     "depth": Layout(4, 5, 6, 120, 64, (5, 4, 9), guide_atoms=48),
     "deblur": Layout(3, BLUR_CONDITIONS, 6, 112, 64, (3, 15), deconvolves=True),
-    "sharpen": Layout(1, BLUR_CONDITIONS, 8, 80, 48, (3, 7), deconvolves=True),
     "specks": Layout(1, 1, 8, 64, 48, (3, 3, 6)),
 }
 

@@ -4,12 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import affine_transform, gaussian_filter
-from scipy.signal import convolve
 
 from ....restoring import blur_kernels
 from ....restoring.blur_kernels import shake
-
-SMALL = 11  # pixels; a search that knows nothing yet begins where the blur is about this long
 
 
 class Mistake(NamedTuple):
@@ -53,24 +50,3 @@ def nearly_known(rng: np.random.Generator, side: int) -> Mistake:
     psf, doubt = random_kernel(rng, 0.62 * side), rng.uniform(0.1, 1) * (rng.random() < 0.55)
     error = doubt * rng.random() ** 0.5
     return Mistake(psf, misshapen(psf, error, side, rng), error, doubt)
-
-
-def half_found(rng: np.random.Generator, side: int) -> Mistake:
-    """A kernel on its way to being found: with parts missing or too many, or not yet begun."""
-    if rng.random() < 0.17:
-        true = random_kernel(rng, SMALL) if rng.random() < 0.85 else np.ones((1, 1))
-        return Mistake(blur_kernels.gaussian(rng.uniform(0.25, 0.9)), true, 0, rng.uniform(0.8, 1))
-    psf, doubt = random_kernel(rng, 0.55 * side), rng.uniform(0.1, 1)
-    error = doubt * rng.random() ** 0.5
-    other = misshapen(psf, error * rng.uniform(0.3, 1.3) / max(1, len(psf) / 15) ** 0.5, side, rng)
-    other = other * np.exp(2.5 * error * gaussian_filter(rng.standard_normal(other.shape), 1))
-    other = (other - 0.4 * error * rng.random() ** 2 * other.max()).clip(0)
-    other = gaussian_filter(other / other.sum(), 1.2 * error * rng.random())
-    haze = gaussian_filter(rng.standard_normal(other.shape), 0.7).clip(0) ** 3
-    haze *= gaussian_filter(other, rng.uniform(1, 5))
-    other = other + haze * (0.6 * error * rng.random() ** 2 / (haze.sum() + 1e-12))
-    if rng.random() < 0.2:
-        other = convolve(other, shake(rng, 0.3 + 3 * error), "same", "direct")
-    # Errors that leant one way would make the search lean the other way.
-    pair = [psf, other / other.sum()][:: rng.choice([-1, 1])]
-    return Mistake(pair[0], pair[1], error / 2, doubt)

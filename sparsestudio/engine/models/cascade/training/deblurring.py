@@ -1,10 +1,8 @@
-"""What the deblurring networks practise on. Crops wrap around, so all of their pixels count.
+"""What the deblurring network practises on. Crops wrap around, so all of their pixels count.
 
 Where a kernel is in doubt, the true blur differs from it, varies over the crop, and may have
 happened in linear light.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -16,7 +14,7 @@ from ....core.convolution import Convolution, frequency_response
 from ....restoring.blur_kernels import centroid
 from ....restoring.degradations import KERNEL_NOISE
 from ..deconvolution import Deconvolution, frequency_tables
-from .blurs import Mistake, misshapen
+from .blurs import misshapen, nearly_known
 from .crops import constant, log_uniform, partly_grey, smooth_field, sometimes, uniform
 from .inpainting import smoothly_filled
 from .jpeg import Jpeg
@@ -31,9 +29,9 @@ GAMMA = 2.2
 class Deblurring:
     """Blurs crops of one side with kernels from a bank, and adds noise, lamps and compression."""
 
-    def __init__(self, side: int, mistake: Callable[[np.random.Generator, int], Mistake]) -> None:
+    def __init__(self, side: int) -> None:
         rng, grid = np.random.default_rng(0), (side, side)
-        mistakes = [mistake(rng, side) for _ in range(side**2 // PIXELS_PER_KERNEL)]
+        mistakes = [nearly_known(rng, side) for _ in range(side**2 // PIXELS_PER_KERNEL)]
         # Of the kernel that is assumed, and of the true ones at two places. No picture could
         # show that a kernel is displaced, so none is.
         responses = np.empty((len(mistakes), 3, side, side // 2 + 1), np.complex64)

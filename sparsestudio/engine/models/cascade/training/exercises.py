@@ -1,12 +1,10 @@
 """Each network's exercise: a function from clean crops to a batch, degraded at random."""
 
 from collections.abc import Callable
-from functools import partial
 
 from torch import Tensor
 
 from ..structure import Layout
-from .blurs import half_found, nearly_known
 from .deblurring import Deblurring
 from .denoising import Denoising
 from .depth import DepthExercise
@@ -25,8 +23,7 @@ def exercise(network: str, layout: Layout, side: int) -> Exercise:
         "colour": lambda side: Denoising(),
         "upscale": Upscaling if layout.stride == 4 else UpscalingInColour,
         "inpaint": lambda side: inpainting,
-        "deblur": partial(Deblurring, mistake=nearly_known),
-        "sharpen": partial(Deblurring, mistake=half_found),
+        "deblur": Deblurring,
         "specks": Specks,
         "depth": DepthExercise,
     }
