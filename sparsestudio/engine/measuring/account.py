@@ -23,9 +23,7 @@ from .stripes import UnstripedPlane, line_offsets
 from .tone import developed_white
 
 INVISIBLE = 1e-3  # measured noise below this share of the range is left alone
-MORE_ERROR = (
-    1.2  # than JPEG is expected to make; held-back photographs with no noise then gain most
-)
+MORE_ERROR = 1.2  # than is expected of JPEG; held-back photographs with no noise then gain most
 BLOCKY = 40  # below this quality, the edges of JPEG's blocks can pass for noise
 
 

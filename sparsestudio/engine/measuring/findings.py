@@ -12,12 +12,8 @@ from .differences import account_in
 
 MOST_PLANES = 12  # of a stack are looked at
 NOTHING_FOUND = "No noise, compression, stripes or hot pixels were found."
-STRENGTHS = {
-    "faint": 0.01,
-    "moderate": 0.035,
-    "strong": 0.09,
-    "very strong": np.inf,
-}  # up to this share
+# Each goes up to that share of the range.
+STRENGTHS = {"faint": 0.01, "moderate": 0.035, "strong": 0.09, "very strong": np.inf}
 
 
 @dataclass(frozen=True)

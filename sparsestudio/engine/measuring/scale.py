@@ -77,7 +77,7 @@ def _finest(blocks: np.ndarray) -> np.ndarray:
 def _levels_and_sigmas(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each block's brightness and noise. A steep slope hides the noise less in logarithms."""
     means, sigmas = blocks.mean(axis=(1, 2)), _finest(blocks)
-    if blocks.min() > 0:
+    if blocks.min(initial=1) > 0:
         means = np.exp((logs := np.log(blocks)).mean(axis=(1, 2)))
         sigmas = np.minimum(sigmas, means * _finest(logs))
     return means[sigmas > 0], sigmas[sigmas > 0]
@@ -91,9 +91,9 @@ def noise_growth(plane: Plane) -> Growth | None:
     is_whole = as_blocks(plane.known(window), SIDE).all(axis=(1, 2))
     colours = np.moveaxis(plane.colours[window][..., : plane.channels], 2, 0)
     blocks = as_blocks(colours, SIDE)[is_whole].reshape(-1, SIDE, SIDE).astype(float)
-    if np.count_nonzero(_finest(blocks)) < 100:
-        return None
     means, sigmas = _levels_and_sigmas(blocks)
+    if len(sigmas) < 100:
+        return None
 
     black, white = np.quantile(blocks, [0.002, 0.998]).tolist()
     floor = float(np.median(sigmas[means <= np.quantile(means, 0.02)]))
@@ -126,12 +126,8 @@ def noise_growth(plane: Plane) -> Growth | None:
     if law.power == 1 and law.knee < 2 * law.sigma and bright < LEAST_GROWTH * dark:
         return None  # a logarithm of such noise loses light, and only a dark border asks for it
     if law.knee < 2 * law.sigma:  # a few photons are best left as they are
-        knee = law.knee * (2 * law.sigma / law.knee) ** 2
-        law = (
-            replace(law, knee=knee, sigma=knee / 2)
-            if law.power < 1
-            else replace(law, knee=2 * law.sigma)
-        )
+        knee = law.knee * (2 * law.sigma / law.knee) ** (1 / law.power)
+        law = replace(law, knee=knee, sigma=knee / 2)
     is_steep = (1 + (white - black) / law.knee) ** law.power > LEAST_GROWTH
     is_drowned = white - black < 30 * floor
     return law if is_steep and not is_drowned and error < WORST_FIT else None

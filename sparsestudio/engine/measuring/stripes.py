@@ -83,9 +83,8 @@ def _offsets(steps: np.ndarray, size: float) -> np.ndarray:
     noise = _deviation(first - second) ** 2 / 4
     shading = np.convolve(whole, np.hanning(11) / 5, "same")
     doubts = noise + ((first - second) ** 2 / 4 - 2 * noise).clip(0) + (0.08 * size) ** 2
-    doubts += (shading**2 - (0.25 * size) ** 2).clip(0) + (whole**2 - (4.5 * size) ** 2).clip(
-        0
-    ) * 10
+    doubts += (shading**2 - (0.25 * size) ** 2).clip(0)
+    doubts += 10 * (whole**2 - (4.5 * size) ** 2).clip(0)  # a real line of the scene
     trust = np.pad(size**2 / doubts, 1)
     pulls = np.pad(whole, 1) * trust
     return solveh_banded([-trust[:-1], 1 + trust[:-1] + trust[1:]], pulls[:-1] - pulls[1:])

@@ -39,9 +39,8 @@ def is_coarse(plane: Plane, dtype: np.dtype) -> bool:
         or (dtype == np.uint8 and plane.channels == 3)
     ):
         return False
-    has_few = plane.levels[1] <= FEW_LEVELS and bool(
-        plane.colours.any()
-    )  # a blank needs no measuring
+    # A blank plane needs no measuring.
+    has_few = plane.levels[1] <= FEW_LEVELS and bool(plane.colours.any())
     return has_few and plane.measured(account_of).noise.sigma > 0.03
 
 

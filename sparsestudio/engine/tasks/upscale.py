@@ -10,6 +10,7 @@ from ..core.image import HIGHLIGHT, Image, Plane
 from ..core.pyramid import box_mean
 from ..core.settings import setting
 from ..measuring.account import account_of
+from ..measuring.compression import find_compression
 from ..measuring.findings import Finding, plane_findings
 from ..restoring.degradations import Degradation, Shrink
 from .measured import AccountObservation
@@ -21,7 +22,7 @@ FEWEST_PIXELS = 64 * 64  # in fewer, a shrunk scene's detail too often passes fo
 
 def is_icon(plane: Plane) -> bool:
     """Whether a plane is too small to be cleaned unasked. A JPEG's grid is proof at any size."""
-    return math.prod(plane.shape) < FEWEST_PIXELS and not plane.measured(account_of).compression
+    return math.prod(plane.shape) < FEWEST_PIXELS and not find_compression(plane)
 
 
 class UpscaleObservation(Observation):

@@ -22,12 +22,8 @@ if TYPE_CHECKING:
     from .training.network import Network
 
 SMALLEST = 32  # pixels a side; the kernels are quicker with less, and mirror it more than once
-DRIVERS = (
-    "/dev/nvidiactl",
-    "/dev/kfd",
-    "/dev/dxg",
-    r"%SystemRoot%\System32\nvcuda.dll",
-)  # dxg is WSL's
+# Of NVIDIA, AMD and WSL, and NVIDIA's on Windows.
+DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", r"%SystemRoot%\System32\nvcuda.dll")
 
 
 def may_have_gpu() -> bool:
@@ -44,10 +40,8 @@ class Gpu:
     """The device that networks run on: looked for once, used by one thread at a time."""
 
     def __init__(self) -> None:
-        self.lock, self.has_failed = (
-            Lock(),
-            False,
-        )  # Apple's backend is not safe for several threads
+        self.lock = Lock()  # Apple's backend is not safe for several threads
+        self.has_failed = False
 
     @cached_property
     def device(self) -> str | None:
