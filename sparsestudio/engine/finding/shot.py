@@ -38,9 +38,12 @@ class Shot:
         return Shot(self.grey[window], self.known[window], self.sigma)
 
     def has_edges(self) -> bool:
-        """Whether anything stands out of the noise, by which a blur could be told."""
-        slopes = ndimage.gaussian_gradient_magnitude(self.grey, MIDDLE)[self.known]
-        return self.known.mean() > 0.5 and bool(np.quantile(slopes, 0.98) > 0.3 * self.sigma + 1e-4)
+        """Whether anything but even shading stands out of the noise, by which to tell a blur."""
+        inner = (slice(15, -15),) * 2
+        bends = abs(ndimage.gaussian_laplace(self.grey, COARSE, truncate=5))[inner]
+        is_seen = self.known[inner]
+        least = 0.03 * self.sigma + 2e-4
+        return bool(is_seen.mean() > 0.5 and np.quantile(bends[is_seen], 0.98) > least)
 
     def steepness(self) -> float:
         """How much of the strongest edges' height shows at the finest scale, in the direction where
