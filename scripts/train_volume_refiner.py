@@ -20,7 +20,7 @@ from sparsestudio.engine.restoring.volumes.optics import Microscope
 from sparsestudio.engine.restoring.volumes.rounds import Rounds, cut_to
 
 WEIGHTS = Path(refining.__file__).with_name("refiner.npz")
-VOLUMES, BATCH, CROP, RATE = 450, 4, (16, 28, 28), 5e-3
+VOLUMES, BATCH, CROP, RATE = 450, 4, (16, 28, 28), 3e-3
 
 
 def log_uniform(rng, low, high):
@@ -206,4 +206,4 @@ def train(volumes, steps, rng):
 if __name__ == "__main__":
     torch.set_flush_denormal(True)
     rng = np.random.default_rng(0)
-    train([exercise(rng) for _ in trange(VOLUMES)], int((sys.argv[1:] or [5000])[0]), rng)
+    train([exercise(rng) for _ in trange(VOLUMES)], int((sys.argv[1:] or [6000])[0]), rng)

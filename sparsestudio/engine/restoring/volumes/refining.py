@@ -7,6 +7,7 @@ grew over the rounds. It chooses for each how far to go with them, and how much 
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
+from threading import Semaphore
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ LAYERS = {  # outputs, inputs and the side of a filter
     "last": (5, FINE, 1),
 }
 NEIGHBOURHOOD = 25  # voxels, within which refining keeps the light
+_room = Semaphore(2)  # the network takes a gigabyte for a large block, so the cores take turns
 
 
 def network(
@@ -54,7 +56,8 @@ def refined(evidence: np.ndarray, light: np.ndarray) -> np.ndarray:
 
     shape = evidence.shape[1:]
     even = np.pad(evidence, [(0, 0), *((0, side % 2) for side in shape)], "edge")
-    volume = network(even, _weights(), convolve, np)[*map(slice, shape)].clip(0)
+    with _room:
+        volume = network(even, _weights(), convolve, np)[*map(slice, shape)].clip(0)
     had, has = (scipy.ndimage.uniform_filter(each, NEIGHBOURHOOD) for each in (light, volume))
     return volume * ((had.clip(0) + 1e-6) / (has.clip(0) + 1e-6)).clip(0, 2)
 
