@@ -7,6 +7,7 @@ from .api.restoring import (
     denoise,
     estimate_blur,
     filled_pixels,
+    find_specks,
     inpaint,
     restore,
     upsample_depth,
@@ -19,7 +20,8 @@ from .files.pictures.picture import Picture
 
 __all__ = [
     "Finding", "InputError", "Model", "Picture", "Progress", "Stopped", "apply", "deblur", "denoise",
-    "diagnose", "estimate_blur", "filled_pixels", "inpaint", "load_model", "measure_noise", "read",
-    "read_frames", "restore", "train", "upsample_depth", "upscale", "write", "write_frames",
+    "diagnose", "estimate_blur", "filled_pixels", "find_specks", "inpaint", "load_model",
+    "measure_noise", "read", "read_frames", "restore", "train", "upsample_depth", "upscale", "write",
+    "write_frames",
 ]  # fmt: skip
 __version__: str

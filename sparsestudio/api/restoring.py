@@ -6,6 +6,7 @@ from warnings import warn
 import numpy as np
 
 from ..engine.core.image import to_dtype
+from ..engine.finding.specks import USUAL_SENSITIVITY, specks_in
 from ..engine.models.methods import Tuning
 from ..engine.tasks.deblur import Deblur
 from ..engine.tasks.denoise import Denoise, is_coarse
@@ -84,7 +85,8 @@ def denoise[Pixels: (np.ndarray, Picture)](
 
 @documented(Inpaint, Tuning)
 def inpaint[Pixels: (np.ndarray, Picture)](
-    image: Pixels, mask: Any, model: ModelLike = None, *, fill: str = "texture",
+    image: Pixels, mask: Any = None, model: ModelLike = None, *,
+    specks: int | None = None, fill: str = "texture",
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
     lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
     where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
@@ -94,7 +96,7 @@ def inpaint[Pixels: (np.ndarray, Picture)](
     Parameters
     ----------
     mask : array or Picture
-        Of the image's height and width, and non-zero where to fill.
+        Of the image's height and width, and non-zero where to fill. With `specks` it may be left out.
     {parameters}
 
     Returns
@@ -110,6 +112,37 @@ def inpaint[Pixels: (np.ndarray, Picture)](
     True
     """
     return _restored(Inpaint, locals())
+
+
+@documented()
+def find_specks(
+    image: np.ndarray | Picture, sensitivity: int = USUAL_SENSITIVITY, axes: str | None = None
+) -> np.ndarray:
+    """Finds dust, hairs, scratches and cracks, as a mask for `inpaint`.
+
+    In a stack it finds what stays in the mean of the planes, as dust on a sensor does.
+    `inpaint(stack, specks=50)` searches each plane by itself.
+
+    Parameters
+    ----------
+    sensitivity : int
+        From 1 to 100. Raising it finds fainter marks, and more that are none.
+    {parameters}
+
+    Returns
+    -------
+    array
+        Of the image's height and width, and true on what was found.
+
+    Examples
+    --------
+    >>> scratched = camera.copy()
+    >>> scratched[:, 20] = 255
+    >>> mask = ss.find_specks(scratched)
+    >>> bool(mask[32, 20]), ss.inpaint(scratched, mask).shape
+    (True, (64, 64))
+    """
+    return specks_in(as_picture(image, axes).image, sensitivity)
 
 
 @documented(Upscale, Tuning)

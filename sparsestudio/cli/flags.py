@@ -48,13 +48,7 @@ def parser() -> Parser:
         _add_batch_flags(command)
         command.add_argument("--model", help=f"a name or a file (default: {library.DEFAULT})")
         for each in filter(None, (task.attachment, task.by_product)):
-            command.add_argument(
-                f"--{each.name}",
-                type=Path,
-                required=each.is_required,
-                metavar="FILE",
-                help=each.help,
-            )
+            command.add_argument(f"--{each.name}", type=Path, metavar="FILE", help=each.help)
         command.add_argument("--where", type=Path, metavar="FILE", help=WHERE_HELP)
         _add_settings(command, task)
         _add_settings(command, Tuning, "settings of some models")

@@ -1,7 +1,7 @@
 """Filling scratches, holes and missing pixels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,7 +11,8 @@ from ..core.errors import InputError
 from ..core.holes import has_wide_gap, smoothly_filled
 from ..core.image import Image, Plane, Window, size_of
 from ..core.settings import setting
-from ..restoring.degradations import Degradation, Mask
+from ..finding.specks import SENSITIVITY, USUAL_SENSITIVITY, SpeckSearch
+from ..restoring.degradations import Mask
 from ..restoring.grain import with_grain
 from ..restoring.problem import Problem
 from ..restoring.wide_holes import DEEPEST, Part, copied, copies, wide_holes
@@ -19,13 +20,16 @@ from .observation import Observation
 from .task import Attachment, Damage, Task
 
 TINY = 64 * 64  # pixels
+NO_SPECKS = "No dust or scratches were found."
 
 
 def as_mask(picture: Any) -> np.ndarray:
     """True where the picture is non-zero and not transparent; black on transparent counts too."""
     picture = np.asarray(picture)
     if picture.dtype.kind not in "buif" or picture.ndim not in (2, 3):
-        raise InputError("Inpainting needs a mask: a picture that is non-zero where to fill.")
+        raise InputError(
+            "Inpainting needs a mask, a picture that is non-zero where to fill; or specks, to find one."
+        )
     plane = Plane(np.atleast_3d(picture))
     marked = np.asarray(plane.colours.any(axis=2))
     if plane.alpha is None or plane.alpha.all():
@@ -114,6 +118,12 @@ class Inpaint(Task):
     damage, observation = MissingDamage, InpaintObservation
 
     mask: Any = None
+    specks: float | None = setting(
+        None,
+        "Dust and scratches",
+        f"Also fills those that are found at this sensitivity; {USUAL_SENSITIVITY} is usual.",
+        span=SENSITIVITY.span, whole=True,
+    )  # fmt: skip
     fill: str = setting(
         "texture",
         "Fill",
@@ -123,9 +133,12 @@ class Inpaint(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "mask", as_mask(self.mask))
+        if self.mask is not None or not self.specks:
+            object.__setattr__(self, "mask", as_mask(self.mask))
 
-    def degradation(self, shape: tuple[int, int]) -> Degradation:
+    def degradation(self, shape: tuple[int, int]) -> Mask:
+        if self.mask is None:
+            return Mask(np.broadcast_to(False, shape))
         if self.mask.shape != shape:
             raise InputError(
                 f"The mask is {size_of(self.mask.shape)} pixels, but the image is {size_of(shape)}."
@@ -134,10 +147,24 @@ class Inpaint(Task):
             raise InputError("The mask covers the whole image, so nothing is left to fill it from.")
         return Mask(self.mask)
 
+    def searching(self, plane: Plane) -> Iterator[object]:
+        return plane.measured(SpeckSearch).run() if self.specks else iter(())
+
+    def _missing(self, plane: Plane) -> np.ndarray:
+        given = self.degradation(plane.shape).missing
+        return given | plane.measured(SpeckSearch).mask(self.specks) if self.specks else given
+
     def observe(self, plane: Plane) -> Observation:
-        return super().observe(plane.measured(_hiding, self.mask))
+        missing = self._missing(plane)
+        return self.observation(plane.measured(_hiding, missing), Mask(missing), self)
+
+    def idle(self, image: Image | None = None) -> set[str]:
+        return super().idle(image) | (set() if self.specks else {"specks"})
 
     def remarks(self, image: Image) -> list[str]:
+        if self.mask is None:
+            is_found = any(self._missing(plane).any() for plane in image.planes)
+            return [] if is_found else [NO_SPECKS]
         if self.fill == "smooth" or all(hole.depth <= DEEPEST for hole in wide_holes(self.mask)):
             return []
         return [f"A hole of over {2 * DEEPEST} pixels across is filled smoothly, without texture."]

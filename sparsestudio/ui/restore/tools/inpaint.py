@@ -1,11 +1,15 @@
-"""Inpaint in Restore: painting, importing and exporting the document's mask."""
+"""Inpaint in Restore: painting, finding, importing and exporting the document's mask."""
+
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QWidget
 
 from ....engine.core.settings import Spec
-from ....engine.tasks.inpaint import Inpaint
+from ....engine.finding.specks import SENSITIVITY, USUAL_SENSITIVITY, SpeckSearch
+from ....engine.tasks.inpaint import NO_SPECKS, Inpaint
 from ....files.attachments import read_attachment
 from ....workflows.mask import MaskEditor
 from ... import dialogs
@@ -21,6 +25,7 @@ MODES = {
     "pan": ("Pan", "hand", "Drag the picture; the right button always does"),
 }
 SIZE = Spec("Brush size", "The brush's width, in pixels.", span=(1, 400), log=True, whole=True)
+FOUND = "Sensitivity to dust"
 
 
 class InpaintTools(Tools):
@@ -34,14 +39,25 @@ class InpaintTools(Tools):
         clear = tool(
             "trash", "Clear the mask", lambda: self._replace(np.zeros_like(self._mask.pixels))
         )
-        self.painting = column(
-            self.mode, self.brush_size, row(label("Mask", "muted"), STRETCH, *files, clear)
-        )
+        self.finder = button("Find dust and scratches", self._find, "sparkle")
+        self.sensitivity = NumberControl(replace(SENSITIVITY, label=FOUND), USUAL_SENSITIVITY)
+        self.sensitivity.changed.connect(self._find)
+        self.is_searching = False
+        mask = row(label("Mask", "muted"), STRETCH, *files, clear)
+        self.painting = column(self.finder, self.sensitivity, self.mode, self.brush_size, mask)
         return [self.painting]
 
     def show_choices(self) -> None:
         super().show_choices()
         self.painting.setVisible(not self.choices.is_experiment)
+        proposed = self._mask.sensitivity if self.session.current else 0
+        self.finder.setVisible(not proposed)
+        self.sensitivity.setVisible(bool(proposed))
+        if (
+            not self.is_searching
+            and (wanted := proposed or USUAL_SENSITIVITY) != self.sensitivity.value
+        ):
+            self.sensitivity.set_value(wanted)
 
     @property
     def _mask(self) -> MaskEditor:
@@ -66,6 +82,33 @@ class InpaintTools(Tools):
 
     def adorn(self, scene: Scene) -> None:
         scene.mask = mask_layer(self._mask.pixels) if self.editor() else None
+
+    def _find(self) -> None:
+        """Proposes a mask for the plane on show. Only the first time takes a search."""
+        document = self.session.current
+        assert document
+        editor, image = self._mask, document.image
+        search = image.planes[document.plane].measured(SpeckSearch)
+
+        def propose() -> None:
+            is_unmoved = document is self.session.current and document.image is image
+            if is_unmoved and document.mask is editor and self.choices.kind is self.kind:
+                sensitivity = self.sensitivity.value or USUAL_SENSITIVITY
+                editor.propose(mask := search.mask(sensitivity), sensitivity)
+                self.changed.emit()
+                if not mask.any():
+                    self.session.tell(NO_SPECKS)
+
+        if search.has_ended:
+            propose()
+        elif not self.is_searching:
+            self._set_searching(True)
+            ended = partial(self._set_searching, False)
+            self.session.follow("Finding dust", search.run(), lambda _: propose(), ended)
+
+    def _set_searching(self, is_searching: bool) -> None:
+        self.is_searching = is_searching
+        self.finder.setEnabled(not is_searching)
 
     def _replace(self, mask: np.ndarray) -> None:
         if (document := self.session.current) and document.image.shape == mask.shape:

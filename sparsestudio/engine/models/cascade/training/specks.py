@@ -1,5 +1,5 @@
 """What the specks network practises on: dust, hairs, scratches and cracks on grainy photographs,
-beside stars and text, which are none of these.
+beside stars, eyes and text, which are none of these.
 """
 
 from collections.abc import Callable
@@ -11,8 +11,9 @@ from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 from torch.nn import functional
 
+from ....core.pyramid import halve
 from ..structure import CLEAN_UNIT, speck_chance
-from .crops import blurred, constant, log_uniform, smooth_field, sometimes, uniform
+from .crops import blurred, constant, fair_split, log_uniform, smooth_field, sometimes, uniform
 from .drawings import writing
 from .jpeg import Jpeg
 from .network import Batch, clean_unit
@@ -91,6 +92,46 @@ def sheet(side: int, rng: np.random.Generator) -> np.ndarray:
     return np.asarray(picture.reduce(FINE)) / 255
 
 
+def _night_skies(crops: Tensor) -> Tensor:
+    """Many faint stars and a few bright ones; at times with galaxies, which are drawn out."""
+    count, side, each = len(crops), crops.shape[-1], (len(crops), 1, 1, 1)
+    fine = (count, 1, 2 * side, 2 * side)
+    is_star = uniform(0, 1, *fine) < log_uniform(2e-4, 8e-3, *each)
+    peaks = log_uniform(0.03, 0.25, *each) / uniform(0.002, 1, *fine) ** 0.7
+    width = 2 * log_uniform(0.4, 1.3, *each)
+    stars = halve(blurred(is_star * peaks, width) * (2 * np.pi * width**2)).clip(0)
+    stars = sometimes(0.25, points(count, side, 0.03, 3) + points(count, side, 0.02, 0.4), stars)
+    for _ in range(2):
+        squeeze = torch.eye(2, 3) + uniform(-0.45, 0.45, count, 2, 3)
+        places = functional.affine_grid(squeeze, list(crops.shape), False)
+        blobs = functional.grid_sample(points(count, side, 0.05, 1.2), places, align_corners=False)
+        stars = stars + sometimes(0.2, blobs, 0.0)
+    sky = blurred(crops, 3.0) * uniform(0, 0.6, *each) ** 2 + uniform(0, 0.55, *each) ** 2
+    return (sky + stars).clip(max=1.1)
+
+
+def _with_eyes(scenes: Tensor) -> Tensor:
+    """An iris, a pupil and a highlight or two, between lids."""
+    side, each = scenes.shape[-1], (len(scenes), 1, 1, 1)
+    radius, line = log_uniform(2.2, 15, *each), torch.arange(side)
+    y, x = ((at - side * uniform(0.25, 0.75, *each)) / radius for at in (line[:, None], line))
+
+    def disc(down: Tensor, across: Tensor, size: Tensor | float) -> Tensor:
+        return ((size - (down**2 + across**2).sqrt()) * radius + 0.5).clip(0, 1)
+
+    eye = uniform(0.25, 0.9, *each).lerp(uniform(0.02, 0.4, *each), disc(y, x, 1))
+    eye = eye * (1 - 0.85 * disc(y, x, uniform(0.3, 0.6, *each)))
+    for chance in (1, 0.3):
+        down, across = y + uniform(-0.2, 0.5, *each), x + uniform(-0.5, 0.5, *each)
+        light = disc(down, across * uniform(0.6, 1.3, *each), uniform(0.1, 0.3, *each))
+        eye = eye.lerp(uniform(0.6, 1.1, *each), sometimes(chance, light, 0.0))
+    gap = uniform(0.7, 1.1, *each) * (1 - ((x + uniform(-0.6, 0.6, *each)) / 2.3) ** 2)
+    opening = ((gap - y.abs()) * radius + 0.5).clip(0, 1)
+    lashes = (-(((gap + y) / 0.3) ** 2)).exp() * (gap > 0) * uniform(0.3, 0.9, *each)
+    skin = uniform(0.2, 0.85, *each) + (scenes - scenes.mean((2, 3), keepdim=True)) / 2
+    return blurred(skin.lerp(eye, opening) * (1 - lashes), uniform(0, 0.9, *each))
+
+
 class Specks:
     """Lays light and dark marks on crops. What is scored is the chance that a pixel is marked."""
 
@@ -140,6 +181,5 @@ class Specks:
         paper = sometimes(0.5, scenes, uniform(0, 1, *each))
         ink = sometimes(0.7, 1 - paper.mean((2, 3), keepdim=True).round(), uniform(0, 1, *each))
         scenes = sometimes(0.1, paper.lerp(ink, page), scenes)
-        stars = points(count, side, 0.03, 3) + points(count, side, 0.02, 0.4)
-        sky = blurred(crops, 3.0) * uniform(0, 0.5, *each) ** 2 + uniform(0, 0.1, *each)
-        return sometimes(0.07, (sky + stars).clip(max=1), scenes)
+        eyes, skies, rest = fair_split(scenes, (0.07, 0.1, 0.83))
+        return torch.cat([_with_eyes(eyes), _night_skies(skies), rest])
