@@ -50,6 +50,7 @@ class Choices:
         self._values: dict[str, dict[str, Any]] = defaultdict(dict)  # that go to the next picture
         self._tuning: dict[str, Any] = {}
         self._aside: tuple[Any, ...] = ()  # the last task, model and tuning, while a step is opened
+        self._next_task = ""  # after Apply
         self._gesture: object = None  # changes of a step that are undone together
         self.surveys: WeakKeyDictionary[Image, Survey] = WeakKeyDictionary()
 
@@ -81,8 +82,14 @@ class Choices:
             self.first_task = task
         self._turn_to(task, values)
 
+    def fill_first(self) -> None:
+        """Turns to the task that takes a mask. After Apply, the present task is chosen again."""
+        present = self.task
+        self._turn_to(_taker("mask"))
+        self._next_task = present
+
     def _turn_to(self, task: str, values: Mapping[str, Any] | None = None) -> None:
-        self.task, values = task, dict(values or {})
+        self.task, self._next_task, values = task, "", dict(values or {})
         self.is_experiment &= task != Auto.name
         self.is_painting = bool(self.places and self.places.pixels.any())
         if task and task != self.last_task:
@@ -415,7 +422,7 @@ class Choices:
         self.document.add(steps, [step for step in steps if step.task.name in self.off])
         self.document.places.pop(self.task, None)
         self.document.values.clear()
-        self._turn_to("")
+        self._turn_to(self._next_task)
 
     def adjust(self, task: str) -> None:
         """Applies what Auto has found so far, and opens its step of that task."""

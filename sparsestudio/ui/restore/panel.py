@@ -14,7 +14,9 @@ from ..widgets.basics import STRETCH, Fold, Segments, button, column, fill, labe
 from ..widgets.picker import ModelPicker
 from ..widgets.sliders import Form
 from .places import PlacesFold
+from .tools.auto import AutoTools
 from .tools.base import Tools
+from .tools.inpaint import InpaintTools
 from .tools.register import TOOLS
 
 UNTUNED = "λ, p and ν act on analysis operators, such as GOAL. This model has none to set."
@@ -101,9 +103,18 @@ class TaskPanel(QFrame):
             self._tools[task] = tools = TOOLS.get(task, Tools)(self.session)
             tools.changed.connect(self.changed)
             tools.look_changed.connect(self.look_changed)
+            if isinstance(tools, AutoTools):
+                tools.dust_wanted.connect(self._find_dust)
             basics.append(self.own, tools)
             basics.append(self.damages, tools.damage)
         return self._tools[task]
+
+    def _find_dust(self) -> None:
+        """Dust goes first, or the other steps would smear or sharpen it."""
+        self.choices.fill_first()
+        self.changed.emit()
+        assert isinstance(self.tools, InpaintTools)
+        self.tools.finder.click()
 
     @property
     def painter(self) -> Tools | PlacesFold | None:

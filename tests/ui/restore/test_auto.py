@@ -124,3 +124,17 @@ def test_export_all_gives_each_picture_its_own_steps_or_else_autos_and_replaces_
         assert np.array_equal(load(name), ss.restore(SHOT, "tv"))
     assert np.array_equal(load(earlier), RAMP)
     assert studio.restore.sidebar.images.item(1).text() == "b.png\nsaved"
+
+
+def test_dust_is_only_offered_and_auto_goes_on_after_it_is_filled(studio):
+    dusty = as_bytes(noisy(np.tile(np.linspace(30, 220, 120), (90, 1)), 4))
+    dusty[20:23, 30:34] = dusty[60:62, 10:70] = 250
+    studio.drop(save(dusty, "in.png"))
+    assert load(studio.export("untouched.png"))[21, 31] > 200
+    studio.click("Find dust and scratches…")
+    studio.settle()
+    assert studio.session.current.mask.pixels[21, 31]
+    studio.click("Apply")
+    studio.settle()
+    assert [step.task.name for step in studio.choices.chain()] == ["inpaint", "denoise"]
+    assert load(studio.export("out.png"))[21, 31] < 120

@@ -3,6 +3,7 @@
 from functools import partial
 from html import escape
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ....engine.core.image import Image
@@ -18,6 +19,8 @@ NOTHING = "Nothing to fix, so it stays unchanged"
 class AutoTools(Tools):
     """The findings in plain words, and for each step a tick and a way to its settings."""
 
+    dust_wanted = Signal()
+
     def own_controls(self) -> list[QWidget]:
         self.found, self.looking = label(role="heading", wrap=True), label(role="muted")
         title = label("Found in this picture", "muted")
@@ -26,7 +29,9 @@ class AutoTools(Tools):
         self.ticks: dict[str, QCheckBox] = {}
         self._surveyed: Image | None = None
         self._job: jobs.Job[Survey] | None = None
-        return [self.card, self.rows]
+        self.dust = button("Find dust and scratches…", self.dust_wanted.emit, "bandaids")
+        self.dust.setToolTip("Proposes a mask that you can correct. Auto goes on after Apply.")
+        return [self.card, column(self.rows, self.form.controls["strength"], self.dust, gap=12)]
 
     def show_choices(self) -> None:
         choices = self.choices
@@ -50,8 +55,10 @@ class AutoTools(Tools):
             )
             tick.setText(" and ".join([name, *(e for e in others if e not in names)]).capitalize())
         self.rows.setVisible(bool(offered))
+        self.dust.setVisible(bool(choices.surveyed and len(choices.surveyed.planes) == 1))
         self.form.set_values(choices.values)
         self.form.show_only(["strength"] * bool(offered))
+        self.form.hide()
 
     def show_prepared(self, prepared: Prepared) -> None:
         """The survey has said it all."""
