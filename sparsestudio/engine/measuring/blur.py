@@ -12,6 +12,9 @@ import numpy as np
 from ..core.convolution import frequency_response
 from ..core.holes import read_filled, smoothly_filled
 from ..core.image import Plane, Window
+from .account import account_of
+from .compression import find_compression
+from .noise import Noise
 from .noise_meter import measure_noise
 
 SIDE, SMALLEST = 256, 32  # of the parts whose spectra are taken
@@ -22,6 +25,7 @@ DOUBT = 0.96  # what can be either picture or noise, as under a slight blur, goe
 TOLERANCE = 1.15  # between this measure and the noise meter's
 # Such errors gather at edges, so they count this many times more, up to this share of the range.
 CLUMPING, MOST_CLUMPING = 2.0, 0.015
+MIDDLE_SHARE = 0.9
 NEARLY = 0.02  # of the range
 GLARING = 2.0  # times the range
 MOST_LAMPS = (
@@ -79,13 +83,23 @@ def unexplained_sigma(plane: Plane, psf: np.ndarray) -> float:
     return max(_white_level(power[band], shapes[:, band]) for band in bands) ** 0.5
 
 
+def noise_to_deblur(plane: Plane) -> Noise:
+    """The measured noise, as white as it is in the middle bands, where a blur leaves most to regain.
+
+    JPEG drops the finest noise and its colour, so that its mean would be far too little there.
+    """
+    is_jpeg = find_compression(plane) is not None
+    noise = plane.measured(account_of).noise if is_jpeg else plane.measured(measure_noise)
+    middle = float(noise.bands[0, 1:3].mean()) * plane.channels**0.5
+    return Noise.white(max(noise.sigma, MIDDLE_SHARE * middle), plane.channels)
+
+
 def misfit_sigma(plane: Plane, psf: np.ndarray) -> float:
     """What deconvolving with this kernel would amplify, beyond the measured noise."""
-    noise = plane.measured(measure_noise)
-    white = float(np.linalg.norm(noise.bands[:, -1]))
+    white = float(np.linalg.norm(plane.measured(measure_noise).bands[:, -1]))
     gap = max(unexplained_sigma(plane, psf) - TOLERANCE * white, 0)
     sigma = white + gap + min(CLUMPING * gap, MOST_CLUMPING)
-    return max(sigma**2 - noise.sigma**2, 0) ** 0.5 if gap else 0.0
+    return max(sigma**2 - plane.measured(noise_to_deblur).sigma ** 2, 0) ** 0.5 if gap else 0.0
 
 
 def _white(plane: Plane) -> float:

@@ -10,7 +10,7 @@ from .deblur import Deblur
 from .denoise import Denoise
 from .task import Task
 
-BEFORE_DEBLURRING = {"stripes", "outliers"}  # which it would take for the scene, and amplify
+BEFORE_DEBLURRING = {"jpeg", "stripes", "outliers"}  # which it would take for the scene
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Remedy:
 def remedies(image: Image, with_blur: bool = True) -> list[Remedy]:
     """In the order in which to apply them. Searching for a blur can take seconds.
 
-    Deblurring removes noise and JPEG's errors too, and does better when nothing else has tried.
+    Deblurring removes plain noise too, and does better when nothing else has tried.
     """
     found = [each for each in findings(image) if each.kind != "missing"]
     if not (blur := blur_findings(image) if with_blur else []):

@@ -13,7 +13,7 @@ from ..core.holes import smoothly_filled
 from ..core.image import OUTLIER, Image, Plane, Window
 from ..core.settings import restated, setting
 from ..finding.blur import NO_BLUR, BlurSearch, borne_out
-from ..measuring.blur import clipped, misfit_sigma
+from ..measuring.blur import clipped, misfit_sigma, noise_to_deblur
 from ..measuring.findings import Finding
 from ..measuring.noise import Noise
 from ..restoring import blur_kernels
@@ -60,6 +60,9 @@ class DeblurObservation(Observation):
         """From 0 for a kernel that is exact, to 1."""
         return min((1 - self.amount) / (1 - GENTLE), 1)
 
+    def measured_noise(self) -> Noise:
+        return self.plane.measured(noise_to_deblur)
+
     def automatic(self) -> dict[str, float]:
         return {"amount": self.amount}
 
@@ -77,9 +80,10 @@ class DeblurObservation(Observation):
 
     def posed(self, problem: Problem, window: Window, margin: int) -> Problem:
         sigma = problem.noise.sigma if problem.noise else 0
-        beyond = self.misfit if self.settings.amount is None else 0
-        sigma = math.hypot(sigma, max(KERNEL_NOISE * self.doubt, beyond))
-        noise = Noise.white(sigma, self.plane.channels) if self.doubt else problem.noise
+        beyond = max(KERNEL_NOISE * self.doubt, self.misfit * self.settings.strength)
+        noise = (
+            Noise.white(math.hypot(sigma, beyond), self.plane.channels) if beyond else problem.noise
+        )
         return replace(problem, noise=noise, doubt=self.doubt)
 
     def in_own_units(self, values: np.ndarray, window: Window) -> np.ndarray:
