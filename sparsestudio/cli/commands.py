@@ -22,7 +22,7 @@ from ..files.finding import find_pictures
 from ..files.matrices import Reading
 from ..files.models import save_model
 from ..files.pictures.reading import read_picture
-from ..files.pictures.writing import format_for, suffix_of, write_mask
+from ..files.pictures.writing import checked_quality, format_for, suffix_of, write_mask
 from ..progress import progress_bar
 from ..workflows import batch, reports, sweeps, training
 from ..workflows.checkpoints import Checkpoint
@@ -87,7 +87,16 @@ def _plan(options: argparse.Namespace, steps: Sequence[Step]) -> tuple[list[File
     if options.sequence:
         jobs = plan_sequences(options.inputs, output, not folder, suffix)
     else:
-        jobs = plan(options.inputs, folder, steps, suffix) if folder else [FileJob(first, output)]
+        jobs = (
+            plan(options.inputs, folder, steps, suffix, options.quality)
+            if folder
+            else [FileJob(first, output)]
+        )
+    if options.quality is not None:
+        names = [job.targets[0].name for job in jobs]
+        lossy = next((name for name in names if format_for(name).lossy), names[0])
+        quality = checked_quality(options.quality, lossy)
+        jobs = [job.at(quality) for job in jobs]
     if not folder:
         batch.check_job(jobs[0], steps, options.overwrite)
     if options.report:

@@ -105,6 +105,9 @@ def _add_files(command: argparse.ArgumentParser, output: str, help: str) -> None
 def _add_batch_flags(command: argparse.ArgumentParser) -> None:
     _add_files(command, "OUT", "a file, or a folder for several inputs")
     command.add_argument("--format", help="png, tif, jpg… for a folder (default: each input's own)")
+    command.add_argument(
+        "--quality", type=int, metavar="N", help="1 to 100, for JPEG (default: 95) and WebP (100: lossless)"
+    )  # fmt: skip
     command.add_argument("--report", type=Path, metavar="CSV", help="write each file's outcome")
     command.add_argument("--axes", help=AXES_HELP)
     either = command.add_mutually_exclusive_group()

@@ -24,13 +24,15 @@ ASKING_INTERVAL = 1  # seconds
 Product = tuple[bytes, list[str]]  # a file's content, and what is to be said of it
 
 
-def produce(source: io.BytesIO, names: tuple[str, str], steps: Sequence[Step]) -> Product:
+def produce(
+    source: io.BytesIO, names: tuple[str, str], steps: Sequence[Step], quality: int | None = None
+) -> Product:
     """Restores the content of one file into that of another: all that a worker does.
 
     `names` are those of the source and the target, whose ending chooses the format.
     """
     picture, remarks = restored(decode(source, names[0]), steps, partial(losses, name=names[1]))
-    encode(target := io.BytesIO(), picture, names[1])
+    encode(target := io.BytesIO(), picture, names[1], quality)
     return target.getvalue(), remarks
 
 
@@ -67,7 +69,7 @@ class Cluster:
     def submit(self, job: FileJob, drafts: Drafts) -> Future[Product]:
         """Sends one file's content to the cluster."""
         source, names = io.BytesIO(job.source.read_bytes()), (job.source.name, job.target.name)
-        future = self.executor.submit(produce, source, names, self.steps)
+        future = self.executor.submit(produce, source, names, self.steps, job.quality)
         self._targets[future] = job.target, drafts
         return future
 

@@ -41,6 +41,7 @@ class Journal:
     def _entry(self, job: FileJob, source_digest: str, results: Iterable[Path]) -> bytes:
         # A source that its result replaces is gone, so the result alone must tell.
         stamp = [] if identity(job.source) == identity(job.target) else [source_digest]
+        stamp += [f"quality {job.quality}"] if job.quality else []
         entry = self.recipe.copy()
         entry.update(json.dumps([job.target.name, *stamp]).encode())
         return digest(results, entry).encode()

@@ -17,7 +17,11 @@ from .workers import FileJob
 
 
 def plan(
-    inputs: Sequence[Path], folder: Path, steps: Sequence[Step], suffix: str | None = None
+    inputs: Sequence[Path],
+    folder: Path,
+    steps: Sequence[Step],
+    suffix: str | None = None,
+    quality: int | None = None,
 ) -> list[FileJob]:
     """Makes a job for every picture among the inputs, with its target in `folder`.
 
@@ -44,7 +48,7 @@ def plan(
             number = next(numbers[folded(wanted)])
             target = wanted.with_stem(f"{wanted.stem} ({number})") if number > 1 else wanted
             file = identity(target)
-            is_input = file in readers and not journal.has(FileJob(source, target))
+            is_input = file in readers and not journal.has(FileJob(source, target).at(quality))
             if not is_input and taken.isdisjoint(claims := (file, folded(target))):
                 taken.update(claims)
                 return target

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 from typing import Any, Protocol
@@ -13,7 +13,7 @@ from ..files.atomic import Drafts
 from ..files.pictures.picture import Picture
 from ..files.pictures.reading import read_picture
 from ..files.pictures.sequences import draft_frames, frame_losses, read_frames
-from ..files.pictures.writing import encode, losses
+from ..files.pictures.writing import encode, format_for, losses
 from .steps import Step, apply_steps, foreseen
 
 
@@ -28,6 +28,12 @@ class FileJob:
     target: Path
     frames: Sequence[Path] = field(default=(), compare=False)
     names: Sequence[str] = field(default=(), compare=False)
+    quality: int | None = None  # of a JPEG or a WebP, if not the usual one
+
+    def at(self, quality: int | None) -> FileJob:
+        """The job with that quality, if its format has one to set."""
+        is_lossy = quality and format_for(self.targets[0].name).lossy
+        return replace(self, quality=quality) if is_lossy else self
 
     @property
     def sources(self) -> Sequence[Path]:
@@ -121,8 +127,8 @@ class Threads:
             watch,
         )
         if job.names:
-            draft_frames(picture, job.targets, drafts)
+            draft_frames(picture, job.targets, drafts, job.quality)
         else:
             with drafts.writing(job.target) as file:
-                encode(file, picture, job.target.name)
+                encode(file, picture, job.target.name, job.quality)
         return remarks

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
-from helpers import load, photo, psnr, save
+from helpers import load, photo, psnr, run, save
 
 import sparsestudio as ss
 
@@ -39,3 +39,12 @@ def test_a_quality_that_cannot_be_met_is_refused(name, quality):
     with pytest.raises(ss.InputError, match="quality"):
         ss.write(photo(), name, quality=quality)
     assert not Path(name).exists()
+
+
+def test_a_command_gives_its_quality_to_the_results_that_have_one():
+    save(photo(24, 24), "a.jpg"), save(photo(24, 24), "b.png")
+    for quality in (30, 70):  # the second run must not skip what the first has finished
+        assert run(f"denoise a.jpg b.png -o out --sigma 0 --quality {quality} --overwrite") == 0
+        ss.write(ss.read("a.jpg"), expected := f"{quality}.jpg", quality=quality)
+        assert np.array_equal(load("out/a.jpg"), load(expected))
+    assert run("denoise b.png -o c.png --quality 80") == 1
