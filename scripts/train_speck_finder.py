@@ -60,8 +60,8 @@ def batches(data):
     planes = [read_picture(path).image.planes[0] for path in sorted(photos)]
     crops, exercise = Crops(clean_pieces(planes, 1, SIDE), SIDE, False), Specks(SIDE)
     while True:
-        batch = exercise(crops.draw(DRAWN))
-        drawn = torch.stack([batch.start.clip(*RANGE), batch.clean, batch.scored.float()])
+        marked, is_mark, is_scored = exercise(crops.draw(DRAWN))
+        drawn = torch.stack([marked.clip(*RANGE), is_mark.float(), is_scored.float()])
         for turned in (drawn, drawn.mT.flip(-1)):
             yield from turned[:, torch.randperm(DRAWN)].split(CROPS, dim=1)
 

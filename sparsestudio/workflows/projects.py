@@ -253,7 +253,8 @@ def _as_kept(page: Image, axes: str) -> Image:
     read = page.axes if "C" in axes else page.axes.replace("C", "S")
     if sorted(read) != sorted(axes):
         return page
-    return Image(page.pixels.transpose([*map(read.index, axes)]), axes, page.no_data)
+    pixels = page.pixels.transpose([*map(read.index, axes)])
+    return Image(pixels, axes, page.no_data, page.acquisitions)
 
 
 def _document(entry: Entry, folder: Path, picture: Picture, origin: Origin | None) -> Document:

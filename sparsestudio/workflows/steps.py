@@ -132,7 +132,8 @@ class Step:
 
     def note(self, image: Image) -> str:
         """One line of ASCII for a file's metadata, which must not give away the user's folders."""
-        settings = {**self.changes(image), "model": Path(self.model_name).name}
+        settings = self.changes(image)
+        settings |= {"model": Path(self.model_name).name} if self.task.uses_model(image) else {}
         settings |= {} if self.where is None else {"where": "mask"}
         line = " ".join([self.task.name, *(f"{name}={value}" for name, value in settings.items())])
         return line.encode("ascii", "backslashreplace").decode()

@@ -1,1 +1,1 @@
-"""What is found in a picture with the help of small networks that come with the engine."""
+"""What is found in a picture by a search or a network: blur and specks."""

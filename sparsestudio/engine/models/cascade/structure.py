@@ -108,7 +108,6 @@ LAYOUTS = {
     "inpaint": Layout(3, 1, 6, 112, 64, (4, 4, 10)),
     "depth": Layout(4, 5, 6, 120, 64, (5, 4, 9), guide_atoms=48),
     "deblur": Layout(3, BLUR_CONDITIONS, 6, 112, 64, (3, 15), deconvolves=True),
-    "specks": Layout(1, 1, 8, 64, 48, (3, 3, 6)),
 }
 
 
@@ -145,11 +144,6 @@ def noise_conditions(
 def factor_conditions(factor: Array, xp: Any) -> Array:
     """What the upscaling network is told of the factor."""
     return 2 * xp.log(factor[..., None] / 3)
-
-
-def speck_chance(change: Array) -> Array:
-    """The specks network changes a pixel the more, the surer it is; this reads that as a chance."""
-    return 1 - 1 / (1 + (change / (2 * CLEAN_UNIT)) ** 2)
 
 
 def depth_conditions(

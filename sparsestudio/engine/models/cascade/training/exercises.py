@@ -10,7 +10,6 @@ from .denoising import Denoising
 from .depth import DepthExercise
 from .inpainting import inpainting
 from .network import Batch
-from .specks import Specks
 from .upscaling import Upscaling, UpscalingInColour
 
 Exercise = Callable[[Tensor], Batch]
@@ -24,7 +23,6 @@ def exercise(network: str, layout: Layout, side: int) -> Exercise:
         "upscale": Upscaling if layout.stride == 4 else UpscalingInColour,
         "inpaint": lambda side: inpainting,
         "deblur": Deblurring,
-        "specks": Specks,
         "depth": DepthExercise,
     }
     return makers[network](side)

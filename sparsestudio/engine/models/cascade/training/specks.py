@@ -12,11 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from ....core.pyramid import halve
-from ..structure import CLEAN_UNIT, speck_chance
 from .crops import blurred, constant, fair_split, log_uniform, smooth_field, sometimes, uniform
 from .drawings import writing
 from .jpeg import Jpeg
-from .network import Batch, clean_unit
 from .scenes import ColourSpace, close_ups, points
 
 FINE = 3  # marks are drawn this many times as large, and then averaged down
@@ -133,7 +131,7 @@ def _with_eyes(scenes: Tensor) -> Tensor:
 
 
 class Specks:
-    """Lays light and dark marks on crops. What is scored is the chance that a pixel is marked."""
+    """Lays light and dark marks on crops."""
 
     def __init__(self, side: int) -> None:
         rng, count = np.random.default_rng(0), side**2 // PIXELS_PER_SHEET
@@ -141,7 +139,8 @@ class Specks:
         self.pages = constant([writing(side, rng) for _ in range(count // 8)])
         self.colours, self.jpeg = ColourSpace(), Jpeg()
 
-    def __call__(self, crops: Tensor) -> Batch:
+    def __call__(self, crops: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The marked crops, where the marks are, and which pixels are plain enough to be scored."""
         count, side, each = len(crops), crops.shape[-1], (len(crops), 1, 1, 1)
         scenes = self._scenes(crops)
         sigma = log_uniform(0.003, 0.07, *each)
@@ -163,12 +162,7 @@ class Specks:
         marked = sometimes(0.25, self.jpeg(marked, 1.0)[0], marked)
 
         is_mark = (covered > 0.3) & (contrast > 0.035 + 1.5 * sigma)
-        unit = clean_unit(count)
-        return Batch(
-            is_mark.float(), marked, unit, torch.zeros(count, 1), 0.07,
-            scored=is_mark | (covered < 0.04),
-            resized=lambda x: speck_chance((x - marked) * (CLEAN_UNIT / unit)),
-        )  # fmt: skip
+        return marked, is_mark, is_mark | (covered < 0.04)
 
     def _scenes(self, crops: Tensor) -> Tensor:
         count, side, each = len(crops), crops.shape[-1], (len(crops), 1, 1, 1)
