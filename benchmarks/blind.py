@@ -1,9 +1,11 @@
 """Deblurring with no blur given, and `restore` with nothing set."""
 
+import io
 import warnings
 from itertools import cycle, product
 
 import numpy as np
+import PIL.Image
 from common import data, noisy, pictures, read, report, run
 from scipy import ndimage
 from scipy.signal import fftconvolve
@@ -86,6 +88,33 @@ def sharp():
     )
 
 
+def _saved(pixels, quality):
+    PIL.Image.fromarray(_bytes(pixels)).save(file := io.BytesIO(), "JPEG", quality=quality)
+    return np.asarray(PIL.Image.open(file))
+
+
+def _bytes(pixels):
+    return np.rint(pixels).clip(0, 255).astype(np.uint8)
+
+
+def automatic():
+    def soft(clean):
+        return ndimage.gaussian_filter(clean, (1.6, 1.6, 0))
+
+    cleans = pictures("cbsd68")[1::7]
+    for name, damaged, target in (
+        ("noise", lambda clean: _bytes(noisy(clean, 15)), "+6"),
+        ("JPEG", lambda clean: _saved(clean, 25), "+1"),
+        ("soft focus", lambda clean: _bytes(soft(clean)), "+1.5"),
+        ("a mixture", lambda clean: _saved(noisy(soft(clean), 8), 70), "+1"),
+    ):
+        shots = zip(cleans, map(damaged, cleans), strict=True)
+        gains = [psnr(clean, ss.restore(shot)) - psnr(clean, shot) for clean, shot in shots]
+        report(
+            f"Restore, {name}: mean, worst", f"{np.mean(gains):+.2f}, {min(gains):+.2f} dB", target
+        )
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)  # about pictures that stay unchanged
-    run(levin, shakes, soft_focus, sharp)
+    run(levin, shakes, soft_focus, sharp, automatic)

@@ -70,11 +70,14 @@ def prepare() -> tuple[QApplication, Window]:
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
+    from .jobs import Job
     from .window import Window
 
     sys.setswitchinterval(0.0005)  # compiling holds the GIL, and the window needs it often
     application = QApplication(["SparseStudio"])
     window = Window()
+    # Ctrl+C can close the window in the middle of a slot, which may then still start a job.
+    application.aboutToQuit.connect(lambda: Job.stop_all(wait=True))
     collector = QTimer(application, interval=100)
     collector.timeout.connect(_collect)
     collector.start()

@@ -132,7 +132,7 @@ def test_alpha_is_kept_and_hidden_green_does_not_leak(task):
             lambda: ss.upscale(np.broadcast_to(np.uint8(1), (9000, 9000)), 8),
             "limit is 500 megapixels",
         ),
-        (lambda: ss.deblur(np.eye(5)), "exactly one"),
+        (lambda: ss.deblur(np.eye(5), disc=2, motion=3), "only one"),
         (lambda: ss.deblur(np.eye(5), np.zeros((3, 3))), "more than zero"),
     ],
 )

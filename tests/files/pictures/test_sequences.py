@@ -103,7 +103,7 @@ def test_frames_are_scaled_alike():
 
 
 def test_a_failure_in_one_frame_replaces_none(monkeypatch):
-    def encode(file, picture, name):
+    def encode(file, picture, name, quality):
         if name == NAMES[2]:
             raise OSError(28, "No space left on device")
 
