@@ -126,6 +126,8 @@ def previewing(request: Request, view: View) -> Run[Prepared | Restored]:
         findings = [] if trial else task.findings(image, index)
         return Prepared(replace(request, plane=index), step, restoration, trial, sigma, findings)
 
+    for _ in task.searching(image.planes[0 if trial else request.plane]):
+        view = (yield Restored((), 0.0)) or view
     view = (yield prepared(shown := request.plane)) or view
     with closing(restoration.run([], drafts=True)) as run:
         next(run)

@@ -3,9 +3,12 @@
 from contextlib import closing
 
 import numpy as np
+from helpers import photo
+from scipy.ndimage import gaussian_filter
 
 from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.restoring.scheduling import Piece
+from sparsestudio.engine.tasks.deblur import Deblur
 from sparsestudio.engine.tasks.denoise import Denoise
 from sparsestudio.workflows.patchwork import Patchwork
 from sparsestudio.workflows.previewing import Area, Prepared, Request, View, previewing, tiles_in
@@ -59,3 +62,11 @@ def test_older_tiles_stay_but_are_fresh_only_for_a_moment():
     assert patchwork.fresh([0]) == {first} and not patchwork.finished.tiles
     patchwork.end_grace()
     assert not patchwork.fresh([0]) and patchwork.held([0]) and patchwork.result.pixels.all()
+
+
+def test_a_preview_can_be_stopped_while_it_searches_for_the_blur():
+    soft = gaussian_filter(photo(120, 120)[..., 0], 2)
+    run = previewing(Request(Image(soft), 0, (Step.of(Deblur, {}, "tv"),)), View(0, []))
+    with closing(run):
+        first = next(run)
+    assert first.progress == 0 and not first.pieces

@@ -52,8 +52,8 @@ class Destination:
 
 def _tried(document: Document, request: Request) -> Run[Applied]:
     """An experiment's result, in the picture's own type."""
-    prepared = next(previewing(request, View(request.plane, [])))
-    assert isinstance(prepared, Prepared)
+    run = previewing(request, View(request.plane, []))
+    prepared = next(each for each in run if isinstance(each, Prepared))
     result, dtype = prepared.restoration.result(), request.image.pixels.dtype
     values = np.nan_to_num(result.pixels)  # a hole that was left in a depth map
     is_counts = is_coarse(request.image.planes[request.plane], dtype)

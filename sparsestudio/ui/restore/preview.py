@@ -131,7 +131,6 @@ class Preview(QObject):
                 self._begin(snapshot)
             else:
                 pieces += snapshot.pieces
-        assert self.current
         for piece in pieces:
             self.patchwork.paste(piece)
         if pieces:

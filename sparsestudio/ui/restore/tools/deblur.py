@@ -127,4 +127,6 @@ class DeblurTools(Tools):
         if kernel.ndim == 3:  # from the side, with its faint cones raised
             kernel = np.sqrt(kernel[:, kernel.shape[1] // 2].clip(0))
         to_square = [((max(*kernel.shape, 5) - side) // 2 + 1,) * 2 for side in kernel.shape]
-        self.kernel.show_atoms(2 * np.pad(kernel / (kernel.max() or 1), to_square)[None] - 1)
+        self.kernel.show_atoms(
+            2 * np.pad(np.sqrt(abs(kernel) / (kernel.max() or 1)), to_square)[None] - 1
+        )
