@@ -18,6 +18,7 @@ SIDE, LARGEST_SIDE, KERNELS_ACROSS = 288, 560, 7  # of the part that is looked a
 ROUNDS = 8  # at each size
 CONTRAST = 0.1  # that the steepest slopes of a part are given
 FIRST_PRICE, LAST_PRICE = 4e-3, 1.5e-3  # of a slope in a sketch
+NOISE_PRICE = 4  # times its variance; a sketch that kept the noise would fit best with no blur
 HASTE = 0.3  # a sketch stays near the kernel that it is given, so each fit is overshot
 
 
@@ -25,7 +26,8 @@ def rounds(kernel: np.ndarray, shot: Shot, price: float, boldness: float) -> Ite
     """Improves a kernel by turns of sketching and fitting, on the best part of a shot."""
     part = shot.part(min(max(KERNELS_ACROSS * max(kernel.shape), SIDE), LARGEST_SIDE))
     slopes = ndimage.gaussian_gradient_magnitude(part.grey, 1)
-    grey = part.grey * float(CONTRAST / (np.quantile(slopes, 0.97) + 1e-4))
+    gain = float(CONTRAST / (np.quantile(slopes, 0.97) + 1e-4))
+    grey, price = part.grey * gain, max(price, NOISE_PRICE * (gain * part.sigma) ** 2)
     kernel, x = centred(kernel, 3 + max(kernel.shape) // 20).astype(np.float32), None
     for _ in range(ROUNDS):
         blur = Blur(kernel, grey.shape, known=part.known)

@@ -7,8 +7,7 @@ import PIL.Image
 from scipy import ndimage
 
 from ..core.image import Plane, Window, thinned
-from ..measuring.blur import clipped, without_glare
-from ..measuring.noise_meter import measure_noise
+from ..measuring.blur import clipped, noise_to_deblur, without_glare
 
 REGION = 1280  # the side of the part of a large picture that is searched
 FINE, MIDDLE, COARSE = 0.7, 2.0, 5.0  # widths of the Gaussians through which edges are seen
@@ -101,4 +100,5 @@ def shot_of(plane: Plane, subject: tuple[float, float] | None) -> Shot:
         )
         subject = down, across
     values, known = without_glare(plane, window)
-    return Shot(values[0], known, float(plane.measured(measure_noise).bands[0, 2:].mean()), subject)
+    sigma = plane.measured(noise_to_deblur).sigma / plane.channels**0.5
+    return Shot(values[0], known, sigma, subject)

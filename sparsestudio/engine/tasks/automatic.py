@@ -10,7 +10,7 @@ from .deblur import Deblur
 from .denoise import Denoise
 from .task import Task
 
-BEFORE_DEBLURRING = {"jpeg", "stripes", "outliers"}  # which it would take for the scene
+SLIGHT = 0.015  # of the range; more noise hides a part of the blur from the search
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,13 @@ class Remedy:
 def remedies(image: Image, with_blur: bool = True) -> list[Remedy]:
     """In the order in which to apply them. Searching for a blur can take seconds.
 
-    Deblurring removes plain noise too, and does better when nothing else has tried.
+    Deblurring removes slight noise too, and does better when nothing else has tried.
     """
     found = [each for each in findings(image) if each.kind != "missing"]
     if not (blur := blur_findings(image) if with_blur else []):
         return [Remedy(found, Denoise())] if found else []
-    if any(each.kind in BEFORE_DEBLURRING for each in found):
+    if any(
+        each.kind != "noise" or each.amount > SLIGHT * image.planes[0].levels[1] for each in found
+    ):
         return [Remedy(found, Denoise()), Remedy(blur, Deblur())]
     return [Remedy(found + blur, Deblur())]
