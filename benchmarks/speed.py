@@ -8,8 +8,10 @@ from itertools import pairwise, product
 
 import numpy as np
 from common import bicubic, noisy, read, report, run, seconds
+from scipy.signal import fftconvolve
 
 import sparsestudio as ss
+from sparsestudio.engine.restoring.blur_kernels import shake
 from sparsestudio.files import library
 
 
@@ -84,6 +86,21 @@ def against_ffdnet():
     )
 
 
+def deblurring():
+    from peers import ffdnet
+
+    psf = shake(np.random.default_rng(0), 10).astype(np.float32)
+    shot = noisy(fftconvolve(_large(), psf[..., None], "same", (0, 1)), 2)
+    peer = ffdnet(shot.shape[:2])
+    unit = seconds(lambda: peer(shot / 255), 2)
+    for name, work, target in (
+        ("Deblurring", lambda: ss.deblur(shot, psf), "2, aim 1"),
+        ("Finding the blur", lambda: ss.estimate_blur(shot), "4, aim 2"),
+    ):
+        taken = seconds(work, 1)
+        report(f"{name}, in FFDNet's times", f"{taken:.1f} s, {taken / unit:.1f}", target)
+
+
 def against_span():
     from peers import span
 
@@ -98,4 +115,4 @@ def against_span():
 
 
 if __name__ == "__main__":
-    run(against_bm3d, against_dncnn, against_ffdnet, against_span)
+    run(against_bm3d, against_dncnn, against_ffdnet, deblurring, against_span)
