@@ -66,7 +66,7 @@ def _loads(library: str) -> bool:
 def prepare() -> tuple[QApplication, Window]:
     """Makes the application and its window, without showing it."""
     check_system()
-    gc.disable()  # a collection on an engine thread could destroy widgets; see `_collect`
+    gc.disable()  # a collection on an engine thread could destroy widgets; see `collect`
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
@@ -79,7 +79,7 @@ def prepare() -> tuple[QApplication, Window]:
     # Ctrl+C can close the window in the middle of a slot, which may then still start a job.
     application.aboutToQuit.connect(lambda: Job.stop_all(wait=True))
     collector = QTimer(application, interval=100)
-    collector.timeout.connect(_collect)
+    collector.timeout.connect(collect)
     collector.start()
     gc.freeze()
     return application, window
@@ -98,7 +98,7 @@ def launch(paths: Sequence[Path]) -> int:
     return application.exec()
 
 
-def _collect() -> None:
+def collect() -> None:
     """The garbage collector's own schedule, kept on the window's thread."""
     counts, thresholds = gc.get_count(), gc.get_threshold()
     if counts[0] > thresholds[0]:

@@ -1,3 +1,4 @@
+import gc
 import threading
 
 import pytest
@@ -5,6 +6,21 @@ import pytest
 pytest.importorskip("PySide6.QtWidgets", exc_type=ImportError)
 
 from driver import Driver
+from PySide6.QtCore import QTimer
+
+from sparsestudio.ui import launch
+
+
+@pytest.fixture(autouse=True)
+def collection_on_the_windows_thread(qapp):
+    """As `launch` arranges it. A widget that a job's thread destroys can deadlock Qt."""
+    gc.disable()
+    collector = QTimer(interval=100)
+    collector.timeout.connect(launch.collect)
+    collector.start()
+    yield
+    collector.stop()
+    gc.enable()
 
 
 @pytest.fixture
