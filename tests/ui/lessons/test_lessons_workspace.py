@@ -18,7 +18,7 @@ def test_lessons_answer_their_controls_present_and_open_in_a_workspace(studio):
             studio.click(f"Open in {opening.workspace.capitalize()}")
             assert studio.window.tabs.current == opening.workspace
             if opening.workspace == "restore":
-                studio.until(lambda: studio.restore.preview.current)
+                studio.settle()
                 assert (studio.choices.task, studio.panel.picker.name) == (
                     opening.task,
                     opening.model,
