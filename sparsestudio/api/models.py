@@ -35,6 +35,11 @@ class Model:
         """The method, settings, data and seed that made it."""
         return self.learned.record
 
+    @property
+    def costs(self) -> np.ndarray:
+        """The cost at each iteration of the run that made it, from 0 on; empty if that is unknown."""
+        return self.learned.costs
+
     def inspect(self) -> dict[str, Any]:
         """The number and size of the atoms, their condition number and coherence, and the record."""
         return self.learned.summary()

@@ -15,7 +15,7 @@ from ..engine.models.model import SparseModel
 from . import matrices
 from .atomic import replacing
 
-VERSION = 2  # a cascade's networks may have a stride, coupled stages and more conditions
+VERSION = 3  # it may hold the history of the cost, and atoms that are signals or in colour
 MAX_BYTES = 256 * 2**20
 
 
@@ -30,6 +30,8 @@ def save_model(model: SparseModel, path: Path, overwrite: bool = True) -> None:
     for name, array in model.arrays.items():
         halved = array.clip(-6e4, 6e4).astype(np.float16)
         entries[name] = halved if np.array_equal(halved, array) else array
+    if len(model.costs):
+        entries["costs"] = model.costs
     with replacing(path, overwrite) as file:
         np.savez(file, **entries)
 
@@ -37,10 +39,10 @@ def save_model(model: SparseModel, path: Path, overwrite: bool = True) -> None:
 def read_model(path: Path) -> SparseModel:
     """The model in a file."""
     with _opened(path) as (family, record, entries):
-        arrays = {name: entries[name] for name in entries if name != "record"}
+        arrays = {name: entries[name] for name in entries if name not in ("record", "costs")}
         if not all(each.dtype.kind == "f" and np.isfinite(each).all() for each in arrays.values()):
             raise InputError("it holds values that are not finite numbers.")
-        return family(arrays, record)
+        return family(arrays, record).with_costs(np.ravel(entries.get("costs", ())).astype(float))
 
 
 def read_record(path: Path) -> tuple[type[SparseModel], dict[str, Any]]:

@@ -9,6 +9,7 @@ from ..engine.core.errors import InputError
 from ..engine.core.image import Image
 from ..engine.core.runs import Run, relayed
 from ..engine.core.settings import Settings
+from ..engine.models.costs import CostHistory
 from ..engine.models.methods import Method
 from ..engine.models.model import Learned, SparseModel
 from ..files import library
@@ -51,6 +52,6 @@ def learn(
     names = list(dict.fromkeys(source.name for source in sources))[:NAMES_RECORDED]
     data = {"images": len(images), "from": names}
     yield from relayed(
-        method.learn(images, settings, start),
+        relayed(method.learn(images, settings, start), CostHistory().noted),
         lambda snapshot: replace(snapshot, model=snapshot.model.with_record(data=data)),
     )

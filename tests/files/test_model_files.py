@@ -60,3 +60,17 @@ def test_a_model_with_any_damaged_byte_of_its_directory_is_whole_or_refused():
             except ss.InputError as error:
                 refused += "m.npz" in str(error)
     assert refused > 100
+
+
+def test_a_model_keeps_the_cost_of_each_iteration():
+    seen = []
+    model = ss.train(
+        "goal", [SMALL], patch_size=3, patches=200, iterations=9,
+        watch=lambda run: seen.append((run.curves["cost"], run.model)),
+    )  # fmt: skip
+    costs, earlier = zip(*seen, strict=True)
+    assert tuple(model.costs) == costs and tuple(earlier[3].costs) == costs[:4]
+    model.save("m.npz")
+    assert tuple(ss.load_model("m.npz").costs) == costs
+    assert tuple(pickle.loads(pickle.dumps(model)).costs) == costs
+    assert len(ss.load_model(SAMPLES / "model-v1.npz").costs) == 0

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, ClassVar
@@ -51,17 +52,25 @@ class SparseModel(ABC):
     usual_kind = Identity.kind  # the kind of problem that shows best what it has learned
     heeds_gains = False  # whether it follows noise that varies from place to place
     slices = 1  # of a stack that it codes at once, unless told otherwise
+    costs = np.zeros(0)  # at each iteration of the run that made it; NaN where none was measured
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         self.arrays = MappingProxyType({name: _frozen(array) for name, array in arrays.items()})
         self.record = MappingProxyType(dict(record))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (dict(self.arrays), dict(self.record))
+        return type(self), (dict(self.arrays), dict(self.record)), {"costs": self.costs}
 
     def with_record(self, **entries: Any) -> SparseModel:
         """A copy of the model with further entries in its record."""
-        return type(self)(self.arrays, {**self.record, **entries})
+        return type(self)(self.arrays, {**self.record, **entries}).with_costs(self.costs)
+
+    def with_costs(self, costs: np.ndarray) -> SparseModel:
+        """A copy of the model with that history of its cost."""
+        model = copy(self)
+        model.costs = costs.view()
+        model.costs.flags.writeable = False
+        return model
 
     @property
     @abstractmethod
