@@ -2,11 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,12 @@ import numpy as np
 from .core.errors import InputError
 from .core.image import Image
 from .core.runs import Run, finish
+from .core.sharing import SharedSteps
 from .models.model import SparseModel
 from .restoring.scheduling import Piece, Restored, solve_tiles, staggered
 from .restoring.tiles import Tile, grid
 from .restoring.uneven import level_by_level
 from .tasks.cutout import Cutout
-from .tasks.observation import Observation
 from .tasks.register import TASKS
 from .tasks.task import Task
 
@@ -49,7 +48,7 @@ class Restoration:
             raise InputError(f"This model is for another task: it can {able}, not {task.name}.")
         self.tuning = {**model.defaults(task.kind), **(tuning or {})}
         self.observation = cache(partial(task.observe_in, image))
-        self.adaptations = [Adaptation() for _ in image.planes]
+        self.adaptations = [SharedSteps[SparseModel | None](None) for _ in image.planes]
 
         degradation, result = task.degradation(image.shape), task.blank(image)
         tiling = partial(model.tiling, degradation, result.planes[0].colours.shape[2])
@@ -84,7 +83,12 @@ class Restoration:
             return
         margin = observation.degradation.margin(self.margins[bool(observation.noise)])
         cutout = Cutout(observation, tile, margin)
-        model = yield from self.adaptations[tile.plane].model_for(observation, self.model)
+        adaptation = self.adaptations[tile.plane]
+        for _ in adaptation.follow(
+            partial(self.model.adapted, observation.plane, observation.noise)
+        ):
+            yield None
+        model = adaptation.last or self.model
         problem = replace(cutout.problem, tuning=self.tuning, with_cost=self.with_cost)
         if observation.neighbours:
             problem = yield from observation.neighbours.posed(problem, model.slices)
@@ -125,25 +129,3 @@ class Restoration:
         else:
             finish(self.run(), lambda snapshot: paste(snapshot.pieces))
         return result
-
-
-class Adaptation:
-    """A model on its way to suit one plane. Whichever tiles are waiting for it do the work."""
-
-    def __init__(self) -> None:
-        self.model: SparseModel | None = None
-        self._steps: Iterator[SparseModel | None] | None = None
-        self._lock = Lock()
-
-    def model_for(
-        self, observation: Observation, start: SparseModel
-    ) -> Generator[None, None, SparseModel]:
-        """Yields while it learns, so as to be stoppable, and returns the model."""
-        while self.model is None:
-            with self._lock:
-                if self.model is None:
-                    steps = self._steps or start.adapted(observation.plane, observation.noise)
-                    self.model = next(steps)
-                    self._steps = None if self.model else steps  # lets go of what it learned from
-            yield None
-        return self.model

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from operator import itemgetter
-from threading import Lock
 
 import numpy as np
 from scipy import fft, ndimage
@@ -12,7 +11,7 @@ from scipy import fft, ndimage
 from ..core.convolution import frequency_response
 from ..core.image import Plane
 from ..core.runs import Run, finish
-from ..core.threads import serial_blas
+from ..core.sharing import SharedSteps
 from ..measuring.findings import Finding
 from ..restoring import blur_kernels
 from .blur_search import LAST_PRICE, kernels, rounds
@@ -55,19 +54,12 @@ class BlurSearch:
     """The search in one plane, done once by whichever threads want it. Ask `plane.measured` for it."""
 
     def __init__(self, plane: Plane, subject: tuple[float, float] | None = None) -> None:
-        self._start, self._lock = partial(_search, plane, subject), Lock()
-        self._steps, self._last = self._start(), Guess()
+        self._start, self._steps = partial(_search, plane, subject), SharedSteps(Guess())
 
     def run(self) -> Run[Guess]:
         """The kernel as it forms."""
-        while True:
-            with self._lock, serial_blas():
-                if not self._last.finding:
-                    # A search that Ctrl+C has broken off has ended, and begins anew.
-                    if (guess := next(self._steps, None)) is None:
-                        self._steps = self._start()
-                    self._last = guess or self._last
-            yield self._last
+        yield from self._steps.follow(self._start)
+        yield self._steps.last
 
     def result(self) -> tuple[np.ndarray, Finding]:
         """The kernel, and what to say about it."""
@@ -167,10 +159,11 @@ def _verdict(kernel: np.ndarray, is_agreed: bool, steepness: float, judge: Judge
     if steepness > MAYBE_SHARP:  # only a slight softness leaves such edges
         is_soft = likeness > ROUND and _width(twin) < 2 * LEAST_WIDTH
         return _soft(twin) if is_soft else Guess(finding=SHARP)
-    if likeness > ROUND or judge(twin) < judge(kernel) + CONVINCING / 2:
+    misfit = judge(kernel)
+    if likeness > ROUND or judge(twin) < misfit + CONVINCING / 2:
         return _soft(twin)
     is_path = 1 / np.sum(kernel**2) < THICKEST * _length(kernel)
-    is_likely = judge(kernel) < judge(blur_kernels.gaussian(OWN_SOFTNESS)) - CONVINCING
+    is_likely = misfit < judge(blur_kernels.gaussian(OWN_SOFTNESS)) - CONVINCING
     is_short = 6 * _length(kernel) < min(judge.grid)  # or else it may be a line of the scene
     is_found = is_path and is_agreed + is_likely + is_short >= 2
     return _shaken(kernel) if is_found else Guess(finding=UNKNOWN)

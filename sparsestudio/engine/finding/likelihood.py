@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from ..core.convolution import frequency_response
+from ..measuring.spectra import likeliest_levels
 from .kernel_fit import slope_power
 from .shot import Shot
 
@@ -36,9 +37,7 @@ class Judge:
         parts = shapes[:, ::3, ::3].reshape(len(SLOPES), -1)
         power = abs(self.spectrum[::3, ::3].ravel()) ** 2
         levels = power.mean() / parts.mean(axis=1) / len(SLOPES)
-        for _ in range(15):  # multiplicative steps; a periodogram's values are spread exponentially
-            trust = 1 / (levels @ parts + self.sigma**2)
-            levels *= (parts @ (power * trust**2)) / (parts @ trust)
+        levels = likeliest_levels(power, parts, levels, 15, floor=self.sigma**2)
         expected = np.tensordot(levels, shapes, 1) + self.sigma**2
         turned = self.spectrum * response.conj() / (abs(response) + 1e-10)
         white = fft.irfft2(turned / np.sqrt(expected), norm="ortho")

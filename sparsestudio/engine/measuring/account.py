@@ -66,7 +66,7 @@ class Account:
 
 def account_of(plane: Plane) -> Account:
     """Measures a plane. Ask through `plane.measured`, which does so only once."""
-    found = Account(Noise.white(0, plane.channels), compression=find_compression(plane))
+    found = Account(Noise.white(0, plane.channels), compression=plane.measured(find_compression))
     if not found.compression:
         found = replace(found, growth=noise_growth(plane))
     rows, columns = (line_offsets(found.view(plane), axis) for axis in (0, 1))

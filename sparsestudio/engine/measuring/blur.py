@@ -16,6 +16,7 @@ from .account import account_of
 from .compression import find_compression
 from .noise import Noise
 from .noise_meter import measure_noise
+from .spectra import likeliest_levels
 
 SIDE, SMALLEST = 256, 32  # of the parts whose spectra are taken
 # In cycles per pixel. A JPEG's errors fade at the highest, but a slight blur empties only those.
@@ -28,9 +29,7 @@ CLUMPING, MOST_CLUMPING = 2.0, 0.015
 MIDDLE_SHARE = 0.9
 NEARLY = 0.02  # of the range
 GLARING = 2.0  # times the range
-MOST_LAMPS = (
-    0.15  # as a share of the pixels; more is white paper, which was not clipped from far above
-)
+MOST_LAMPS = 0.15  # of the pixels; more is white paper, which was not clipped from far above
 
 
 def _mean_power(plane: Plane, window: np.ndarray) -> np.ndarray:
@@ -54,11 +53,8 @@ def _firsts(room: int, count: int) -> range:
 def _white_level(power: np.ndarray, shapes: np.ndarray) -> float:
     """The likeliest constant, when the power is that plus a mix of the shapes."""
     parts = np.vstack([shapes, np.ones(len(power))])
-    levels = power.mean() / parts.mean(axis=1)
-    for _ in range(40):  # multiplicative steps; a periodogram's values are spread exponentially
-        trust = 1 / (levels @ parts)
-        levels *= (parts @ (power * trust**2)) / (parts @ trust)
-        levels[-1] *= DOUBT
+    decay = np.append(np.ones(len(shapes)), DOUBT)
+    levels = likeliest_levels(power, parts, power.mean() / parts.mean(axis=1), 40, decay=decay)
     return float(levels[-1]) / DOUBT**2
 
 
@@ -88,7 +84,7 @@ def noise_to_deblur(plane: Plane) -> Noise:
 
     JPEG drops the finest noise and its colour, so that its mean would be far too little there.
     """
-    is_jpeg = find_compression(plane) is not None
+    is_jpeg = plane.measured(find_compression) is not None
     noise = plane.measured(account_of).noise if is_jpeg else plane.measured(measure_noise)
     middle = float(noise.bands[0, 1:3].mean()) * plane.channels**0.5
     return Noise.white(max(noise.sigma, MIDDLE_SHARE * middle), plane.channels)

@@ -5,6 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from ..core import windows
 from ..core.image import Window
 
 
@@ -25,15 +26,11 @@ class Tile:
 
     def widened(self, margin: int, shape: tuple[int, int]) -> Window:
         """The tile's window with a margin, as far as a picture of that `shape` reaches."""
-        return (
-            slice(max(self.top - margin, 0), min(self.bottom + margin, shape[0])),
-            slice(max(self.left - margin, 0), min(self.right + margin, shape[1])),
-        )
+        return windows.widened(self.window, margin, windows.whole(shape))
 
     def inside(self, outer: Window) -> Window:
         """Where the tile lies in an array that holds `outer`."""
-        top, left = outer[0].start, outer[1].start
-        return slice(self.top - top, self.bottom - top), slice(self.left - left, self.right - left)
+        return windows.inside(self.window, outer)
 
 
 def grid(shape: tuple[int, int], planes: int, side: int, least_rows: int = 1) -> list[Tile]:

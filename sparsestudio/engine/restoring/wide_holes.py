@@ -13,6 +13,7 @@ from threading import Lock
 import numpy as np
 
 from ..core.image import OUTLIER, Plane, Window
+from ..core.windows import inside, overlap, whole, widened
 
 CELL = 4  # holes are found among the squares of this side that are wholly masked
 WIDE = 4  # cells: a hole is wide where a disc of this diameter fits in
@@ -28,23 +29,6 @@ _fills: OrderedDict[bytes, np.ndarray] = OrderedDict()
 _fills_lock = Lock()
 
 
-def _overlap(first: Window, second: Window) -> Window:
-    return tuple(
-        slice(start := max(a.start, b.start), max(min(a.stop, b.stop), start))
-        for a, b in zip(first, second, strict=True)
-    )
-
-
-def _inside(inner: Window, outer: Window) -> Window:
-    return tuple(
-        slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True)
-    )
-
-
-def _widened(window: Window, margin: int, bounds: Window) -> Window:
-    return _overlap(tuple(slice(a.start - margin, a.stop + margin) for a in window), bounds)
-
-
 class Hole:
     """Where one wide hole is: among the masked pixels of its `cells`, which fill its `box`."""
 
@@ -53,7 +37,7 @@ class Hole:
 
     def pixels(self, window: Window) -> np.ndarray:
         """The hole in a window of its box."""
-        lines = (np.arange(a.start, a.stop) // CELL for a in _inside(window, self.box))
+        lines = (np.arange(a.start, a.stop) // CELL for a in inside(window, self.box))
         return np.asarray(self.mask[window] & self.cells[np.ix_(*lines)])
 
     def parts(self) -> Iterator[Part]:
@@ -79,13 +63,13 @@ def wide_holes(mask: np.ndarray) -> list[Hole]:
     disc = np.hypot(*np.indices((WIDE, WIDE)) - (WIDE - 1) / 2) < WIDE / 2
     wide = ndimage.binary_opening(full, disc)
     labels, _ = ndimage.label(ndimage.maximum_filter(wide, 2 * FRINGE + 1))
-    holes, whole = [], np.s_[0 : mask.shape[0], 0 : mask.shape[1]]
+    holes, everything = [], whole(mask.shape)
     for label, window in enumerate(ndimage.find_objects(labels), 1):
         cells = labels[window] == label
         is_solid = full[window] & cells
         if not is_solid.all():
             depth = int(CELL * ndimage.distance_transform_edt(is_solid).max())
-            box = _overlap(tuple(slice(CELL * a.start, CELL * a.stop) for a in window), whole)
+            box = overlap(tuple(slice(CELL * a.start, CELL * a.stop) for a in window), everything)
             holes.append(Hole(mask, box, cells, depth))
     return holes
 
@@ -95,16 +79,16 @@ class Part:
 
     def __init__(self, hole: Hole, core: Window) -> None:
         self.hole, self.core = hole, core
-        self.box = _widened(core, BLEND, hole.box)
+        self.box = widened(core, BLEND, hole.box)
         self._key, self._lock = b"", Lock()
 
     def weights(self, window: Window) -> np.ndarray:
         """Its share of each pixel in a window of its box. The shares of all parts add up to 1."""
         ramps = []
-        for side, core, whole in zip(window, self.core, self.hole.box, strict=True):
+        for side, core, box in zip(window, self.core, self.hole.box, strict=True):
             places, ramp = np.arange(side.start, side.stop) + 0.5, np.ones(side.stop - side.start)
             for cut, inwards in ((core.start, 1), (core.stop, -1)):
-                if whole.start < cut < whole.stop:
+                if box.start < cut < box.stop:
                     ramp *= (0.5 + inwards * (places - cut) / (2 * BLEND)).clip(0, 1)
             ramps.append(ramp)
         return np.asarray(np.outer(*ramps) * self.hole.pixels(window))
@@ -125,12 +109,12 @@ class Part:
     def _recalled_or_filled(self, plane: Plane) -> np.ndarray:
         from .synthesis import in_patches, synthesised
 
-        depth, whole = self.hole.depth, np.s_[0 : plane.shape[0], 0 : plane.shape[1]]
-        solved = _widened(self.box, depth // 2 + BLEND, self.hole.box)
-        window = _widened(solved, int(np.clip(3 * depth, *MARGINS)), whole)
+        depth = self.hole.depth
+        solved = widened(self.box, depth // 2 + BLEND, self.hole.box)
+        window = widened(solved, int(np.clip(3 * depth, *MARGINS)), whole(plane.shape))
         known = plane.known(window)
-        hole, box = np.zeros_like(known), _inside(self.box, window)
-        hole[_inside(solved, window)] = self.hole.pixels(solved)
+        hole, box = np.zeros_like(known), inside(self.box, window)
+        hole[inside(solved, window)] = self.hole.pixels(solved)
         samples = np.where(known[..., None], plane.colours[window], False)
         digest = hashlib.sha256(repr((samples.shape, samples.dtype, box, depth)).encode())
         for array in (samples, known, hole):
@@ -151,11 +135,11 @@ def _shares(
 ) -> Iterator[tuple[Window, np.ndarray, np.ndarray]]:
     """For each part that fills some of a window: where, with which weights, and its colours."""
     for part in parts:
-        shared = _overlap(part.box, window)
+        shared = overlap(part.box, window)
         if all(side.stop > side.start for side in shared):
             weights = part.weights(shared)
             if weights.any() and (colours := part.colours(plane)).size:
-                yield _inside(shared, window), weights, colours[_inside(shared, part.box)]
+                yield inside(shared, window), weights, colours[inside(shared, part.box)]
 
 
 def copied(plane: Plane, parts: list[Part], window: Window) -> np.ndarray:

@@ -22,7 +22,7 @@ FEWEST_PIXELS = 64 * 64  # in fewer, a shrunk scene's detail too often passes fo
 
 def is_icon(plane: Plane) -> bool:
     """Whether a plane is too small to be cleaned unasked. A JPEG's grid is proof at any size."""
-    return math.prod(plane.shape) < FEWEST_PIXELS and not find_compression(plane)
+    return math.prod(plane.shape) < FEWEST_PIXELS and not plane.measured(find_compression)
 
 
 class UpscaleObservation(Observation):

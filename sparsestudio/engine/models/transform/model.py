@@ -63,7 +63,10 @@ class Transform(SparseModel):
             unit = max(noise.channel_levels[0], LEAST_UNIT / 4)
             with suppress(InputError):  # a flat image has nothing to teach
                 for snapshot in learn_transform([plane], settings, self, unit):
-                    yield snapshot.model if snapshot.progress >= 1 else None
+                    if snapshot.progress >= 1:
+                        yield snapshot.model
+                        return
+                    yield None
         yield self
 
     @cached_property

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise, product
-from threading import Lock
 
 import numpy as np
 
 from ...core.image import Image, Plane, Window, opaque
 from ...core.scratch import in_use
+from ...core.sharing import SharedSteps
 from ...core.threads import CORES
 from ..scheduling import Piece
 from ..tiles import Tile, grid
@@ -59,10 +60,8 @@ class Block:
 
     volume: Sequence[int]  # the indices of its planes
     slices: slice
-    steps: Iterator[None] | None = None
+    steps: SharedSteps[None] = field(default_factory=lambda: SharedSteps(None))
     drafts: int = 0  # how often the result has been written
-    is_solved: bool = False
-    lock: Lock = field(default_factory=Lock)
 
 
 class Deconvolution:
@@ -96,19 +95,11 @@ class Deconvolution:
     def pieces(self, tile: Tile, drafts: bool) -> Iterator[Piece | None]:
         """Yields after every round: None or a draft, and last the result."""
         block, seen = self.blocks[tile], 0
-        while True:
-            with block.lock:
-                if not block.is_solved:
-                    block.steps = block.steps or self._solving(block, tile)
-                    next(block.steps, None)
-                is_shown = block.is_solved or (drafts and block.drafts > seen)
-                samples, seen = self.result.planes[tile.plane].samples, block.drafts
-                piece = (
-                    Piece(tile, samples[tile.window].copy(), block.is_solved) if is_shown else None
-                )
-            yield piece
-            if piece and piece.final:
-                return
+        pixels = self.result.planes[tile.plane].samples[tile.window]
+        for _ in block.steps.follow(partial(self._solving, block, tile)):
+            is_new, seen = drafts and block.drafts > seen, block.drafts
+            yield Piece(tile, pixels.copy(), final=False) if is_new else None
+        yield Piece(tile, pixels.copy())
 
     def _solving(self, block: Block, tile: Tile) -> Iterator[None]:
         psf = self.psf_of(tile.plane)
@@ -126,7 +117,6 @@ class Deconvolution:
             evidence, light = rounds.evidence(), rounds.all_light
             del rounds, estimate  # refining needs their room
             self._write(block, tile, colour, exposure.in_own_units(refined(evidence, light)[core]))
-        block.is_solved = True
 
     def _write(self, block: Block, tile: Tile, colour: int, values: np.ndarray) -> None:
         """What was not measured stays as it is, and so does alpha."""
