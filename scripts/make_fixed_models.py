@@ -5,7 +5,8 @@ from dataclasses import asdict
 import numpy as np
 from included import include
 
-from sparsestudio.engine.models.analysis.model import AnalysisOperator, Schedule
+from sparsestudio.engine.models.analysis.model import AnalysisOperator
+from sparsestudio.engine.models.analysis.solvers import Schedule
 from sparsestudio.engine.models.dictionaries.kronecker import overcomplete_dct
 from sparsestudio.engine.models.dictionaries.model import Dictionary
 from sparsestudio.engine.models.transform.model import Transform

@@ -58,7 +58,8 @@ def restore[Pixels: (np.ndarray, Picture)](
 def denoise[Pixels: (np.ndarray, Picture)](
     image: Pixels, sigma: float | None = None, model: ModelLike = None, *,
     grain: float = 0.0, slices: int | None = None, strength: float = 1.0, colour_strength: float = 1.0,
-    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    lam: float | None = None, p: float | None = None, nu: float | None = None,
+    solver: str | None = None, coder: str | None = None,
     where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Removes white noise of deviation `sigma`, or else whatever noise is measured in the image.
@@ -88,7 +89,8 @@ def inpaint[Pixels: (np.ndarray, Picture)](
     image: Pixels, mask: Any = None, model: ModelLike = None, *,
     specks: int | None = None, fill: str = "texture",
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
-    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    lam: float | None = None, p: float | None = None, nu: float | None = None,
+    solver: str | None = None, coder: str | None = None,
     where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Fills the pixels under a mask. Without `sigma`, all others stay bit for bit.
@@ -149,7 +151,8 @@ def find_specks(
 def upscale[Pixels: (np.ndarray, Picture)](
     image: Pixels, factor: float = 2.0, model: ModelLike = None, *,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
-    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    lam: float | None = None, p: float | None = None, nu: float | None = None,
+    solver: str | None = None, coder: str | None = None,
     where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Enlarges a picture, with sharp edges. Noise and JPEG's errors go too, unless `sigma` is 0.
@@ -181,7 +184,8 @@ def deblur[Pixels: (np.ndarray, Picture)](
     immersion: str | None = None, pinhole: float = 1.0,
     pixel_size: float | None = None, z_step: float | None = None,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
-    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    lam: float | None = None, p: float | None = None, nu: float | None = None,
+    solver: str | None = None, coder: str | None = None,
     where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Undoes camera shake or soft focus, which is found unless `psf` or a shape describes it.
@@ -246,7 +250,8 @@ def upsample_depth[Pixels: (np.ndarray, Picture)](
     depth: Pixels, guide: Any, model: ModelLike = None, *,
     max_hole: float | None = None, guide_sigma: float | None = None,
     sigma: float | None = None, strength: float = 1.0, colour_strength: float = 1.0,
-    lam: float | None = None, p: float | None = None, nu: float | None = None, coder: str | None = None,
+    lam: float | None = None, p: float | None = None, nu: float | None = None,
+    solver: str | None = None, coder: str | None = None,
     where: Any = None, axes: str | None = None, progress: bool = False, watch: Watcher = None,
 ) -> Pixels:  # fmt: skip
     """Enlarges, fills and denoises a depth map, guided by a picture of the same view.

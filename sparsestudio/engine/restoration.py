@@ -102,7 +102,8 @@ class Restoration:
                 clean = self.truth.planes[tile.plane].colours[tile.window]
                 curves["error"].append(float(np.nanmean((cutout.colours(estimate) - clean) ** 2)))
             if drafts and time.perf_counter() - shown > DRAFT_SECONDS:
-                yield Piece(tile, cutout.pixels(estimate, self.dtype), final=False)
+                so_far = {name: tuple(curve) for name, curve in curves.items()}
+                yield Piece(tile, cutout.pixels(estimate, self.dtype), False, so_far)
                 shown = time.perf_counter() + 4 * DRAFT_SECONDS
             else:
                 yield None

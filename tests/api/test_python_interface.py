@@ -92,7 +92,7 @@ def test_a_setting_that_does_nothing_is_said_to_and_is_not_recorded(folder, caps
 def test_the_settings_that_a_model_declares_all_act(model):
     stack = noisy(np.stack([photo(40, 40)[..., 1]] * 3), 20)
     usual = ss.denoise(stack, 20, model, axes="ZYX")
-    changes = {"lam": 0.3, "p": 0.7, "nu": 1, "coder": "fista"}
+    changes = {"lam": 0.3, "p": 0.7, "nu": 1, "solver": "cg", "coder": "fista"}
     assert changes.keys() == Tuning.specs().keys()
     declared = library.load(model).defaults("denoise")
     assert "lam" in declared

@@ -59,6 +59,32 @@ class Spheres:
         return Geodesic(point, direction)
 
 
+class Flat(Spheres):
+    """Euclidean space, in which the optimiser is the ordinary conjugate gradient."""
+
+    def project(self, point: np.ndarray, vector: np.ndarray) -> np.ndarray:
+        return vector
+
+    def path(self, point: np.ndarray, direction: np.ndarray) -> Line:
+        return Line(point, direction)
+
+
+class Line:
+    """A straight path. Its speed is the root mean square of its direction."""
+
+    def __init__(self, point: np.ndarray, direction: np.ndarray) -> None:
+        self.point, self.direction = point, direction
+        self.fastest = float(np.sqrt(np.mean(np.square(direction, dtype=float))))
+
+    def at(self, time: float) -> np.ndarray:
+        """The point that is reached after that time."""
+        return self.point + float(time) * self.direction
+
+    def transport(self, tangent: np.ndarray, time: float) -> np.ndarray:
+        """A tangent stays as it is."""
+        return tangent
+
+
 class FlatAndSpheres(Spheres):
     """The space of vectors that hold a Euclidean block, and after it blocks of unit rows."""
 

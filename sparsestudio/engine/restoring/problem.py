@@ -27,6 +27,8 @@ class Problem:
     doubt: float = 0.0  # in a blur, from 0 to 1; what it may cause counts among the noise
     slab: np.ndarray | None = None  # with neighbouring slices, as (channel, slice, height, width)
     slab_index: int = 0
+    # Black and white, which take a pass over the whole plane to find.
+    bounds: Callable[[], tuple[float, float]] = lambda: (-np.inf, np.inf)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class Cutout:
             observation.noise,
             window=self.window,
             wanted=tile.inside(self.window),
+            bounds=observation.bounds,
         )
         problem, bypass = observation.parted(problem)
         self.problem = observation.posed(problem, self.window, margin)

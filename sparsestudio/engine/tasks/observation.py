@@ -17,6 +17,13 @@ from ..restoring.problem import Problem
 from .neighbours import Neighbours
 
 FAINTEST = 1e-5  # noise below this share of the range is no noise
+NOISE_REACH = 6  # deviations
+
+
+def extremes(plane: Plane) -> tuple[float, float]:
+    """The least and the greatest value that is known."""
+    measured = plane.colours[plane.known()]
+    return (float(measured.min()), float(measured.max())) if measured.size else (0.0, 0.0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -88,6 +95,20 @@ class Observation:
             return None
         noise = self.assumed_noise().scaled(*self.settings.strengths)
         return noise if noise.sigma > FAINTEST else None
+
+    def bounds(self) -> tuple[float, float]:
+        """Black and white as models see them: the limits of a type of integers. Floats are taken
+        to lie from 0 to 1, or else to 255, unless they go further than noise could carry them.
+        """
+        (low, span), dtype = self.plane.levels, self.plane.samples.dtype
+        if dtype.kind in "ui":
+            black, white = float(np.iinfo(dtype).min), float(np.iinfo(dtype).max)
+        else:
+            least, most = self.plane.measured(extremes)
+            reach = NOISE_REACH * span * (self.noise.sigma if self.noise else 0)
+            black = 0 if least >= -reach else -math.inf
+            white = next(each for each in (1, 255, math.inf) if most <= each + reach)
+        return (black - low) / span, (white - low) / span
 
     def read(self, window: Window) -> np.ndarray:
         """A window of the plane as models see it, with what is not known filled in."""

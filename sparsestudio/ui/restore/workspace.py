@@ -448,7 +448,9 @@ class RestoreWorkspace(Workspace):
         if not any(piece.curves for piece in pieces):
             return
         if prepared.trial or (self.choices.task and self.choices.with_cost):
-            self.stage.show_curves(mean_curves(self.preview.done, prepared.trial))
+            # Until a tile is finished, the curves are those of a draft, and grow with it.
+            curves = self.preview.done or {pieces[0].tile: pieces[0].curves}
+            self.stage.show_curves(mean_curves(curves, prepared.trial))
         if (trial := prepared.trial) and self.preview.is_complete:
             pixels = result.pixels.copy()
 

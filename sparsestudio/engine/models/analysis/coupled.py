@@ -20,8 +20,9 @@ from ...restoring.sampling import Sampling
 from ..descent import descend, first_operator
 from ..model import Learned, SparseModel, silenced
 from .goal import GoalSettings, operator_cost
-from .model import AnalysisOperator, Schedule, Signal, Sparsity
+from .model import AnalysisOperator
 from .selection import select_patches
+from .solvers import Schedule, Signal, Sparsity
 
 NOISE_LEFT = 0.3  # the share of a guide's noise that denoising it alone is taken to leave
 

@@ -1,6 +1,6 @@
 """An analysis operator as a prior: restoring by equation 5.38 of the thesis."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -12,13 +12,12 @@ from ...core.settings import setting
 from ...restoring.degradations import Degradation
 from ...restoring.problem import Estimate, Problem
 from ..model import SparseModel, SparsityTuning
-
-Sparsity = Callable[..., tuple[float, np.ndarray]]  # gives a cost and its gradient
+from .solvers import SOLVERS, Schedule, Signal, Sparsity, Terms
 
 
 @dataclass(frozen=True, kw_only=True)
 class AnalysisTuning(SparsityTuning):
-    """What can be set when restoring with an operator: λ, and the shape of the penalty."""
+    """What can be set when restoring with an operator: λ, the shape of the penalty, and the solver."""
 
     p: float | None = setting(
         None, "Exponent", "Raising it moves the penalty from logarithmic to ℓ1-like.", symbol="p"
@@ -29,37 +28,12 @@ class AnalysisTuning(SparsityTuning):
         "Raising it rounds the penalty off near zero, which leaves faint texture and noise.",
         symbol="ν", span=(1e-4, 1), limits=(1e-6, 1e2), log=True,
     )  # fmt: skip
-
-
-@dataclass(frozen=True, kw_only=True)
-class Schedule:
-    """The constants of a descent of fixed steps. Unlike a line search it is local, so tiles agree."""
-
-    lam: float
-    p: float = 0.0
-    nu: float  # in squared units; it falls to this from `first_nu`
-    first_nu: float
-    steps: int
-    step: float  # in units of 1 / (the penalty's greatest curvature)
-    momentum: float
-    detail: float = 0.0  # the unit for clean data, as a share of the image's range
-    floor: float = 0.0  # the noise that even clean data is taken to have, likewise
-    guide: float = 0.0  # the guide's range in units, for coupled operators
-
-
-@dataclass(frozen=True)
-class Signal:
-    """Channels of the observation in their unit, and the weight of their data term."""
-
-    y: np.ndarray
-    unit: float
-    trust: float
-    degradation: Degradation
-
-    def cost(self, x: np.ndarray) -> float:
-        """The data term ½ · trust · ‖Ax − y‖²."""
-        misfit = self.degradation.misfit(x, self.y)
-        return 0.5 * self.trust * float(np.vdot(misfit, misfit))
+    solver: str | None = setting(
+        None,
+        "Solver",
+        "Momentum is the quicker. The thesis uses cg, a conjugate gradient whose cost never rises.",
+        choices=tuple(SOLVERS),
+    )
 
 
 class AnalysisOperator(SparseModel):
@@ -146,7 +120,7 @@ class AnalysisOperator(SparseModel):
         """The constants for a kind of problem. A new kind gets deblurring's, the most general."""
         return self.schedules.get(kind) or self.schedules["deblur"]
 
-    def defaults(self, kind: str) -> Mapping[str, float]:
+    def defaults(self, kind: str) -> Mapping[str, Any]:
         return {name: getattr(self.schedule(kind), name) for name in self.tuning.specs()}
 
     def signals(self, problem: Problem, schedule: Schedule) -> list[Signal]:
@@ -172,29 +146,10 @@ class AnalysisOperator(SparseModel):
         return ImageSparsity(self._zero_mean_atoms, shape)
 
     def estimates(self, problem: Problem) -> Iterator[Estimate]:
-        """Minimises ‖Ax − y‖² / 2σ² + λ/a · Σ φ(Ω·patch / unit).
-
-        Each step descends on the penalty with momentum, and then meets the data term exactly.
-        """
+        """Minimises ‖Ax − y‖² / 2σ² + λ/a · Σ φ(Ω·patch / unit), for a atoms."""
         schedule = replace(self.schedule(problem.degradation.kind), **self.tuned(problem))
-        lam = schedule.lam / len(self.atoms)
-        p = schedule.p
         signals = self.signals(problem, schedule)
-        units = np.array([each.unit for each in signals for _ in each.y], "f4")
-        units = units[: len(problem.observed)]  # any further channels are a guide's
-        x = previous = np.concatenate([each.degradation.start(each.y) for each in signals])
-        sparsity = self.sparsity(problem, x.shape)
-        course = np.geomspace(max(schedule.first_nu, schedule.nu), schedule.nu, schedule.steps)
-        for nu in course.tolist():
-            step = schedule.step * nu ** (1 - p / 2) / (schedule.lam * self.peak_gain)
-            ahead = x + schedule.momentum * (x - previous)
-            cost, gradients = sparsity(ahead, p, nu, schedule.nu if problem.with_cost else None)
-            previous, x = x, ahead - step * lam * gradients
-            pairs = list(zip(np.split(x, len(signals)), signals, strict=True))
-            for values, each in pairs:
-                values[:] = each.degradation.pull(values, each.y, step * each.trust)
-            terms = {}
-            if problem.with_cost:
-                data = sum(each.cost(values) for values, each in pairs)
-                terms = {"data": data / x.size, "sparsity": lam * cost / x.size}
-            yield Estimate(x[: len(units)] * units[:, None, None], terms)
+        start = np.concatenate([each.degradation.start(each.y) for each in signals])
+        sparsity = self.sparsity(problem, start.shape)
+        terms = Terms(signals, sparsity, len(self.atoms), self.peak_gain)
+        return SOLVERS[schedule.solver](problem, terms, schedule, start)

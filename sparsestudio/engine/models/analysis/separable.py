@@ -22,7 +22,8 @@ from ...restoring.problem import Problem
 from ..descent import descend
 from ..model import Learned, SparseModel
 from .goal import GoalSettings, operator_cost
-from .model import AnalysisOperator, Sparsity
+from .model import AnalysisOperator
+from .solvers import Sparsity
 
 
 def products(factors: np.ndarray) -> np.ndarray:

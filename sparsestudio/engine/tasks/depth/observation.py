@@ -16,7 +16,7 @@ from ...measuring.noise import Noise
 from ...measuring.noise_meter import measure_noise
 from ...restoring.problem import Problem
 from ...restoring.sampling import Sampling
-from ..observation import NoiseSettings, Observation
+from ..observation import NoiseSettings, Observation, extremes
 from .surfaces import bounded, settled
 
 NOISY_GUIDE = 0.02  # as a share of the guide's range; the models were trained to ignore less
@@ -63,7 +63,7 @@ class DepthObservation(Observation):
 
     def in_own_units(self, values: np.ndarray, window: Window) -> np.ndarray:
         """No distance is outside those that were measured, so none can turn into a hole."""
-        depth = self.plane.in_own_units(values).clip(*self.plane.measured(_extremes))
+        depth = self.plane.in_own_units(values).clip(*self.plane.measured(extremes))
         if (is_open := enlarged(self.left_open, self.shape, window)).any():
             depth[is_open] = enlarged(self.plane.colours, self.shape, window)[is_open]
         return depth
@@ -71,8 +71,3 @@ class DepthObservation(Observation):
     def stays_missing(self, window: Window) -> np.ndarray:
         """Depth fills holes, apart from the widest."""
         return super().stays_missing(window) & enlarged(self.left_open, self.shape, window)
-
-
-def _extremes(plane: Plane) -> tuple[float, float]:
-    measured = plane.colours[plane.known()]
-    return float(measured.min()), float(measured.max())
