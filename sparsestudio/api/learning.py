@@ -5,15 +5,18 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 import numpy as np
 
+from ..engine.core.errors import InputError
+from ..engine.models.course import departure
 from ..engine.models.methods import METHODS, method_called
 from ..engine.models.model import Learned
 from ..files.pictures.picture import Picture
 from ..workflows import training
 from .docstrings import documented
-from .models import Model, ModelLike
+from .models import Model, ModelLike, load_model
 from .pictures import as_picture
 from .watching import Progress, Watcher, follow
 
@@ -23,7 +26,7 @@ _SETTINGS = {name for method in METHODS.values() for name in method.settings.spe
 @documented(*(method.settings for method in METHODS.values()))
 def train(
     method: str, images: Iterable[Any], start: ModelLike = None, axes: str | None = None,
-    progress: bool = False, *, watch: Watcher = None,
+    progress: bool = False, *, watch: Watcher = None, replay: ModelLike = None,
     iterations: int | None = None, seed: int | None = None,
     patch_size: int | None = None, atoms: int | None = None, patches: int | None = None,
     kappa: float | None = None, mu: float | None = None, lam: float | None = None,
@@ -48,6 +51,9 @@ def train(
         For jid and depth-cascade, each may be a tuple of aligned images: (intensity, depth).
     start : str, path or Model, optional
         A model to continue from, or "random".
+    replay : str, path or Model, optional
+        A model whose run is made again: with its settings, and each change at its iteration.
+        If the atoms come out otherwise, as on other images, a warning says so.
     {parameters}
     **others
         The settings of a method that you have registered yourself.
@@ -79,7 +85,14 @@ def train(
     ]
     modalities = max((len(group) for group in groups if len(group) > 1), default=None)
     first = start.learned if isinstance(start, Model) else training.starting_model(chosen, start)
-    state = Progress(settings := chosen.settings_from(values | others, first))
+    if replay is None:
+        state = Progress(settings := chosen.settings_from(values | others, first))
+        run = training.learn(chosen, sources, settings, first, modalities)
+    elif given := values | others:
+        raise InputError(f"A replay takes its settings from the model; leave out {min(given)}.")
+    else:
+        state, replay = Progress(), replay if isinstance(replay, Model) else load_model(replay)
+        run = training.replay(chosen, sources, replay.learned, first if start else None, modalities)
 
     def advance(snapshot: Learned) -> None:
         state.iteration, state.curves = snapshot.iteration, dict(snapshot.curves)
@@ -87,13 +100,13 @@ def train(
         if watch:
             watch(state)
 
-    run = training.learn(chosen, sources, settings, first, modalities)
     try:
-        return Model(
-            follow(run, state, f"Training {chosen.name}", progress, advance).model, chosen.name
-        )
+        learned = follow(run, state, f"Training {chosen.name}", progress, advance).model
     except BaseException as error:
         if state.model:
             vars(error)["model"] = state.model
             error.add_note("The model so far is this exception's `model` (sys.last_value.model).")
         raise
+    if replay and not state.is_stopped and (remark := departure(replay.learned, learned)):
+        warn(remark, stacklevel=2)
+    return Model(learned, chosen.name)

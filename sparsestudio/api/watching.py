@@ -56,7 +56,7 @@ class Progress:
         not start again, so sizes and the seed cannot change.
         """
         if self.settings is None:
-            raise InputError("Only a training run can be steered; stop this one, and start anew.")
+            raise InputError("Only a training run that is no replay can be steered.")
         changed = self.settings.create(self.settings.values() | settings)
         if fixed := [name for name in settings if not changed.specs()[name].live]:
             raise InputError(f"{fixed[0]} cannot change during a run.")

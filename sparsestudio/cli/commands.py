@@ -13,6 +13,7 @@ from ..engine.core.runs import finish
 from ..engine.core.settings import Settings
 from ..engine.finding.diagnosis import diagnosis
 from ..engine.measuring.findings import NOTHING_FOUND
+from ..engine.models.course import departure
 from ..engine.models.methods import Tuning
 from ..engine.models.model import Learned
 from ..files import library
@@ -159,7 +160,15 @@ def train_model(options: argparse.Namespace) -> int:
     check_apart(output, find_pictures(options.inputs))
     checkpoint = Checkpoint(output, options.start, options.overwrite)
     start = training.starting_model(method, options.start)
-    settings = method.settings_from(_given(options, method.settings), start)
+    given, original = _given(options, method.settings), None
+    if not options.replay:
+        run = training.learn(method, options.inputs, method.settings_from(given, start), start)
+    elif given:
+        flag = min(given).replace("_", "-")
+        raise InputError(f"A replay takes its settings from the model; leave out --{flag}.")
+    else:
+        original = library.load(options.replay)
+        run = training.replay(method, options.inputs, original, start if options.start else None)
 
     def watch(snapshot: Learned) -> None:
         checkpoint.follow(snapshot)
@@ -167,13 +176,15 @@ def train_model(options: argparse.Namespace) -> int:
 
     try:
         with progress_bar(f"Training {method.name}", _shows_progress(options)) as show:
-            last = finish(training.learn(method, options.inputs, settings, start), watch)
+            last = finish(run, watch)
         save_model(last.model, output, options.overwrite)
     except BaseException:
         if checkpoint.save():
             say(f"The run so far is in {checkpoint.path}; --start continues from it.")
         raise
     checkpoint.remove()
+    if original and (remark := departure(original, last.model)):
+        say(f"sparsestudio: {remark}")
     return 0
 
 

@@ -75,6 +75,10 @@ def parser() -> Parser:
             "--start", metavar="MODEL",
             help=f"a model to continue from, or random (default: {method.usual_start or 'random'})",
         )  # fmt: skip
+        command.add_argument(
+            "--replay", metavar="MODEL",
+            help="make this model's run again: its settings, and each change at its iteration",
+        )  # fmt: skip
         _add_settings(command, method.settings)
         command.set_defaults(act=train_model, method=method)
 

@@ -72,6 +72,7 @@ class Opening:
     sample: str = "Clean grey"
     start: str = ""  # for training: a model to go on from, and what to learn from
     sources: Sequence[Path] = ()
+    page: str = "inspect"  # of Explore
 
 
 @dataclass(frozen=True)

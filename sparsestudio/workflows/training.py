@@ -1,15 +1,18 @@
 """A learning run on files, folders or pictures, whose models record what they were learned from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ..engine.core.errors import InputError
 from ..engine.core.image import Image
 from ..engine.core.runs import Run, relayed
 from ..engine.core.settings import Settings
 from ..engine.models.costs import CostHistory
+from ..engine.models.course import Course, course_to_replay, fingerprint, recorded, replayed
 from ..engine.models.methods import Method
 from ..engine.models.model import Learned, SparseModel
 from ..files import library
@@ -17,6 +20,7 @@ from ..files.finding import find_pictures
 from ..files.pairs import read_groups
 from ..files.pictures.picture import Picture
 from ..files.pictures.reading import read_picture
+from .kept_runs import kept_runs
 
 NAMES_RECORDED = 8
 
@@ -40,6 +44,30 @@ def read_images(sources: Sequence[Path | Picture]) -> list[Image]:
     return [page for picture in pictures for page in picture.pages]
 
 
+def read_data(
+    method: Method, sources: Sequence[Path | Picture], modalities: int | None = None
+) -> Sequence[Any]:
+    """What a method learns from: images, or groups of aligned ones."""
+    return read_groups(sources, modalities) if method.paired else read_images(sources)
+
+
+def learner(
+    method: Method, images: Sequence[Any], sources: Sequence[Path | Picture]
+) -> Callable[[Settings, SparseModel | None], Run[Learned]]:
+    """Gives what begins runs on these images, whose models record their sources, cost and course."""
+    names = list(dict.fromkeys(source.name for source in sources))[:NAMES_RECORDED]
+    data, digest = {"images": len(images), "from": names}, fingerprint(images)
+
+    def begin(settings: Settings, start: SparseModel | None) -> Run[Learned]:
+        run = relayed(method.learn(images, settings, start), CostHistory().noted)
+        return relayed(
+            recorded(run, method.name, digest, settings, start),
+            lambda snapshot: replace(snapshot, model=snapshot.model.with_record(data=data)),
+        )
+
+    return begin
+
+
 def learn(
     method: Method,
     sources: Sequence[Path | Picture],
@@ -48,10 +76,29 @@ def learn(
     modalities: int | None = None,
 ) -> Run[Learned]:
     """Runs a learning method on pictures, and records their names in each model that it yields."""
-    images = read_groups(sources, modalities) if method.paired else read_images(sources)
-    names = list(dict.fromkeys(source.name for source in sources))[:NAMES_RECORDED]
-    data = {"images": len(images), "from": names}
-    yield from relayed(
-        relayed(method.learn(images, settings, start), CostHistory().noted),
-        lambda snapshot: replace(snapshot, model=snapshot.model.with_record(data=data)),
+    yield from learner(method, read_data(method, sources, modalities), sources)(settings, start)
+
+
+def replay(
+    method: Method,
+    sources: Sequence[Path | Picture],
+    model: SparseModel,
+    start: SparseModel | None = None,
+    modalities: int | None = None,
+) -> Run[Learned]:
+    """Runs a model's course again, from `start` or else from the model that it began with."""
+    course = course_to_replay(model, method.name)
+    begin = learner(method, read_data(method, sources, modalities), sources)
+    yield from replayed(course, method.settings, begin, start or _start_of(course))
+
+
+def _start_of(course: Course) -> SparseModel | None:
+    if not course.start:
+        return None
+    for name in (*library.names(), *map(str, kept_runs())):
+        with suppress(InputError, OSError):
+            if fingerprint(model := library.load(name)) == course.start:
+                return model
+    raise InputError(
+        "This run began with a model that is not in your library; put it there, or give it as start."
     )

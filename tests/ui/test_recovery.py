@@ -157,7 +157,8 @@ def begun_training(studio):
     return train
 
 
-def test_reset_asks_about_any_unsaved_run_and_a_failure_does_not_drop_it(studio):
+def test_reset_asks_about_a_run_that_cannot_be_kept_and_a_failure_does_not_drop_it(studio):
+    (user_folder() / "runs").write_text("not a folder")
     train = begun_training(studio)
     model, cost, studio.agrees = train.latest.model, train.curves["cost"][-1], False
     studio.click("Reset: back to the start")

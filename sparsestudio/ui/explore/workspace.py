@@ -82,7 +82,7 @@ class ExploreWorkspace(Workspace):
             super().receive(paths)
 
     def present(self, opening: Opening) -> None:
-        self.pages.choose("inspect")
+        self.pages.choose(opening.page)
         self.picker.choose(opening.model)
 
     def export(self) -> None:

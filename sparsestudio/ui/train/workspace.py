@@ -11,10 +11,12 @@ from PySide6.QtWidgets import QFrame
 from ...engine.core.errors import InputError
 from ...engine.core.runs import Run
 from ...engine.core.settings import Settings
+from ...engine.models.course import Course, departure
 from ...engine.models.model import Learned, SparseModel
 from ...files import samples
 from ...lessons.frames import Opening
 from ...workflows import training
+from ...workflows.kept_runs import keep_run
 from ...workflows.projects import Training
 from .. import dialogs, jobs
 from ..model_dialogs import keep_as_file, keep_in_library
@@ -43,6 +45,10 @@ class TrainWorkspace(Workspace):
         self.settings: Settings | None = None
         self.saved: SparseModel | None = None
         self.has_begun = False
+        self.kept: SparseModel | None = None  # the run's model as it was last put among the runs
+        self.kept_at: Path | None = None
+        self.replayable: SparseModel | None = None  # the start, if this method made it
+        self.original: SparseModel | None = None  # of the replay that is running
         self.iterations: list[int] = []
         self.curves: dict[str, list[float]] = defaultdict(list)
 
@@ -53,9 +59,16 @@ class TrainWorkspace(Workspace):
         self.reset = tool(
             "arrow-counter-clockwise", "Reset: back to the start", self._confirm_reset
         )
+        self.replay = button("Replay its run", self._replay, "repeat")
+        self.replay.setToolTip("Learn the start anew, with each slider moved at its iteration")
+        self.compare = tool("columns", "Compare with earlier runs", self._compare)
         self.save = button("Save model…", lambda: self._keep(keep_in_library), "floppy-disk")
 
-        controls = column(row(self.play, self.step, self.reset), self.save, margin=12)
+        controls = column(
+            row(self.play, self.replay, self.step, self.reset),
+            row(self.save, self.compare),
+            margin=12,
+        )
         side = column(scrolling(self.panel), controls, gap=0)
         side.setMinimumWidth(280)
 
@@ -111,6 +124,7 @@ class TrainWorkspace(Workspace):
 
     def _continue_from(self, model: SparseModel) -> None:
         """A run that counts as begun, and holds its model even if its images have gone."""
+        self._keep_run()
         self.prepare(model)
         self.has_begun, self.latest = True, Learned(model, 0, {}, 0.0)
         self.history.add(self.latest)
@@ -119,7 +133,22 @@ class TrainWorkspace(Workspace):
 
     def _may_drop(self, action: str) -> bool:
         question = "The model in Train has not been saved."
-        return not self.unsaved() or dialogs.confirm(self, question, action)
+        return self._keep_run() or not self.unsaved() or dialogs.confirm(self, question, action)
+
+    def _keep_run(self) -> bool:
+        """Puts the run among those that Explore compares, and returns whether it is there."""
+        if self.latest and self.has_begun and self.latest.model is not self.kept:
+            try:
+                self.kept_at = keep_run(self.latest.model, self.panel.method.name, self.kept_at)
+            except InputError as error:
+                self.session.tell(f"The run could not be kept: {error}")
+                return False
+            self.kept = self.latest.model
+        return True
+
+    def _compare(self) -> None:
+        if self._keep_run() and self.kept_at:
+            self.session.opening_wanted.emit(Opening("explore", str(self.kept_at), page="compare"))
 
     @property
     def is_running(self) -> bool:
@@ -136,15 +165,18 @@ class TrainWorkspace(Workspace):
             if (method, name) == (self.panel.method, self.panel.start.name) and not self.has_begun:
                 if start:
                     self.panel.form.set_values(method.settings_from({}, start).values())
+                course = Course.of(start) if start else None
+                self.replayable = start if course and course.method == method.name else None
                 self.prepare()
 
+        self.replayable = None
         self._forget()
         jobs.call(lambda: training.starting_model(method, name), adopted, self._fail)
 
     def _forget(self) -> None:
         if self.job:
             self.job.stop()
-        self.job = self.latest = None
+        self.job = self.latest = self.original = self.kept = self.kept_at = None
         self.has_begun = False
         self.iterations, self.curves = [], defaultdict(list)
         self.history = RunHistory()
@@ -153,9 +185,15 @@ class TrainWorkspace(Workspace):
         self._restart.stop()
         self._show_state()
 
-    def prepare(self, first: SparseModel | None = None) -> None:
-        """Makes a new run, paused on its first snapshot: from `first`, or else the chosen start."""
+    def prepare(
+        self, first: SparseModel | None = None, original: SparseModel | None = None
+    ) -> None:
+        """Makes a new run, paused on its first snapshot: from `first`, or else the chosen start.
+
+        With an `original`, the run is a replay of that.
+        """
         self._forget()
+        self.original = original
         method, start = self.panel.method, self.panel.start.name
         try:
             self.settings = settings = method.settings(**self.panel.form.values())
@@ -165,15 +203,21 @@ class TrainWorkspace(Workspace):
         sources = self.panel.sources or samples.training(method.paired)
 
         def run() -> Run[Learned]:
-            yield from training.learn(
-                method, sources, settings, first or training.starting_model(method, start)
-            )
+            if original:
+                yield from training.replay(method, sources, original)
+            else:
+                begin = first or training.starting_model(method, start)
+                yield from training.learn(method, sources, settings, begin)
 
         self.crop.begin(TrainingSet(self.panel.sources, method.paired))
         self.job = jobs.Job(
             run(), self._receive, self._fail, resident=True, interval=FRAME_SECONDS, steps=0
         )
         self._show_state()
+
+    def _replay(self) -> None:
+        self.prepare(original=self.replayable)
+        self._allow(jobs.FOREVER)
 
     def toggle(self) -> None:
         """Starts, pauses or continues the run."""
@@ -192,6 +236,8 @@ class TrainWorkspace(Workspace):
             self.job.allow(steps)
             if steps:
                 self.scrubber.setValue(self.scrubber.maximum())
+            else:
+                self._keep_run()
             self._show_state()
 
     def _confirm_reset(self) -> None:
@@ -201,27 +247,53 @@ class TrainWorkspace(Workspace):
     def _tune(self) -> None:
         if not (self.job and self.settings):
             return
-        earlier = self.settings.values()
-        self.settings = replace(self.settings, **self.panel.form.live.values())
-        self.job.send(self.settings)
-        for name, value in self.settings.values().items():
-            if value != earlier[name] and self.has_begun and self.latest:
-                spec = self.settings.specs()[name]
-                self.progress.cost.mark(self.latest.iteration, spec.symbol or spec.label)
+        self.original = None  # a hand on a slider takes a replay over
+        settings = replace(self.settings, **self.panel.form.live.values())
+        self.job.send(settings)
+        self._note(settings, self.latest if self.has_begun else None)
+
+    def _note(self, settings: Settings, after: Learned | None) -> None:
+        """Takes new settings, and marks those that changed after that snapshot."""
+        earlier, self.settings = self.settings, settings
+        for name, spec in settings.specs().items():
+            if after and getattr(settings, name) != getattr(earlier, name):
+                self.progress.cost.mark(after.iteration, spec.symbol or spec.label)
+
+    def _follow_replay(self, original: SparseModel, snapshot: Learned) -> None:
+        """Moves the sliders as the replay does, and says at its end how it came out."""
+        if self.latest and snapshot.iteration <= self.latest.iteration:  # the course's next leg
+            self.iterations, self.curves, self.latest = [], defaultdict(list), None
+            self.history = RunHistory()
+            self.progress.clear()
+        if course := Course.of(snapshot.model):
+            values = course.legs[-1].last_settings
+            self._note(self.panel.method.settings(**values), self.latest)
+            self.panel.form.set_values(values)
+        if snapshot.progress >= 1:
+            self.original = None
+            remark = departure(original, snapshot.model)
+            self.session.tell(remark or "The replay gave the same atoms.")
 
     def _receive(self, snapshots: list[Learned]) -> None:
         for snapshot in snapshots:
+            if self.original:
+                self._follow_replay(self.original, snapshot)
+            self.latest = snapshot
             self.history.add(snapshot)
             self.iterations.append(snapshot.iteration)
             for name, value in snapshot.curves.items():
                 self.curves[name].append(value)
-        self.latest = snapshots[-1]
+        if snapshots[-1].progress >= 1:
+            self._keep_run()
         if self.isVisible() or not self.has_begun:
             self._draw()
         self._show_state()
 
     def showEvent(self, event: object) -> None:
         self._draw()
+
+    def hideEvent(self, event: object) -> None:
+        self._keep_run()
 
     @property
     def shown(self) -> Learned | None:
@@ -272,7 +344,9 @@ class TrainWorkspace(Workspace):
         if not latest:
             self.state.setText("getting ready…" if self.job else "")
         self.panel.set_locked(self.has_begun)
+        self.replay.setVisible(bool(self.replayable) and not self.has_begun)
         self.reset.setEnabled(self.has_begun)
+        self.compare.setEnabled(self.has_begun and latest is not None)
         self.save.setEnabled(latest is not None)
         progress = (latest.progress if latest else -1.0) if is_running else 1.0
         self.session.busy.emit(self, "Training", progress, self.toggle)
