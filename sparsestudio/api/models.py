@@ -9,8 +9,11 @@ import numpy as np
 
 from ..engine.models.model import SparseModel
 from ..files import library
+from ..files.figures.paper import Paper
+from ..files.figures.writing import write_figure
 from ..files.matrices import Reading
 from ..files.models import save_model
+from ..workflows.model_figures import model_figure
 from .docstrings import documented
 
 
@@ -47,6 +50,28 @@ class Model:
     def save(self, path: str | PathLike[str], overwrite: bool = False) -> None:
         """Saves the model as .npz, or only its atoms as .npy or .mat."""
         save_model(self.learned, Path(path), overwrite)
+
+    @documented(Paper)
+    def save_figure(
+        self, path: str | PathLike[str], *plots: str, width: float = Paper.width,
+        height: float | None = None, text_size: float = Paper.text_size, stage: int = 0,
+        overwrite: bool = False,
+    ) -> None:  # fmt: skip
+        """Saves plots of the model as one figure for print.
+
+        Parameters
+        ----------
+        path : str or path
+            A .pdf, .svg or .png file.
+        *plots : str
+            Any of "atoms", "gram", "singular_values" and "costs". Unless given, all that it has.
+        {parameters}
+        stage : int
+            Which stage of a cascade to show, counted from 0.
+        """
+        paper = Paper(width=width, height=height, text_size=text_size)
+        figure = model_figure(self.learned, plots, stage, paper.width)
+        write_figure(figure, Path(path), paper, overwrite)
 
     def __repr__(self) -> str:
         return f"<{self.learned.family} model {self.name!r}>"

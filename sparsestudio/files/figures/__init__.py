@@ -1,0 +1,1 @@
+"""Figures for print: `parts` describes one, and `writing` has matplotlib set it."""

@@ -1,0 +1,114 @@
+"""Pictures, mosaics and matrices on paper."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+from matplotlib.patches import Rectangle
+
+from .axes import Axis, Bar, colour_map, framed, written
+from .colours import COSINE_TICKS, SERIES, diverging, emphasised
+from .mosaics import mosaic_pixels
+from .parts import Atoms, Gram, Matrix, Picture, Scale
+from .sheet import GREY, RULE, Box, Sheet
+
+CRISP = 8  # pixels to a millimetre, at the least: some viewers blur what they must enlarge
+CURVE_CELL = 8, 5  # the width and height of an atom that is drawn as a curve
+
+
+def _paint(axes: Axes, pixels: np.ndarray, box: Box, corner: float = 0) -> None:
+    height, width = pixels.shape[:2]
+    down, across = math.ceil(CRISP * box.height / height), math.ceil(CRISP * box.width / width)
+    pixels = pixels.repeat(down, 0).repeat(across, 1)
+    pixels = np.dstack([pixels] * 3) if np.atleast_3d(pixels).shape[2] == 1 else pixels
+    extent = corner, corner + width, corner + height, corner
+    axes.imshow(pixels, aspect="auto", extent=extent, interpolation="none")
+
+
+def draw_picture(picture: Picture, sheet: Sheet, box: Box) -> None:
+    """Draws a picture as large as fits, with what is marked on it."""
+    (height, width), font = picture.pixels.shape[:2], sheet.font
+    bar = Bar(picture.scale) if picture.scale else None
+    room = box.inset(bottom=1.6 * font.line * bool(picture.ruler))
+    plot = room.fitted(height / width)
+    for _ in range(2 if bar else 0):  # a lower bar has other ticks
+        beside = bar.width(plot.height, font) if bar else 0
+        plot = room.inset(0, font.line / 2, beside, font.line / 2).fitted(height / width)
+    axes = sheet.axes(plot, is_bare=True)
+    _paint(axes, picture.pixels, plot)
+    for points, colour in picture.lines:
+        axes.plot(*points.T, color=colour, linewidth=0.9, scalex=False, scaley=False)
+    if bar:
+        bar.draw(sheet, plot)
+    if picture.ruler:
+        length, y = picture.ruler[0] * plot.width / width, plot.bottom + font.line
+        sheet.rule(plot.left, plot.left + length, y, color="black", lw=2, solid_capstyle="butt")
+        sheet.write(picture.ruler[1], plot.left + length + 1.5, y)
+
+
+def _draw_cells(matrix: Matrix, bar: Bar, aspect: float, sheet: Sheet, box: Box) -> None:
+    rows, columns = matrix.values.shape
+    across = Axis(matrix.across, 0.5, columns + 0.5, is_whole=True, names=matrix.columns)
+    up = Axis(matrix.up, rows + 0.5, 0.5, is_whole=True, names=matrix.rows)
+    axes, plot = framed(sheet, box, across, up, bar, aspect)
+    shares = Normalize(matrix.scale.low, matrix.scale.high)(np.ma.masked_invalid(matrix.values))
+    _paint(axes, np.asarray(colour_map(matrix.scale)(shares, bytes=True)), plot, 0.5)
+
+
+def draw_matrix(matrix: Matrix, sheet: Sheet, box: Box) -> None:
+    """Draws a matrix that fills its box, with the scale of its colours."""
+    _draw_cells(matrix, Bar(matrix.scale), 0, sheet, box)
+
+
+def draw_gram(gram: Gram, sheet: Sheet, box: Box) -> None:
+    """Draws a square of cosines, in the colours that the light theme gives them."""
+    scale, places = Scale(-1, 1, diverging()), emphasised(np.array(COSINE_TICKS)).tolist()
+    bar = Bar(scale, dict(zip(places, map(written, COSINE_TICKS), strict=True)))
+    _draw_cells(Matrix("Atom", "Atom", emphasised(gram.cosines), scale), bar, 1, sheet, box)
+
+
+def arrangement(atoms: np.ndarray, width: float, height: float) -> tuple[int, float]:
+    """The columns that suit a room, with a full last row if that costs little; and their aspect."""
+    across, down = CURVE_CELL if atoms.ndim == 2 else np.add(atoms.shape[2:0:-1], 1)
+    columns = np.arange(1, len(atoms) + 1)
+    rows = -(-len(atoms) // columns)
+    sizes = np.minimum(width / (columns * across), height / (rows * down))
+    best = np.argmax(sizes * np.where(len(atoms) % columns, 1, 1.15))
+    return int(columns[best]), rows[best] * down / (columns[best] * across)
+
+
+def draw_atoms(part: Atoms, sheet: Sheet, box: Box) -> None:
+    """Draws atoms in rows: as small pictures, or as curves if they have one dimension."""
+    atoms = part.atoms
+    columns, aspect = arrangement(atoms, box.width, box.height)
+    rows, corners = -(-len(atoms) // columns), np.divmod(np.arange(len(atoms)), columns)
+    if atoms.ndim == 2:
+        (across, down), gap = CURVE_CELL, 0.8
+        axes = sheet.axes(box.fitted(min(box.height / box.width, 1.6 * aspect)), is_bare=True)
+        axes.set(xlim=(0, columns * across - gap), ylim=(rows * down - gap / 2, -gap / 2))
+        _draw_curves(part, axes, corners[1] * across, corners[0] * down, gap)
+    else:
+        (down, across), gap = np.add(atoms.shape[1:3], 1), 1
+        pixels = mosaic_pixels(atoms, columns, peak=part.peak)
+        for index in part.faded:
+            top, left = corners[0][index] * down, corners[1][index] * across
+            pixels[top : top + down, left : left + across, 3] //= 6
+        plot = box.fitted(len(pixels) / pixels.shape[1])
+        _paint(axes := sheet.axes(plot, is_bare=True), pixels, plot)
+    for index, colour in part.frames.items():
+        corner = corners[1][index] * across, corners[0][index] * down
+        frame = Rectangle(corner, across - gap, down - gap, fill=False, color=colour, clip_on=False)
+        axes.add_artist(frame)
+
+
+def _draw_curves(part: Atoms, axes: Axes, lefts: np.ndarray, tops: np.ndarray, gap: float) -> None:
+    width, height = np.subtract(CURVE_CELL, gap)
+    peaks = part.peak or np.maximum(np.abs(part.atoms).max(axis=1, keepdims=True), 1e-12)
+    x = lefts[:, None] + np.linspace(0, width, part.atoms.shape[1])
+    zero = np.broadcast_to(tops[:, None] + height / 2, x.shape)
+    y = zero - (part.atoms / peaks).clip(-1, 1) * height / 2
+    colours = [GREY + "40" if index in part.faded else SERIES[0] for index in range(len(x))]
+    axes.add_collection(LineCollection([*np.dstack([x, zero])[:, [0, -1]]], colors=RULE, lw=0.3))
+    axes.add_collection(LineCollection([*np.dstack([x, y])], colors=colours, lw=0.8, clip_on=False))
