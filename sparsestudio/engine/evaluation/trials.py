@@ -1,6 +1,7 @@
 """Typical trials, by which models are shown and compared."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..core.image import Image, Window
 from ..tasks.register import TASKS
@@ -17,10 +18,19 @@ def middle(shape: tuple[int, int], size: tuple[int, int]) -> Window:
 
 
 def usual_trial(
-    group: Sequence[Image], kind: str, levels: tuple[float, float], size: tuple[int, int]
+    group: Sequence[Image],
+    kind: str,
+    levels: tuple[float, float],
+    size: tuple[int, int],
+    noise: float | None = None,
 ) -> Trial:
-    """A typical case of a kind of problem, on an image or on a guide and its depth map."""
+    """A typical case of a kind of problem, on an image or on a guide and its depth map.
+
+    `noise` replaces the usual amount, on a scale where white is 255.
+    """
     span, plane = levels[1] - levels[0], group[-1].planes[0]
     task = next(each for each in TASKS.values() if each.kind == kind).example(group, span)
+    if noise is not None:
+        task = replace(task, sigma=noise / 255 * span)
     damage = task.damage(noise=255 * (task.sigma or 0) / span)
     return task.trial(plane, damage, levels, middle(plane.shape, size))

@@ -25,6 +25,11 @@ def largest_cosine(cosines: np.ndarray) -> float:
     return float(np.abs(np.triu(cosines, 1)).max())
 
 
+def expected_coherence(atoms: np.ndarray) -> float:
+    """μ²: the mean squared cosine between two different atoms."""
+    return float(np.mean(gram(atoms)[np.triu_indices(len(atoms), 1)] ** 2))
+
+
 def singular_values(atoms: np.ndarray) -> np.ndarray:
     """The singular values of the unit atoms, in falling order.
 

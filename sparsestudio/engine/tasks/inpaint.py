@@ -171,7 +171,8 @@ class Inpaint(Task):
 
     @classmethod
     def example(cls, group: Sequence[Image], span: float) -> Self:
-        return cls(mask=np.zeros((1, 1)))  # a trial makes its own
+        # A trial makes its own mask, and is to show what the model fills, not what is copied.
+        return cls(mask=np.zeros((1, 1)), fill="smooth")
 
     def degraded(
         self, clean: np.ndarray, damage: MissingDamage, rng: np.random.Generator

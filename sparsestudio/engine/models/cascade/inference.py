@@ -14,6 +14,7 @@ from .structure import SIDE_PATCH, Layout, modulation
 
 if TYPE_CHECKING:
     from ...kernels.cascade import StageWeights
+    from ...kernels.level import Level
 
 TO_EXPONENT = -np.log2(np.e).item()  # sigmoid(x) = 1 / (1 + 2^(this × x))
 
@@ -97,6 +98,16 @@ class TrainedNetwork:
     def __init__(self, layout: Layout, weights: Mapping[str, np.ndarray]) -> None:
         self.layout, self.weights = layout, weights
         self._stage_weights = cache(partial(_stage_weights, layout, weights))
+
+    def passed(
+        self,
+        level: Level,
+        data: np.ndarray,
+        changes: tuple[np.ndarray, np.ndarray],
+        gain: np.ndarray,
+        companions: np.ndarray | None,
+    ) -> None:
+        """Is told of each stage, with the change before and after it; see `OpenedNetwork`."""
 
     def run(
         self,
@@ -191,6 +202,8 @@ class TrainedNetwork:
                     np.asarray(misfit, np.float32).ravel(), pulls[index, 0], removed.ravel(),
                 )  # fmt: skip
                 change, previous = removed, change
+                seen = planes if index >= first_coupled else None
+                self.passed(level, data, (previous, change), gain, seen)
                 yield start.copy if halvings else partial(changed, start, part, unit, change)
         if projection and not layout.guide_atoms:
             yield partial(changed, start, part, unit, cropped(change) - projection(cropped(change)))

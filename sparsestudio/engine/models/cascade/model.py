@@ -31,16 +31,31 @@ class Cascade(SparseModel):
             if not fits(layout, name) or {k: w.shape for k, w in weights.items()} != layout.shapes:
                 raise InputError(f"its {name} network does not match its own description.")
             self.networks[name] = GpuNetwork(layout, weights)
-        self.usual_kind = (
-            Identity.kind if record["shown"] in DENOISERS.values() else record["shown"]
-        )
+        self.shown: str = record["shown"]  # at first, the network that was trained last
+        self.network = self.networks[self.shown]
+        self.usual_kind = Identity.kind if self.shown in DENOISERS.values() else self.shown
+
+    def showing(self, name: str) -> Cascade:
+        """The same cascade, with the atoms and the usual task of the network of that name."""
+        if name not in self.networks:
+            names = ", ".join(self.networks)
+            raise InputError(f"This cascade has no network called {name!r}; it has {names}.")
+        return self if name == self.shown else Cascade(self.arrays, {**self.record, "shown": name})
 
     @cached_property
     def stages(self) -> list[np.ndarray]:
-        """Of the network that was trained last: (count, height, width), and RGB if it has colour."""
-        network = self.networks[self.record["shown"]]
-        atoms = np.moveaxis(pixel_atoms(network.layout, network.weights["analysis"]), 2, -1)
-        if network.layout.guide_atoms:  # each atom looks at either depth or the guide
+        """Ω of the network that is shown: (count, height, width), and RGB if it has colour."""
+        return self._atoms("analysis")
+
+    @cached_property
+    def syntheses(self) -> list[np.ndarray]:
+        """U, likewise: what each atom's gated response takes out of the picture."""
+        return self._atoms("synthesis")
+
+    def _atoms(self, name: str) -> list[np.ndarray]:
+        layout = self.network.layout
+        atoms = np.moveaxis(pixel_atoms(layout, self.network.weights[name]), 2, -1)
+        if layout.guide_atoms:  # each atom looks at either depth or the guide
             return list(atoms[..., :1] + atoms[..., 1:] @ (OPPONENT * 3**0.5))
         return list(atoms[..., 0] if atoms.shape[-1] == 1 else atoms @ (OPPONENT * 3**0.5))
 
@@ -50,7 +65,7 @@ class Cascade(SparseModel):
 
     def without(self, off: Sequence[int], stage: int = 0) -> SparseModel:
         arrays = dict(self.arrays)
-        for key in (f"{self.record['shown']}.{name}" for name in ("analysis", "synthesis")):
+        for key in (f"{self.shown}.{name}" for name in ("analysis", "synthesis")):
             arrays[key] = arrays[key].copy()
             arrays[key][stage] = silenced(arrays[key][stage], off)
         return Cascade(arrays, self.record)

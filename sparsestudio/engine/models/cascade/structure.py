@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from ...core.pyramid import Array, double, halve
@@ -38,6 +39,10 @@ class Layout:
     def multiple(self) -> int:
         """Of which an image's sides must be a multiple."""
         return self.stride * 2 ** (len(self.levels) - 1)
+
+    def coarseness(self, stage: int) -> int:
+        """How many times smaller than the picture a stage works."""
+        return 2 ** sum(stage < end for end in accumulate(self.levels[:-1]))
 
     @property
     def is_runnable(self) -> bool:
