@@ -24,7 +24,7 @@ class Unfolding:
         self.trial, self.network = trial, OpenedNetwork(model.network)
         observation = trial.task.observe(trial.damaged.planes[0])
         tile = Tile(0, 0, observation.shape[0], 0, observation.shape[1])
-        problem = Cutout(observation, tile, 0).problem
+        problem = Cutout(observation, tile, max(observation.shape)).problem  # it sees all there is
         self._framed = problem.degradation.framed
         adapter = adapter_for(problem.degradation, {**model.networks, model.shown: self.network})
         # Another network may go first, and a last projection follows some.
