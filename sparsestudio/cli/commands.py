@@ -25,7 +25,7 @@ from ..files.models import save_model
 from ..files.pictures.reading import read_picture
 from ..files.pictures.writing import checked_quality, format_for, suffix_of, write_mask
 from ..progress import progress_bar
-from ..workflows import batch, reports, sweeps, training
+from ..workflows import batch, reports, training
 from ..workflows.checkpoints import Checkpoint
 from ..workflows.planning import plan, plan_sequences
 from ..workflows.recipes import read_recipe
@@ -39,7 +39,8 @@ def _given(options: argparse.Namespace, settings: type[Settings]) -> dict[str, A
     }
 
 
-def _shows_progress(options: argparse.Namespace) -> bool:
+def shows_progress(options: argparse.Namespace) -> bool:
+    """Whether a command is to draw a progress bar."""
     return sys.stderr.isatty() and not options.quiet
 
 
@@ -126,7 +127,7 @@ def _batch(
                 say(f"{outcome.job.source if folder else 'sparsestudio'}: {outcome.message}")
 
     try:
-        with progress_bar(title, _shows_progress(options)) as show:
+        with progress_bar(title, shows_progress(options)) as show:
             finish(batch.run_batch(jobs, steps, options.overwrite, folder, options.cluster), watch)
     finally:  # also a batch that was stopped says how far it got
         if options.report:
@@ -175,7 +176,7 @@ def train_model(options: argparse.Namespace) -> int:
         show(snapshot)
 
     try:
-        with progress_bar(f"Training {method.name}", _shows_progress(options)) as show:
+        with progress_bar(f"Training {method.name}", shows_progress(options)) as show:
             last = finish(run, watch)
         save_model(last.model, output, options.overwrite)
     except BaseException:
@@ -185,17 +186,6 @@ def train_model(options: argparse.Namespace) -> int:
     checkpoint.remove()
     if original and (remark := departure(original, last.model)):
         say(f"sparsestudio: {remark}")
-    return 0
-
-
-def run_sweep(options: argparse.Namespace) -> int:
-    """Trains GOAL over a grid of κ and μ, and prints the table of results."""
-    settings = sweeps.SweepSettings(**_given(options, sweeps.SweepSettings))
-    with progress_bar("Sweeping", _shows_progress(options)) as show:
-        points = finish(sweeps.sweep(options.inputs, settings, Path(options.output)), show).points
-    print(*(f"{name:>17}" for name in sweeps.COLUMNS))
-    for point in points:
-        print(*(f"{getattr(point, name):17.4g}" for name in sweeps.COLUMNS))
     return 0
 
 

@@ -9,16 +9,9 @@ from ..engine.core.settings import Settings
 from ..engine.models.methods import METHODS, Tuning
 from ..files import library
 from ..files.matrices import Reading
-from ..workflows import sweeps
 from ..workflows.auto import kinds
-from .commands import (
-    diagnose_files,
-    inspect_model,
-    restore_files,
-    run_recipe,
-    run_sweep,
-    train_model,
-)
+from .commands import diagnose_files, inspect_model, restore_files, run_recipe, train_model
+from .sweeping import add_sweep_flags
 
 COMMANDS = ("diagnose", "run", "train", "sweep", "inspect")  # besides one for each task
 WHERE_HELP = "a picture of the same size; the task acts only where that is non-zero"
@@ -90,12 +83,9 @@ def parser() -> Parser:
     _add_settings(command, Reading)
     command.set_defaults(act=inspect_model)
 
-    command = commands.add_parser("sweep", help="train GOAL over a grid of κ and μ")
-    _add_files(
-        command, "FOLDER", "for the operators and their table; a stopped sweep resumes there"
-    )
-    _add_settings(command, sweeps.SweepSettings)
-    command.set_defaults(act=run_sweep)
+    command = commands.add_parser("sweep", help="train a method over a grid of its settings")
+    _add_files(command, "FOLDER", "for the models and their table; a stopped sweep resumes there")
+    add_sweep_flags(command)
     return root
 
 

@@ -1,21 +1,19 @@
-"""A grid of GOAL runs over κ and μ. Each operator is saved as it is done, so a sweep can resume."""
+"""A grid of runs over a method's settings. Each model is saved as it is done, so a sweep can resume."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..engine.core.errors import InputError
 from ..engine.core.image import Image
 from ..engine.core.runs import Run
-from ..engine.core.settings import Settings, restated, setting
 from ..engine.evaluation.scores import psnr
 from ..engine.evaluation.trials import usual_trial
-from ..engine.models.analysis.goal import GoalSettings, learn_goal
 from ..engine.models.model import SparseModel
 from ..engine.restoration import Restoration
 from ..files.atomic import write_bytes
@@ -23,37 +21,26 @@ from ..files.models import read_model, save_model
 from ..files.pictures.picture import Picture
 from ..files.pictures.ranges import natural_range
 from ..files.spreadsheets import csv_bytes
-from .training import read_images
+from . import training
+from .grids import BRIEF, Grid
 
-COLUMNS = ("kappa", "mu", "condition_number", "coherence", "psnr")
-_ENDS = {"symbol": "", "limits": (1e-3, 1e9)}
-
-
-@dataclass(frozen=True, kw_only=True)
-class SweepSettings(Settings):
-    """The grid of κ and μ, and how long each operator is trained."""
-
-    size: int = setting(5, "Grid size", "How many values of κ, and of μ.", span=(2, 10), whole=True)
-    kappa_from: float = restated(GoalSettings, "kappa", 5e3, label="κ from", **_ENDS)
-    kappa_to: float = restated(GoalSettings, "kappa", 3e5, label="κ to", **_ENDS)
-    mu_from: float = restated(GoalSettings, "mu", 100.0, label="μ from", **_ENDS)
-    mu_to: float = restated(GoalSettings, "mu", 1e5, label="μ to", **_ENDS)
-    patches: int = restated(GoalSettings, "patches", 20_000)
-    iterations: int = restated(
-        GoalSettings, "iterations", 200, help="How many steps each operator gets."
-    )
+MEASURES = ("condition_number", "coherence", "psnr")
 
 
 @dataclass(frozen=True)
 class Point:
-    """One operator of a sweep: its file, its κ and μ, and how good it is."""
+    """One model of a sweep: its file, the settings that vary, and how good it is."""
 
     path: Path
-    kappa: float
-    mu: float
+    values: Mapping[str, Any]
     condition_number: float
     coherence: float
     psnr: float
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """Its settings and measures, by the names of the table's columns."""
+        return {**self.values, **{name: getattr(self, name) for name in MEASURES}}
 
 
 @dataclass(frozen=True)
@@ -62,43 +49,67 @@ class Swept:
 
     points: Sequence[Point]  # all so far
     progress: float
+    remark: str = ""  # at the end, on any points that the method refused
 
 
-def _score(model: SparseModel, image: Image) -> float:
-    test = usual_trial([image], "denoise", natural_range(image), (192, 192))
+def _images_in(item: Image | Sequence[Image]) -> Sequence[Image]:
+    return [item] if isinstance(item, Image) else item
+
+
+def _score(model: SparseModel, group: Sequence[Image]) -> float:
+    test = usual_trial(group, model.usual_kind, natural_range(group[-1]), (192, 192))
     result = Restoration(test.damaged, test.task, model).result()
     return psnr(test.clean.pixels, result.pixels, test.levels)
 
 
-def sweep(sources: Sequence[Path | Picture], settings: SweepSettings, folder: Path) -> Run[Swept]:
-    """Trains and scores an operator for each point of the grid, and saves them in `folder`.
+def _digest(grid: Grid, data: Sequence[Any]) -> str:
+    """Of all that the points share. For GOAL with its defaults, it is what release 0.2.0 made."""
+    shared = grid.shared
+    words = [str(shared.pop(name, "")) for name in BRIEF]
+    words += [grid.method.name] * (grid.method.name != "goal")
+    words += [f"{name}={value}" for name, value in sorted(shared.items())]
+    digest = hashlib.sha256(" ".join(words).encode())
+    for image in (image for item in data for image in _images_in(item)):
+        digest.update(np.ascontiguousarray(image.pixels).data)
+    return digest.hexdigest()[:8]
 
-    The last image, if there are several, is kept out of training to score the operators on.
+
+def _spelled(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) and float(f"{value:g}") == value else str(value)
+
+
+def sweep(sources: Sequence[Path | Picture], grid: Grid, folder: Path) -> Run[Swept]:
+    """Trains and scores a model for each point of the grid, and saves them in `folder`.
+
+    The last image or pair, if there are several, is kept out of training to score the models on.
+    A point whose settings do not go together is left out.
     """
-    images, points = read_images(sources), list[Point]()
-    data = hashlib.sha256(f"{settings.patches} {settings.iterations}".encode())
-    for image in images:
-        data.update(np.ascontiguousarray(image.pixels).data)
-    grid = product(
-        np.geomspace(settings.kappa_from, settings.kappa_to, settings.size).tolist(),
-        np.geomspace(settings.mu_from, settings.mu_to, settings.size).tolist(),
-    )
-    usual = GoalSettings(patches=settings.patches, iterations=settings.iterations)
-    for kappa, mu in (map(float, (f"{kappa:.3g}", f"{mu:.3g}")) for kappa, mu in grid):
-        path = folder / f"kappa {kappa:g} mu {mu:g} {data.hexdigest()[:8]}.npz"
+    method, points, refusals = grid.method, list[Point](), list[InputError]()
+    data, start = training.read_data(method, sources), training.starting_model(method, None)
+    begin, digest = training.learner(method, data[:-1] or data, sources), _digest(grid, data)
+    for done, values in enumerate(wanted := grid.points):
+        words = [f"{name} {_spelled(value)}" for name, value in values.items()]
+        path = folder / f"{' '.join(words)} {digest}.npz"
         if not path.exists():
-            chosen = replace(usual, kappa=kappa, mu=mu)
-            with closing(learn_goal(images[:-1] or images, chosen)) as run:
-                while (learned := next(run)).progress < 1:
-                    yield Swept(points, (len(points) + 0.9 * learned.progress) / settings.size**2)
-            save_model(learned.model.with_record(psnr=_score(learned.model, images[-1])), path)
+            try:
+                with closing(begin(method.settings.create(grid.shared | values), start)) as run:
+                    while (learned := next(run)).progress < 1:
+                        yield Swept(points, (done + 0.9 * learned.progress) / len(wanted))
+                score = _score(learned.model, _images_in(data[-1]))
+            except InputError as error:
+                refusals.append(error)
+                continue
+            save_model(learned.model.with_record(psnr=score), path)
         found = read_model(path).summary()
         if "psnr" not in found:
             raise InputError(f"{path} is not from a sweep; move it away.")
-        points = [*points, Point(path, kappa, mu, *(found[name] for name in COLUMNS[2:]))]
-    rows = [[*(getattr(point, name) for name in COLUMNS), point.path.name] for point in points]
-    table = csv_bytes([(*COLUMNS, "file"), *rows], "ascii")
+        points = [*points, Point(path, values, *(found[name] for name in MEASURES))]
+    if not points:
+        raise refusals[0]
+    rows = [[*point.row.values(), point.path.name] for point in points]
+    table = csv_bytes([(*points[0].row, "file"), *rows], "ascii")
     # Named by its content, so that neither another grid's table nor an edited one is replaced.
     if not (path := folder / f"sweep {hashlib.sha256(table).hexdigest()[:8]}.csv").exists():
         write_bytes(table, path)
-    yield Swept(points, 1.0)
+    remark = f"Left out {len(refusals)} of {len(wanted)} points: {refusals[0]}" if refusals else ""
+    yield Swept(points, 1.0, remark)

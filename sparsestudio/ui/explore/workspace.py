@@ -25,7 +25,7 @@ from .sweep import Sweep
 PAGES = {
     "inspect": ("Inspect", "magnifying-glass", "One model, atom by atom"),
     "compare": ("Compare", "columns", "Two models side by side"),
-    "sweep": ("Sweep", "squares-four", "Train a grid of κ and μ"),
+    "sweep": ("Sweep", "squares-four", "Train a method over a grid of two settings"),
 }
 
 

@@ -106,8 +106,16 @@ def test_a_foreign_matrix_states_its_assumptions_and_plots_export(studio):
 def test_a_sweep_fills_its_map_and_a_point_opens(studio):
     explore = studio.enter("explore")
     studio.click("Sweep")
-    for name, value in {"size": 2, "patches": 1000, "iterations": 20}.items():
-        studio.type(explore.sweep.form.controls[name], value)
+    panel = explore.sweep.panel
+    studio.choose(panel.methods, "ksvd")
+    studio.choose(panel.axes[1].box, "atoms")
+    for control, value in zip(
+        (*panel.axes[1].ends, panel.fineness.controls["size"]), (20, 40, 2), strict=True
+    ):
+        studio.type(control, value)
+    studio.click("Other settings")
+    for name, value in {"patch_size": 4, "patches": 1000, "iterations": 3}.items():
+        studio.type(panel.others.controls[name], value)
     studio.click("Start")
     studio.until(lambda: len(explore.sweep.points) == 4 and not explore.sweep.stop)
     plot, point = explore.sweep.map.plot, explore.sweep.points[1]
@@ -116,7 +124,14 @@ def test_a_sweep_fills_its_map_and_a_point_opens(studio):
     )
     QTest.mouseClick(plot.viewport(), LEFT, PLAIN, plot.mapFromScene(place))
     studio.until(lambda: explore.subject.model.record.get("psnr") == point.psnr)
-    assert explore.pages.current == "inspect"
+    assert explore.pages.current == "inspect" and len(explore.subject.atoms) == 40
+
+    studio.click("Sweep")
+    scores = explore.sweep.scores
+    QTest.mouseClick(scores, LEFT, PLAIN, scores.cell(1, 0).center().toPoint())
+    studio.until(lambda: len(explore.subject.atoms) == 20)
+    assert explore.subject.model.record["settings"]["sparsity"] == 10
+    assert scores.numbers()["Atoms = 20"][1] == explore.subject.model.record["psnr"]
 
 
 def test_an_own_model_is_compared_with_the_included_one_atom_beside_atom(studio):
