@@ -6,7 +6,7 @@ from itertools import cycle
 
 import numpy as np
 import PIL.Image
-from common import data, denoising, inpainting, noisy, pictures, read, report, run, upscaling
+from common import data, denoising, mean_psnr, noisy, pictures, read, remade, report, run
 from scipy.signal import fftconvolve
 
 import sparsestudio as ss
@@ -98,17 +98,18 @@ def clean_photographs():
 
 def enlarging():
     for factor, target in {2: 36.9, 3: 33.2, 4: 30.9}.items():
-        ours, bicubic = upscaling(pictures("set5"), factor, None)
+        ours, bicubic = (
+            mean_psnr(data() / "set5", "upscale", model, factor=factor) for model in (None, "none")
+        )
         report(f"Set5 ×{factor}: ours, bicubic", f"{ours:.2f}, {bicubic:.2f} dB", f"{target}")
 
 
 def filling():
-    cleans = pictures("standard", ("lena", "barbara", "boat", "man", "house"))
     for percent in (20, 50, 80, 90):
         target = "29.75, aim 30.5" if percent == 80 else ""
         report(
             f"inpainting, {percent} % missing",
-            f"{inpainting(cleans, percent, None):.2f} dB",
+            f"{remade('5.3', 'cascade', missing=percent)['cascade']:.2f} dB",
             target,
         )
 

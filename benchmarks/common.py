@@ -5,13 +5,13 @@ Each benchmark is run as `python benchmarks/NAME.py DATA [PART...]`.
 
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 
 import sparsestudio as ss
-from sparsestudio.engine.evaluation.scores import psnr
 
 
 def data():
@@ -44,19 +44,21 @@ def noisy(clean, sigma, seed=0):
     return clean + sigma * np.random.default_rng(seed).standard_normal(clean.shape, np.float32)
 
 
+def mean_psnr(cleans, task, model, **damage):
+    rows = ss.evaluate(cleans, task, model, peak=255, **damage)
+    return np.mean([row["psnr"] for row in rows])
+
+
+def remade(table, models=None, metric="psnr", **settings):
+    """The means of a published table by model, the published ones among them."""
+    found = defaultdict(list)
+    for row in ss.evaluate(data() / "standard", models=models, table=table, **settings):
+        found[row["model"]].append(row[metric])
+    return {model: np.mean(values) for model, values in found.items() if None not in values}
+
+
 def denoising(cleans, sigma, model, is_given=True):
-    results = (
-        ss.denoise(noisy(clean, sigma, seed), sigma if is_given else None, model)
-        for seed, clean in enumerate(cleans)
-    )
-    return np.mean(list(map(psnr, cleans, results)))
-
-
-def inpainting(cleans, percent, model):
-    masks = [np.random.default_rng(s).random(c.shape) < percent / 100 for s, c in enumerate(cleans)]
-    return np.mean(
-        [psnr(c, ss.inpaint(c * ~m, m, model)) for c, m in zip(cleans, masks, strict=True)]
-    )
+    return mean_psnr(cleans, "denoise", model, **{"sigma" if is_given else "noise": sigma})
 
 
 def bicubic(pixels, shape):
@@ -65,23 +67,6 @@ def bicubic(pixels, shape):
         PIL.Image.fromarray(plane).resize(shape[::-1], PIL.Image.BICUBIC) for plane in planes
     ]
     return np.dstack(resized).reshape(*shape, *pixels.shape[2:])
-
-
-def upscaling(cleans, factor, model):
-    """Of the model and of bicubic; colour is scored on BT.601 luma, and the border is left out."""
-
-    def scored(pixels):
-        pixels = pixels.clip(0, 255)[factor:-factor, factor:-factor]
-        return 16 + pixels @ [65.481, 128.553, 24.966] / 255 if pixels.ndim == 3 else pixels
-
-    scores = []
-    for whole in cleans:
-        height, width = (side // factor for side in whole.shape[:2])
-        clean = whole[: height * factor, : width * factor]
-        small = bicubic(clean, (height, width))
-        results = ss.upscale(small, factor, model), bicubic(small, clean.shape[:2])
-        scores.append([psnr(scored(clean), scored(result)) for result in results])
-    return np.mean(scores, axis=0)
 
 
 def seconds(work, repeats=5):

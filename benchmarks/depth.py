@@ -7,6 +7,7 @@ import numpy as np
 from common import bicubic, data, noisy, read, report, run, seconds
 
 import sparsestudio as ss
+from sparsestudio.engine.evaluation.scores import depth_errors
 from sparsestudio.engine.measuring.depth import nearest_known
 from sparsestudio.engine.tasks.depth.surfaces import floating
 
@@ -15,12 +16,12 @@ def filled(depth):
     return depth[nearest_known(depth > 0)]
 
 
-def scenes(split="test"):
+def scenes():
     """(guide, the stored disparity, its scale)."""
     with (data() / "middlebury/scenes.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["split"] == split]
+        rows = [row for row in csv.DictReader(file) if row["split"] == "test"]
     for row in rows:
-        folder = f"middlebury/{split}/{row['scene']}"
+        folder = f"middlebury/test/{row['scene']}"
         yield (
             read(f"{folder}/colour.png").astype(np.uint8),
             read(f"{folder}/depth.png"),
@@ -47,27 +48,17 @@ def blurred(truth, factor):
 
 def errors(result, truth, scale):
     """Bad pixels in per cent, and RMSE, in disparity pixels."""
-    misses = np.abs(result.round() - truth)[truth > 0] / scale
-    return 100 * np.mean(misses > 1), np.sqrt(np.mean(misses**2))
+    return depth_errors(np.where(truth > 0, truth, np.nan) / scale, result.round() / scale, 1)
 
 
-def tables(split="test"):
+def tables():
+    models = ("cascade", "jid", "goal", "none")
     for factor, published in {2: 0.95, 4: 2.67, 8: 4.89}.items():
-        for model in ("cascade", "jid", "goal", "bicubic"):
-            found = []
-            for guide, truth, scale in (cropped(scene, factor) for scene in scenes(split)):
-                small = blurred(truth, factor)
-                result = (
-                    bicubic(small, truth.shape)
-                    if model == "bicubic"
-                    else ss.upsample_depth(small, guide, model)
-                )
-                found.append(errors(result, truth, scale))
-            report(
-                f"×{factor}, {model}: bad pixels, RMSE",
-                "{:.2f} %, {:.3f}".format(*np.mean(found, axis=0)),
-                f"{published} %",
-            )
+        rows = ss.evaluate(data() / "middlebury/test", models=models, table="6.1", coarser=factor)
+        for model in models:
+            found = [(row["bad_percent"], row["rmse"]) for row in rows if row["model"] == model]
+            figures = "{:.2f} %, {:.3f}".format(*np.mean(found, axis=0))
+            report(f"×{factor}, {model}: bad pixels, RMSE", figures, f"{published} %")
 
 
 SENSORS = {

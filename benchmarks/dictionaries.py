@@ -5,9 +5,7 @@ import warnings
 from functools import partial
 
 import numpy as np
-from common import data, denoising, noisy, pictures, read, report, run, seconds
-from goal import FIVE
-from numpy.lib.stride_tricks import sliding_window_view
+from common import data, denoising, noisy, read, remade, report, run, seconds
 
 import sparsestudio as ss
 from sparsestudio.engine.core.image import Image
@@ -18,7 +16,6 @@ from sparsestudio.engine.evaluation.scores import psnr
 from sparsestudio.engine.models import diagnostics
 from sparsestudio.engine.models.dictionaries.coding import Coder
 from sparsestudio.engine.models.dictionaries.kronecker import analyse, overcomplete_dct
-from sparsestudio.engine.models.dictionaries.ksvd import ksvd_round
 from sparsestudio.engine.models.dictionaries.model import Dictionary
 from sparsestudio.engine.models.dictionaries.online import OnlineSettings, learn_from_patches
 from sparsestudio.engine.models.transform.model import learn_transform
@@ -31,24 +28,9 @@ def as_model(atoms):
 
 
 def tables():
-    cleans = pictures("standard", ("lena", "barbara", "boat", "peppers512", "house"))
-    for model, published in {
-        "sedil": "32.11",
-        "sedil-separable": "31.94",
-        "ksvd": "",
-        "odct": "",
-    }.items():
-        mean = np.mean([denoising(cleans, sigma, model) for sigma in (5, 10, 20, 30, 50)])
-        report(f"{model}: mean of Table 4.1", f"{mean:.2f} dB", published)
-    cleans = pictures("standard", ("peppers", "cameraman", "barbara"))
-    report(
-        "transform: mean of Table III",
-        f"{np.mean([denoising(cleans, s, 'transform') for s in (10, 20)]):.2f} dB",
-        "32.44",
-    )
-    cleans = pictures("standard", FIVE)
-    mean = np.mean([denoising(cleans, sigma, "goal-separable") for sigma in (5, 10, 20, 25, 30)])
-    report("goal-separable: mean of Table 5.2", f"{mean:.2f} dB", "within 0.3 dB of goal")
+    for table, models in {"4.1": None, "III": None, "5.2": "goal-separable"}.items():
+        for model, mean in remade(table, models).items():
+            report(f"{model}: mean of Table {table}", f"{mean:.2f} dB")
 
 
 def learned_transform():
@@ -65,29 +47,10 @@ def learned_transform():
 
 
 def transform_cost():
-    """K-SVD as its authors denoise: all of the image's patches, ten rounds from the DCT, to 1.15 σ."""
-    for name in ("peppers", "cameraman", "barbara"):
-        clean, found = read(f"standard/{name}.png"), {}
-        shot = noisy(clean, 20)
-
-        def by_ksvd(shot=shot, found=found):
-            patches = sliding_window_view(shot, (8, 8)).reshape(-1, 64)
-            patches = patches - patches.mean(axis=1, keepdims=True)
-            atoms = ss.load_model("odct").atoms.reshape(-1, 64)
-            with serial_blas():
-                for _ in range(10):
-                    atoms = ksvd_round(atoms, patches, 32, 64 * (1.15 * 20) ** 2, 0.99)[0]
-            found["ksvd"] = ss.denoise(shot, 20, as_model(atoms))
-
-        theirs = seconds(by_ksvd, 2)
-        ours = seconds(lambda shot=shot: ss.denoise(shot, 20, "transform"), 3)
-        own = psnr(clean, ss.denoise(shot, 20, "transform"))
-        scores = f"{own:.2f} and {psnr(clean, found['ksvd']):.2f} dB"
-        report(
-            f"{name}: transform and K-SVD, learning included",
-            f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}×",
-            f"9×; {scores}",
-        )
+    for metric in ("seconds", "psnr"):
+        means = remade("II", metric=metric)
+        figures = f"{means['transform']:.2f}, {means['ksvd-adaptive']:.2f}"
+        report(f"Table II, {metric}: the transform and K-SVD, learning included", figures)
 
 
 def faces():

@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
-from common import pictures, psnr, read, report, run
+from common import pictures, read, report, run
 from scipy import ndimage
 from skimage import data as samples
 
 import sparsestudio as ss
+from sparsestudio.engine.evaluation.scores import psnr
 from sparsestudio.engine.restoring import wide_holes
 
 GMIC = {"matchpatch": ["inpaint_matchpatch[0]", "[1]"], "inpaint": ["inpaint[0]", "[1],15"]}

@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from common import data, denoising, inpainting, pictures, report, run, upscaling
+from common import data, remade, report, run
 
 import sparsestudio as ss
 from sparsestudio.engine.core.patches import sample_patches, zero_mean_basis
@@ -13,21 +13,19 @@ from sparsestudio.engine.optimising.conjugate_gradient import minimise
 from sparsestudio.engine.optimising.spheres import normalise
 from sparsestudio.workflows.training import read_images
 
-FIVE = ("lena", "barbara", "man", "boat", "couple")
-
 
 def tables():
-    cleans = pictures("standard", FIVE)
-    for model in ("goal", "tv"):
-        mean = np.mean([denoising(cleans, sigma, model) for sigma in (5, 10, 20, 25, 30)])
-        report(f"{model}: denoising, mean of Table 5.2", f"{mean:.2f} dB", "GOAL: 32.31")
-        holed = pictures("standard", ("lena", "barbara", "boat", "man", "house"))
-        mean = np.mean([inpainting(holed, percent, model) for percent in (20, 50, 80, 90)])
-        report(f"{model}: inpainting, mean of Table 5.3", f"{mean:.2f} dB", "GOAL: 33.49")
-        ours, bicubic = upscaling(cleans, 3, model)
-        report(
-            f"{model}: upscaling ×3, gain over bicubic", f"{ours - bicubic:.2f} dB", "GOAL: 0.97"
-        )
+    for table in ("5.2", "5.3", "5.4"):
+        means = remade(table, ["goal", "tv", "none"])
+        for model in ("goal", "tv", "none"):
+            published = f"GOAL: {means['goal (published)']:.2f}"
+            report(f"{model}: mean of Table {table}", f"{means[model]:.2f} dB", published)
+
+
+def conjugate_gradient():
+    for table in ("5.2", "5.3", "5.4"):
+        means = [remade(table, "goal", solver=solver)["goal"] for solver in ("cg", "momentum")]
+        report(f"Table {table}: cg, and the default solver", "{:.2f}, {:.2f} dB".format(*means))
 
 
 def default_run():
@@ -81,4 +79,4 @@ def learning_speed():
 
 
 if __name__ == "__main__":
-    run(tables, default_run, learning_speed)
+    run(tables, conjugate_gradient, default_run, learning_speed)

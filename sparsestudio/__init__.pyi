@@ -1,3 +1,4 @@
+from .api.evaluating import evaluate
 from .api.learning import train
 from .api.models import Model, load_model
 from .api.pictures import diagnose, measure_noise, read, read_frames, write, write_frames
@@ -20,7 +21,7 @@ from .files.pictures.picture import Picture
 
 __all__ = [
     "Finding", "InputError", "Model", "Picture", "Progress", "Stopped", "apply", "deblur", "denoise",
-    "diagnose", "estimate_blur", "filled_pixels", "find_specks", "inpaint", "load_model",
+    "diagnose", "estimate_blur", "evaluate", "filled_pixels", "find_specks", "inpaint", "load_model",
     "measure_noise", "read", "read_frames", "restore", "train", "upsample_depth", "upscale", "write",
     "write_frames",
 ]  # fmt: skip

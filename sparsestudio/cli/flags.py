@@ -11,9 +11,11 @@ from ..files import library
 from ..files.matrices import Reading
 from ..workflows.auto import kinds
 from .commands import diagnose_files, inspect_model, restore_files, run_recipe, train_model
+from .evaluating import add_evaluate_flags
 from .sweeping import add_sweep_flags
 
-COMMANDS = ("diagnose", "run", "train", "sweep", "inspect")  # besides one for each task
+# Besides one for each task.
+COMMANDS = ("diagnose", "run", "train", "sweep", "evaluate", "inspect")
 WHERE_HELP = "a picture of the same size; the task acts only where that is non-zero"
 AXES_HELP = "a letter for each axis: YXC takes channels apart, YXS as colours, ZYX as slices"
 
@@ -74,6 +76,8 @@ def parser() -> Parser:
         )  # fmt: skip
         _add_settings(command, method.settings)
         command.set_defaults(act=train_model, method=method)
+
+    add_evaluate_flags(commands.add_parser("evaluate", help="score models on clean pictures"))
 
     command = commands.add_parser("inspect", help="describe a model")
     command.add_argument("model", metavar="MODEL", help="a name or a file")

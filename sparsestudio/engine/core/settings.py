@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any, Self
@@ -55,6 +55,15 @@ def restated(owner: type[Settings], name: str, default: Any, **changes: Any) -> 
     return field(default=default, metadata={"spec": replace(owner.specs()[name], **changes)})
 
 
+def check_names(names: Iterable[str], known: Sequence[str]) -> None:
+    """Refuses a setting that is not known, and suggests a name for a misspelt one."""
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}."
+            raise InputError(f"There is no setting called {name!r}; {hint}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """The base of frozen dataclasses whose fields are made by `setting`, and checked by it."""
@@ -81,12 +90,7 @@ class Settings:
 
         `others` are further names to suggest.
         """
-        known = [*(item.name for item in fields(cls)), *others]
-        for name in values:
-            if name not in known:
-                close = difflib.get_close_matches(name, known, 1)
-                hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}."
-                raise InputError(f"There is no setting called {name!r}; {hint}")
+        check_names(values, [*(item.name for item in fields(cls)), *others])
         return cls(**values)
 
     def values(self) -> dict[str, Any]:

@@ -12,17 +12,22 @@ def scores(trial: Trial, restored: np.ndarray) -> str:
     """
     clean, degraded = trial.clean.pixels, trial.task.plain(trial.damaged.planes[0])
     if trial.bad is not None:
-        before = np.abs(degraded - clean)[np.isfinite(clean)]
-        after = np.abs(np.nan_to_num(restored) - clean)[np.isfinite(clean)]
+        before, after = (depth_errors(clean, each, trial.bad) for each in (degraded, restored))
         return (
-            f"Bad pixels  {np.mean(before > trial.bad):.2%} → {np.mean(after > trial.bad):.2%}\n"
-            f"RMSE  {np.sqrt(np.mean(before**2)):.3g} → {np.sqrt(np.mean(after**2)):.3g}"
+            f"Bad pixels  {before[0]:.2f}% → {after[0]:.2f}%\n"
+            f"RMSE  {before[1]:.3g} → {after[1]:.3g}"
         )
     levels = trial.levels
     return (
         f"PSNR  {psnr(clean, degraded, levels):.2f} → {psnr(clean, restored, levels):.2f} dB\n"
         f"MSSIM  {mssim(clean, degraded, levels):.3f} → {mssim(clean, restored, levels):.3f}"
     )
+
+
+def depth_errors(clean: np.ndarray, result: np.ndarray, bad: float) -> tuple[float, float]:
+    """Where the truth is known: the percentage of errors above `bad`, and their root mean square."""
+    misses = np.abs(np.nan_to_num(result) - clean)[np.isfinite(clean)]
+    return 100 * float(np.mean(misses > bad)), float(np.sqrt(np.mean(misses**2)))
 
 
 def psnr(clean: np.ndarray, result: np.ndarray, levels: tuple[float, float] = (0, 255)) -> float:

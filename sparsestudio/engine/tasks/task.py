@@ -32,7 +32,11 @@ class Damage(Settings):
     """How a trial degrades a picture, beyond what the task's own settings say."""
 
     noise: float = setting(
-        0.0, "Added noise", "White noise, on a scale where white is 255.", span=(0, 75)
+        0.0,
+        "Added noise",
+        "White noise, on a scale where white is 255.",
+        span=(0, 75),
+        limits=(0, 2550),
     )
 
 
@@ -126,13 +130,13 @@ class Task(NoiseSettings):
         return cls()
 
     def trial(
-        self, plane: Plane, damage: Any, levels: tuple[float, float], window: Window
+        self, plane: Plane, damage: Any, levels: tuple[float, float], window: Window, seed: int = 0
     ) -> Trial:
         """A window of the plane, degraded as this task assumes.
 
         The noise is seeded, and is neither rounded nor clipped.
         """
-        rng, sigma = np.random.default_rng(0), damage.noise / 255 * (levels[1] - levels[0])
+        rng, sigma = np.random.default_rng(seed), damage.noise / 255 * (levels[1] - levels[0])
         clean = np.moveaxis(plane.in_own_units(read_filled(plane, window)), -1, 0)
         clean = clean[: plane.channels].astype(np.float32)
         task, damaged = self.degraded(clean - levels[0], damage, rng)

@@ -18,6 +18,7 @@ from ..widgets.sliders import Slider
 from ..workspace import Workspace
 from .assumptions import Assumptions
 from .comparison import Comparison
+from .evaluation import Evaluation
 from .inspector import Inspector
 from .subject import Subject
 from .sweep import Sweep
@@ -26,6 +27,7 @@ PAGES = {
     "inspect": ("Inspect", "magnifying-glass", "One model, atom by atom"),
     "compare": ("Compare", "columns", "Two models side by side"),
     "sweep": ("Sweep", "squares-four", "Train a method over a grid of two settings"),
+    "evaluate": ("Evaluate", "table", "Score models on clean pictures"),
 }
 
 
@@ -41,6 +43,7 @@ class ExploreWorkspace(Workspace):
         self.inspector = Inspector(session)
         self.comparison = Comparison(session)
         self.sweep = Sweep(session)
+        self.evaluation = Evaluation(session)
         self.order = combo("Sort by", {name: f"Sort: {name}" for name in ORDERS})
         self.view, self.view_name = Slider(), label()
         self.view.setAccessibleName("Stage or part")
@@ -54,7 +57,7 @@ class ExploreWorkspace(Workspace):
         for part, width in widths.items():
             part.setFixedWidth(width)
         self.stack = expanding(QStackedWidget())
-        for page in (self.inspector, self.comparison, self.sweep):
+        for page in (self.inspector, self.comparison, self.sweep, self.evaluation):
             self.stack.addWidget(page)
         bar = row(self.pages, *widths, STRETCH, margin=(10, 6), gap=16, role="bar")
         fill(self, bar, self.assumptions, self.stack, gap=0)
@@ -78,6 +81,8 @@ class ExploreWorkspace(Workspace):
     def receive(self, paths: Sequence[Path]) -> None:
         if paths[0].suffix.lower() in (".npz", *matrices.SUFFIXES):
             self.present(Opening("explore", str(paths[0])))
+        elif self.pages.current == "evaluate":
+            self.evaluation.panel.take(paths)
         else:
             super().receive(paths)
 
@@ -86,7 +91,9 @@ class ExploreWorkspace(Workspace):
         self.picker.choose(opening.model)
 
     def export(self) -> None:
-        if self.subject:
+        if self.pages.current == "evaluate":
+            self.evaluation.export()
+        elif self.subject:
             keep_as_file(self, self.session, self.subject.model)
 
     @property
@@ -115,10 +122,11 @@ class ExploreWorkspace(Workspace):
     def _show_page(self) -> None:
         page, subject = self.pages.current, self.subject
         self.stack.setCurrentIndex([*PAGES].index(page))
-        self.picker.setVisible(page != "sweep")
+        has_model = page not in ("sweep", "evaluate")
+        self.picker.setVisible(has_model)
         self.comparison.picker.setVisible(page == "compare")
         self.order.setVisible(page == "inspect")
-        self.view_row.setVisible(bool(page != "sweep" and subject and len(subject.views) > 1))
+        self.view_row.setVisible(bool(has_model and subject and len(subject.views) > 1))
         if page == "compare" and subject:
             self.comparison.compare_with(subject.model, self.picker, subject.stage, self.image)
 

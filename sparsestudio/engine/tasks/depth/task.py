@@ -113,11 +113,16 @@ class Depth(Task):
         return cls(guide=group[0])
 
     def trial(
-        self, plane: Plane, damage: SamplingDamage, levels: tuple[float, float], window: Window
+        self,
+        plane: Plane,
+        damage: SamplingDamage,
+        levels: tuple[float, float],
+        window: Window,
+        seed: int = 0,
     ) -> Trial:
         """The map itself is the truth, so the guide is brought to its size."""
         plane = plane.measured(depth_plane)
-        rng, (low, span) = np.random.default_rng(0), plane.levels
+        rng, (low, span) = np.random.default_rng(seed), plane.levels
         self.degradation(plane.shape)  # refuses a pair that cannot match
         task = replace(self, guide=Image(enlarged(self.array, plane.shape, window), "YXS"))
         truth = plane.in_own_units(plane.measured(nearest_fill)[:, *window])[..., 0].astype(
