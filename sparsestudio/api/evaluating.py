@@ -56,7 +56,7 @@ def evaluate(
     (4, ['image', 'model', 'sigma', 'psnr', 'mssim', 'seconds'])
     """
     is_one = isinstance(models, str | PathLike | Model)
-    named = None if models is None else [*map(_named, [models] if is_one else models)]  # type: ignore[arg-type, list-item]
+    named = None if models is None else [*map(_named, [models] if is_one else models)]  # type: ignore[arg-type]
     planned = plan_table(_sources(images), task, named, settings, table)
     for remark in planned.remarks:
         warn(remark, stacklevel=2)

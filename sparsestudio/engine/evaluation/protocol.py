@@ -64,7 +64,9 @@ class Examination:
         example, own = kind.example(group, levels[1] - levels[0]), _among(values, kind)
         if own.keys() & kind.alternatives.keys():
             own = dict.fromkeys(kind.alternatives) | own
-        task = replace(example, **({"sigma": None} if "noise" in values else {}) | own)
+        if "noise" in values:
+            own.setdefault("sigma", None)
+        task = replace(example, **own)
         # A trial of depth measures its noise against the map's own range.
         span = task.observe(plane).plane.levels[1] if len(group) > 1 else levels[1] - levels[0]
         noise = 255 * (task.sigma or 0) / span

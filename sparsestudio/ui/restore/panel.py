@@ -53,6 +53,8 @@ class TaskPanel(QFrame):
         self.keep = button("Keep what it learned here…", None, "floppy-disk")
         self.tuning, self.untuned = Form(Tuning), label(UNTUNED, "muted", wrap=True)
         self.advanced = Fold("Advanced", self.tuning, self.untuned)
+        self.tuning.controls["solver"].setFixedWidth(170)
+        basics.append(self.advanced.aside, self.tuning.controls["solver"])
         self.scores, self.hint = label(role="figure", wrap=True), label(role="hint", wrap=True)
         purpose = label(PURPOSE, "muted", wrap=True)
         self.experiment = Fold("Experiment", self.scores, self.damages, purpose)
@@ -77,7 +79,7 @@ class TaskPanel(QFrame):
         self.places.changed.connect(self.changed)
         self.places.look_changed.connect(self.look_changed)
         self.keep.hide()
-        self.tuning.hide()
+        self.tuning.show_only(())
         for signal, send in (
             (self.tasks.chosen, self.choices.select),
             (self.picker.changed, lambda: self.choices.choose_model(self.picker.name)),

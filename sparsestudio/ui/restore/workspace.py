@@ -408,7 +408,7 @@ class RestoreWorkspace(Workspace):
 
     def _keep_adapted(self) -> None:
         prepared = self.preview.shown
-        if prepared and (model := prepared.restoration.adaptations[prepared.plane].model):
+        if prepared and (model := prepared.restoration.adaptations[prepared.plane].last):
             keep_in_library(self, self.session, model)
 
     def _paint(self, start: QPointF, end: QPointF, begins: bool) -> None:

@@ -223,7 +223,8 @@ class Fold(QWidget):
         self.header.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.header.clicked.connect(self._toggle)
         self.body = column(*children)
-        fill(self, self.header, self.body, gap=4)
+        self.aside = row()  # for a control that fits beside the heading
+        fill(self, row(self.header, STRETCH, self.aside), self.body, gap=4)
         self.set_open(False)
 
     def _toggle(self) -> None:
@@ -235,3 +236,4 @@ class Fold(QWidget):
         self.is_open = is_open
         self.header.setIcon(icon("caret-down" if is_open else "caret-right"))
         self.body.setVisible(is_open)
+        self.aside.setVisible(is_open)

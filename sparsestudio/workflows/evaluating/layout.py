@@ -1,6 +1,7 @@
 """A table as people read it: a line for each damage and model, and a column for each picture."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
@@ -24,7 +25,7 @@ def written(value: Any, metric: str) -> str:
     return format(value, METRICS[metric][1]) if isinstance(value, int | float) else value or ""
 
 
-def described(settings: Row) -> str:
+def described(settings: Mapping[str, Any]) -> str:
     """Some settings in a few words."""
     return ", ".join(
         f"{name} {value if isinstance(value, str) else format(value, 'g')}"
