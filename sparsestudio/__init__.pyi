@@ -14,6 +14,7 @@ from .api.restoring import (
     upsample_depth,
     upscale,
 )
+from .api.signals import planted, reconstruct
 from .api.watching import Progress, Stopped
 from .engine.core.errors import InputError
 from .engine.measuring.findings import Finding
@@ -22,7 +23,7 @@ from .files.pictures.picture import Picture
 __all__ = [
     "Finding", "InputError", "Model", "Picture", "Progress", "Stopped", "apply", "deblur", "denoise",
     "diagnose", "estimate_blur", "evaluate", "filled_pixels", "find_specks", "inpaint", "load_model",
-    "measure_noise", "read", "read_frames", "restore", "train", "upsample_depth", "upscale", "write",
-    "write_frames",
+    "measure_noise", "planted", "read", "read_frames", "reconstruct", "restore", "train",
+    "upsample_depth", "upscale", "write", "write_frames",
 ]  # fmt: skip
 __version__: str

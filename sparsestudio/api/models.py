@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.core.errors import InputError
+from ..engine.core.signals import real_array
+from ..engine.models.codecs import Coding
 from ..engine.models.model import SparseModel
 from ..files import library
 from ..files.figures.paper import Paper
@@ -25,7 +28,10 @@ class Model:
 
     @property
     def atoms(self) -> np.ndarray:
-        """The atoms as (count, height, width); for a cascade, those of its first stage."""
+        """The atoms as (count, height, width); for a cascade, those of its first stage.
+
+        Colour atoms are (count, height, width, 3), and those of signals are (count, length).
+        """
         return self.learned.atoms
 
     @property
@@ -42,6 +48,48 @@ class Model:
     def costs(self) -> np.ndarray:
         """The cost at each iteration of the run that made it, from 0 on; empty if that is unknown."""
         return self.learned.costs
+
+    @documented(Coding)
+    def encode(
+        self, signals: Any, sparsity: int | None = None, *, error: float | None = None,
+        lam: float | None = None, sparse: bool = False,
+    ) -> Any:  # fmt: skip
+        """Finds the coefficients of signals: a dictionary's sparse codes, or an operator's responses.
+
+        A dictionary takes, one by one, the atom that lowers the error most. Unless told otherwise it
+        stops at the sparsity that it was learned with, or else at a quarter of a signal's length.
+
+        Parameters
+        ----------
+        signals : array
+            Of shape (count, length), or one signal. Patches may keep their shape. Atoms that were
+            learned from pictures have mean zero, so the codes leave out a patch's mean.
+        {parameters}
+        sparse : bool
+            Whether to return a `scipy.sparse.csr_array`.
+
+        Returns
+        -------
+        array
+            Of shape (count, atoms), as float32.
+        """
+        codec, signals = self.learned.codec, real_array(signals, "The signals")
+        shape = self.stages[0].shape[1:]
+        is_one = signals.shape in (shape, (codec.length,))
+        if not (is_one or signals.shape[1:] in (shape, (codec.length,))):
+            raise InputError(f"This model codes (count, {codec.length}), not {signals.shape}.")
+        coding = Coding(sparsity=sparsity, error=error, lam=lam)
+        codes = codec.encode(signals.reshape(-1, codec.length), coding, sparse)
+        return codes[0] if is_one else codes
+
+    def decode(self, codes: Any) -> np.ndarray:
+        """The signals, as (count, length), that codes of shape (count, atoms) stand for."""
+        codec, codes = self.learned.codec, real_array(codes, "The codes")
+        if codes.ndim > 2 or codes.shape[-1:] != (codec.count,):
+            raise InputError(f"This model decodes (count, {codec.count}), not {codes.shape}.")
+        if not codes.size:
+            return np.zeros((0, codec.length), np.float32)
+        return codec.decode(np.atleast_2d(codes)).reshape(*codes.shape[:-1], codec.length)
 
     def inspect(self) -> dict[str, Any]:
         """The number and size of the atoms, their condition number and coherence, and the record."""

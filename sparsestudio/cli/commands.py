@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from ..engine.core.errors import InputError, explain
 from ..engine.core.runs import finish
 from ..engine.core.settings import Settings
+from ..engine.evaluation.planted import Planted, found_among
 from ..engine.finding.diagnosis import diagnosis
 from ..engine.measuring.findings import NOTHING_FOUND
 from ..engine.models.course import departure
@@ -24,11 +25,20 @@ from ..files.matrices import Reading
 from ..files.models import save_model
 from ..files.pictures.reading import read_picture
 from ..files.pictures.writing import checked_quality, format_for, suffix_of, write_mask
+from ..files.signals import SignalFile
 from ..progress import progress_bar
 from ..workflows import batch, reports, training
 from ..workflows.checkpoints import Checkpoint
 from ..workflows.planning import plan, plan_sequences
 from ..workflows.recipes import read_recipe
+from ..workflows.sources import (
+    Source,
+    are_signals,
+    check_for_signals,
+    read_signals,
+    recognised,
+    storable,
+)
 from ..workflows.steps import Step, roles_of
 from ..workflows.workers import FileJob
 
@@ -158,18 +168,25 @@ def train_model(options: argparse.Namespace) -> int:
     """Learns a model and saves it. A run that ends early leaves a checkpoint."""
     method, output = options.method, Path(options.output)
     check_target(output, options.overwrite)
-    check_apart(output, find_pictures(options.inputs))
+    sources = _training_sources(options)
+    check_apart(output, find_pictures(files) if (files := _files(sources)) else [])
     checkpoint = Checkpoint(output, options.start, options.overwrite)
     start = training.starting_model(method, options.start)
     given, original = _given(options, method.settings), None
+    signals = None
+    if are_signals(sources):
+        check_for_signals(given)
+        signals = read_signals(method, sources)
+        if signals.remark and not options.quiet:
+            say(signals.remark)
     if not options.replay:
-        run = training.learn(method, options.inputs, method.settings_from(given, start), start)
+        run = training.learn(method, sources, method.settings_from(given, start), start)
     elif given:
         flag = min(given).replace("_", "-")
         raise InputError(f"A replay takes its settings from the model; leave out --{flag}.")
     else:
         original = library.load(options.replay)
-        run = training.replay(method, options.inputs, original, start if options.start else None)
+        run = training.replay(method, sources, original, start if options.start else None)
 
     def watch(snapshot: Learned) -> None:
         checkpoint.follow(snapshot)
@@ -186,7 +203,31 @@ def train_model(options: argparse.Namespace) -> int:
     checkpoint.remove()
     if original and (remark := departure(original, last.model)):
         say(f"sparsestudio: {remark}")
+    if signals and signals.truth is not None:
+        say(f"{found_among(last.model.atoms, signals.truth)}.", sys.stdout)
     return 0
+
+
+def _files(sources: Sequence[Source]) -> list[Path]:
+    return [each for each in storable(sources) if isinstance(each, Path)]
+
+
+def _training_sources(options: argparse.Namespace) -> list[Source]:
+    if not options.method.takes_signals:
+        return options.inputs
+    reading = {"variable": options.variable, "signals_in": options.signals_in}
+    inputs = [] if any(reading.values()) else options.inputs
+    matrices = (options.signals or []) + options.inputs[len(inputs) :]
+    sources = recognised(inputs) + [SignalFile(path=path, **reading) for path in matrices]
+    if options.planted is not None:
+        try:
+            values = {name: float(n) for name, n in (each.split("=") for each in options.planted)}
+        except ValueError:
+            raise InputError("--planted takes pairs such as atoms=40 length=20.") from None
+        sources.append(Planted.create(values))
+    if not sources:
+        raise InputError("Training needs pictures, --signals or --planted.")
+    return sources
 
 
 def inspect_model(options: argparse.Namespace) -> int:

@@ -6,9 +6,11 @@ from typing import NoReturn
 
 from .. import __version__
 from ..engine.core.settings import Settings
+from ..engine.evaluation.planted import Planted
 from ..engine.models.methods import METHODS, Tuning
 from ..files import library
 from ..files.matrices import Reading
+from ..files.signals import SignalFile
 from ..workflows.auto import kinds
 from .commands import diagnose_files, inspect_model, restore_files, run_recipe, train_model
 from .evaluating import add_evaluate_flags
@@ -65,7 +67,7 @@ def parser() -> Parser:
     )
     for name, method in METHODS.items():
         command = methods.add_parser(name, help=method.title, description=method.title)
-        _add_files(command, "MODEL", "the model file to write (.npz)")
+        _add_files(command, "MODEL", "the model file to write (.npz)", method.takes_signals)
         command.add_argument(
             "--start", metavar="MODEL",
             help=f"a model to continue from, or random (default: {method.usual_start or 'random'})",
@@ -75,6 +77,8 @@ def parser() -> Parser:
             help="make this model's run again: its settings, and each change at its iteration",
         )  # fmt: skip
         _add_settings(command, method.settings)
+        if method.takes_signals:
+            _add_signal_flags(command)
         command.set_defaults(act=train_model, method=method)
 
     add_evaluate_flags(commands.add_parser("evaluate", help="score models on clean pictures"))
@@ -93,11 +97,35 @@ def parser() -> Parser:
     return root
 
 
-def _add_files(command: argparse.ArgumentParser, output: str, help: str) -> None:
-    command.add_argument("inputs", nargs="+", type=Path, metavar="IN", help="files or folders")
+def _add_files(
+    command: argparse.ArgumentParser, output: str, help: str, are_optional: bool = False
+) -> None:
+    command.add_argument(
+        "inputs",
+        nargs="*" if are_optional else "+",
+        type=Path,
+        metavar="IN",
+        help="files or folders",
+    )
     command.add_argument("-o", "--output", required=True, metavar=output, help=help)
     command.add_argument("--overwrite", action="store_true", help="replace files that exist")
     command.add_argument("--quiet", action="store_true", help="show no progress bar")
+
+
+def _add_signal_flags(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("signals, in place of pictures")
+    group.add_argument(
+        "--signals", nargs="+", type=Path, metavar="FILE", help="matrices as .npy, .mat or CSV"
+    )
+    group.add_argument("--variable", help="which matrix of a .mat file to take")
+    group.add_argument(
+        "--signals-in", choices=("rows", "columns"), help=SignalFile.specs()["signals_in"].help
+    )
+    usual = " ".join(f"{name}={value:g}" for name, value in Planted().values().items())
+    group.add_argument(
+        "--planted", nargs="*", metavar="NAME=N",
+        help=f"signals made from hidden atoms; says how many are found (default: {usual})",
+    )  # fmt: skip
 
 
 def _add_batch_flags(command: argparse.ArgumentParser) -> None:

@@ -15,6 +15,7 @@ from .core.image import Image
 from .core.runs import Run, finish
 from .core.sharing import SharedSteps
 from .models.model import SparseModel
+from .models.signal_model import NO_PICTURES, SignalModel
 from .restoring.scheduling import Piece, Restored, solve_tiles, staggered
 from .restoring.tiles import Tile, grid
 from .restoring.uneven import level_by_level
@@ -43,6 +44,8 @@ class Restoration:
     ) -> None:
         self.image, self.task, self.model = image, task, model
         self.with_cost, self.truth = with_cost, truth
+        if isinstance(model, SignalModel):
+            raise InputError(NO_PICTURES)
         if not model.solves(task.kind):
             able = " and ".join(name for name, each in TASKS.items() if model.solves(each.kind))
             raise InputError(f"This model is for another task: it can {able}, not {task.name}.")

@@ -1,6 +1,8 @@
 """Plain matrices as models, and back: .npy and .mat."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -9,14 +11,15 @@ import numpy as np
 
 from ..engine.core.errors import InputError
 from ..engine.core.settings import Settings, setting
-from ..engine.models.analysis.model import AnalysisOperator
-from ..engine.models.dictionaries.model import Dictionary
+from ..engine.models.analysis.families import OPERATORS
+from ..engine.models.dictionaries.families import DICTIONARIES
 from ..engine.models.model import SparseModel
 
 SUFFIXES = (".npy", ".mat")
 MAX_ENTRIES = 2**23
 NEARLY_ZERO = 1e-2  # of the median atom's length
-REAL = ("double", "single", *(f"{kind}{8 << n}" for kind in ("int", "uint") for n in range(4)))
+WHOLE = [f"{kind}{8 << n}" for kind in ("int", "uint") for n in range(4)]
+REAL = ("double", "single", "sparse", *WHOLE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,77 +42,106 @@ class Reading(Settings):
         choices=("rows", "columns"),
     )
     height: int | None = setting(
-        None, "Patch height", "Unless set, patches are square.", span=(1, 32), whole=True
+        None,
+        "Patch height",
+        "Unless set, patches are square if they can be. At 1, the atoms are signals.",
+        span=(1, 32),
+        whole=True,
     )
     variable: str | None = None  # of a .mat file; unless set, its only real matrix
 
 
 def variables(path: Path) -> dict[str, tuple[int, ...]]:
-    """The matrices in a .mat file, by name, found without loading them."""
+    """The matrices in a .mat file and its stacks of them, by name, found without loading them."""
     from scipy.io import whosmat
 
     return {
         name: shape
         for name, shape, kind in whosmat(path)
-        if kind in REAL and len(shape) == 2 and min(shape) > 1
+        if kind in REAL and len(shape) in (2, 3) and sum(side > 1 for side in shape) > 1
     }
 
 
-def _load(path: Path, variable: str | None) -> tuple[np.ndarray, str | None]:
+def load_array(path: Path, variable: str | None, most: int) -> tuple[np.ndarray, str | None]:
+    """The real array of two or three axes in a .npy or .mat file, and its name in the latter."""
     if path.suffix.lower() == ".npy":
-        return np.load(path, mmap_mode="r", allow_pickle=False), None
+        array, variable = np.load(path, mmap_mode="r", allow_pickle=False), None
+    else:
+        array, variable = _load_variable(path, variable, most)
+    if not (array.ndim in (2, 3) and array.dtype.kind in "buif" and 0 < array.size <= most):
+        raise InputError(
+            f"it holds {array.dtype} of shape {array.shape}, not a real matrix "
+            f"of up to {most} entries."
+        )
+    return array, variable
+
+
+def _load_variable(path: Path, variable: str | None, most: int) -> tuple[np.ndarray, str]:
     from scipy.io import loadmat
+    from scipy.sparse import issparse
 
     found = variables(path)
+    if not found:
+        raise InputError("it holds no matrix of numbers, outside any struct or cell.")
     wanted = [name for name in found if variable in (None, name)]
-    if any(math.prod(found[name]) > MAX_ENTRIES for name in wanted):
-        raise InputError(f"it holds a matrix of more than {MAX_ENTRIES} entries.")
-    loaded = loadmat(path, variable_names=wanted)
-    real = [name for name in found if name in loaded and np.isrealobj(loaded[name])]
+    if any(math.prod(found[name]) > most for name in wanted):
+        raise InputError(f"it holds a matrix of more than {most} entries.")
+    loaded = loadmat(path, variable_names=wanted, spmatrix=False)
+    real = [name for name in wanted if np.isrealobj(loaded[name])]
+    if wanted and not real:
+        raise InputError(f"{wanted[0]} is complex.")
     if len(real) != 1:
-        raise InputError(
-            f"name the variable to take; its matrices are {', '.join(found)}."
-            if found
-            else "it holds no real matrix."
-        )
-    return loaded[real[0]], real[0]
+        raise InputError(f"name the variable to take; its matrices are {', '.join(found)}.")
+    matrix = loaded[real[0]]
+    return matrix.toarray() if issparse(matrix) else matrix, real[0]
 
 
-def read_matrix(path: Path, reading: Reading | None = None) -> SparseModel:
-    """Reads a .npy or .mat file as a model, whose record says under `assumed` how it was read."""
+def items_in(array: np.ndarray, is_matlab: bool) -> str:
+    """Whether the first axis counts an array's atoms or signals ("rows"), or the last does.
+
+    It is the one that leaves square patches, or else the longer one.
+    """
+    first, last = len(array), array.shape[-1]
+    if array.ndim == 3 and (array.shape[1] in (first, last) or first == last):
+        is_last = is_matlab if first == last else first == array.shape[1]
+        return "columns" if is_last else "rows"
+    return "columns" if first < last else "rows"
+
+
+@contextmanager
+def explained(path: Path, purpose: str) -> Iterator[None]:
+    """Turns whatever goes wrong while a matrix is read into a sentence that names its file."""
     try:
-        return _model(path, reading or Reading())
+        yield
     except InputError as error:
-        raise InputError(f"{path.name} cannot be used as a model: {error}") from error
+        raise InputError(f"{path.name} cannot be used as {purpose}: {error}") from error
     except NotImplementedError:
         raise InputError(f"{path.name} is in MATLAB's format 7.3; save it with -v7.") from None
-    except FileNotFoundError:
+    except FileNotFoundError, PermissionError:
         raise
     except Exception as error:  # the readers raise every kind of error on damaged data
         raise InputError(f"{path.name} is damaged, pickled, or not a matrix.") from error
 
 
+def read_matrix(path: Path, reading: Reading | None = None) -> SparseModel:
+    """Reads a .npy or .mat file as a model, whose record says under `assumed` how it was read."""
+    with explained(path, "a model"):
+        return _model(path, reading or Reading())
+
+
 def _model(path: Path, reading: Reading) -> SparseModel:
-    matrix, variable = _load(path, reading.variable)
-    is_real_matrix = matrix.ndim in (2, 3) and matrix.dtype.kind in "uif"
-    if not (is_real_matrix and 0 < matrix.size <= MAX_ENTRIES):
-        raise InputError(
-            f"it holds {matrix.dtype} of shape {matrix.shape}, not a real matrix "
-            f"of up to {MAX_ENTRIES} entries."
-        )
+    matrix, variable = load_array(path, reading.variable, MAX_ENTRIES)
     if not np.isfinite(matrix).all():
         raise InputError("it holds values that are not finite numbers.")
-    is_wide = matrix.ndim == 2 and len(matrix) < matrix.shape[1]
-    atoms_in = reading.atoms_in or ("columns" if is_wide else "rows")
+    atoms_in = reading.atoms_in or items_in(matrix, bool(variable))
     order = reading.pixel_order or ("columns" if variable else "rows")
-    atoms = np.array(matrix.T if atoms_in == "columns" else matrix, float)
+    atoms = np.array(np.moveaxis(matrix, -1, 0) if atoms_in == "columns" else matrix, float)
     if atoms.ndim == 2:
-        pixels = atoms.shape[1]
-        height = reading.height or math.isqrt(pixels)
-        if pixels % height or not (reading.height or height**2 == pixels):
+        pixels, side = atoms.shape[1], math.isqrt(atoms.shape[1])
+        height = reading.height or (side if side**2 == pixels else 1)
+        if pixels % height:
             raise InputError(
-                f"its {atoms_in} of {pixels} values make no "
-                f"{f'patches {height} high' if reading.height else 'square patches'}; "
+                f"its {atoms_in} of {pixels} values make no patches {height} high; "
                 "set the patch height, or the other axis."
             )
         atoms = atoms.reshape(len(atoms), height, -1, order="F" if order == "columns" else "C")
@@ -125,8 +157,10 @@ def _model(path: Path, reading: Reading) -> SparseModel:
     }
     if not is_kept.any():
         raise InputError("all its values are zero.")
-    family = AnalysisOperator if reading.kind == "analysis" else Dictionary
-    return family({"atoms": atoms[is_kept] / lengths[is_kept, None, None]}, record)
+    atoms = atoms[is_kept] / lengths[is_kept, None, None]
+    atoms = atoms[:, 0] if atoms.shape[1] == 1 else atoms
+    families = OPERATORS if reading.kind == "analysis" else DICTIONARIES
+    return families[atoms.ndim - 1]({"atoms": atoms}, record)
 
 
 def write_matrix(file: BinaryIO, model: SparseModel, suffix: str) -> None:

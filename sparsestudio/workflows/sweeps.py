@@ -12,6 +12,7 @@ import numpy as np
 from ..engine.core.errors import InputError
 from ..engine.core.image import Image
 from ..engine.core.runs import Run
+from ..engine.core.signals import Signals
 from ..engine.evaluation.scores import psnr
 from ..engine.evaluation.trials import usual_trial
 from ..engine.models.model import SparseModel
@@ -86,6 +87,8 @@ def sweep(sources: Sequence[Path | Picture], grid: Grid, folder: Path) -> Run[Sw
     """
     method, points, refusals = grid.method, list[Point](), list[InputError]()
     data, start = training.read_data(method, sources), training.starting_model(method, None)
+    if isinstance(data, Signals):
+        raise InputError("A sweep scores its models on a picture, so it cannot learn from signals.")
     begin, digest = training.learner(method, data[:-1] or data, sources), _digest(grid, data)
     for done, values in enumerate(wanted := grid.points):
         words = [f"{name} {_spelled(value)}" for name, value in values.items()]

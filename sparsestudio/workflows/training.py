@@ -11,6 +11,7 @@ from ..engine.core.errors import InputError
 from ..engine.core.image import Image
 from ..engine.core.runs import Run, relayed
 from ..engine.core.settings import Settings
+from ..engine.core.signals import Signals
 from ..engine.models.costs import CostHistory
 from ..engine.models.course import Course, course_to_replay, fingerprint, recorded, replayed
 from ..engine.models.methods import Method
@@ -21,6 +22,15 @@ from ..files.pairs import read_groups
 from ..files.pictures.picture import Picture
 from ..files.pictures.reading import read_picture
 from .kept_runs import kept_runs
+from .sources import (
+    Source,
+    are_signals,
+    check_no_matrix,
+    noted,
+    pictures_in,
+    read_signals,
+    recognised,
+)
 
 NAMES_RECORDED = 8
 
@@ -45,18 +55,29 @@ def read_images(sources: Sequence[Path | Picture]) -> list[Image]:
 
 
 def read_data(
-    method: Method, sources: Sequence[Path | Picture], modalities: int | None = None
-) -> Sequence[Any]:
-    """What a method learns from: images, or groups of aligned ones."""
-    return read_groups(sources, modalities) if method.paired else read_images(sources)
+    method: Method, sources: Sequence[Source], modalities: int | None = None
+) -> Sequence[Any] | Signals:
+    """What a method learns from: signals, images, or groups of aligned ones."""
+    if method.paired and not are_signals(sources):
+        return read_groups(pictures_in(sources), modalities)
+    if are_signals(sources := recognised(sources)):
+        return read_signals(method, sources)
+    if paths := [each for each in sources if isinstance(each, Path)]:
+        check_no_matrix(paths)
+    return read_images(pictures_in(sources))
 
 
 def learner(
-    method: Method, images: Sequence[Any], sources: Sequence[Path | Picture]
+    method: Method, images: Sequence[Any] | Signals, sources: Sequence[Source]
 ) -> Callable[[Settings, SparseModel | None], Run[Learned]]:
     """Gives what begins runs on these images, whose models record their sources, cost and course."""
     names = list(dict.fromkeys(source.name for source in sources))[:NAMES_RECORDED]
-    data, digest = {"images": len(images), "from": names}, fingerprint(images)
+    if isinstance(images, Signals):
+        data = {"signals": len(images.values), "from": names, **noted(sources[0])}
+        data |= {"remark": images.remark} if images.remark else {}
+    else:
+        data = {"images": len(images), "from": names}
+    digest = fingerprint(images)
 
     def begin(settings: Settings, start: SparseModel | None) -> Run[Learned]:
         run = relayed(method.learn(images, settings, start), CostHistory().noted)
@@ -70,18 +91,18 @@ def learner(
 
 def learn(
     method: Method,
-    sources: Sequence[Path | Picture],
+    sources: Sequence[Source],
     settings: Settings,
     start: SparseModel | None,
     modalities: int | None = None,
 ) -> Run[Learned]:
-    """Runs a learning method on pictures, and records their names in each model that it yields."""
+    """Runs a learning method on pictures or signals, and records their names in each model that it yields."""
     yield from learner(method, read_data(method, sources, modalities), sources)(settings, start)
 
 
 def replay(
     method: Method,
-    sources: Sequence[Path | Picture],
+    sources: Sequence[Source],
     model: SparseModel,
     start: SparseModel | None = None,
     modalities: int | None = None,

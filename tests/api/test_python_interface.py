@@ -47,6 +47,7 @@ def test_a_tasks_signature_has_its_settings_and_those_of_its_models(task):
 def test_the_other_signatures_have_their_settings():
     settings = {name for method in METHODS.values() for name in method.settings.specs()}
     others = {"method", "images", "start", "axes", "progress", "watch", "replay", "others"}
+    others |= {"signals", "variable", "signals_in"}
     assert defaults(ss.train).keys() - others == settings
     assert all(name in ss.train.__doc__ for name in METHODS)
     assert dict([*defaults(ss.load_model).items()][1:]) == vars(Reading())

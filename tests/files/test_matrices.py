@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse
 from helpers import noisy
 
 import sparsestudio as ss
@@ -44,8 +45,9 @@ def test_assumptions_can_be_changed_and_ambiguity_is_refused(rng):
     scipy.io.savemat("two.mat", {"A": first, "B": second})
     with pytest.raises(ss.InputError, match="matrices are A, B"):
         ss.load_model("two.mat")
-    with pytest.raises(ss.InputError, match="no square patches"):
-        ss.load_model("two.mat", variable="B")
+    with pytest.raises(ss.InputError, match="no patches 4 high"):
+        ss.load_model("two.mat", variable="B", height=4)
+    assert ss.load_model("two.mat", variable="B").atoms.shape == (12, 10)  # as signals
     model = ss.load_model(
         "two.mat", variable="B", atoms_in="rows", pixel_order="rows", height=3, kind="dictionary"
     )
@@ -62,3 +64,11 @@ def test_assumptions_can_be_changed_and_ambiguity_is_refused(rng):
 def test_a_model_goes_out_as_a_matrix_and_comes_back(suffix):
     ss.load_model("goal").save("goal" + suffix)
     assert np.allclose(ss.load_model("goal" + suffix).atoms, ss.load_model("goal").atoms, atol=1e-6)
+
+
+def test_sparse_matrices_and_stacks_of_atoms_are_models_too():
+    atoms = ss.load_model("goal").atoms
+    sparse = scipy.sparse.csc_array(atoms.mT.reshape(128, 64).astype(float))
+    for stored in (sparse, atoms, np.moveaxis(atoms, 0, 2)):
+        scipy.io.savemat("m.mat", {"Omega": stored})
+        assert np.allclose(ss.load_model("m.mat").atoms, atoms, atol=1e-6)

@@ -231,7 +231,7 @@ class Plane:
     def brightness(self, levels: tuple[float, float] | None = None) -> np.ndarray:
         """The whole plane as grey with a range of about 1; NaN where it is not `known`."""
         low, span = levels or self.levels
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
             grey = ((self.colours.mean(axis=2, dtype=float) - low) / span).astype(np.float32)
         grey[~self.known()] = np.nan
         return grey

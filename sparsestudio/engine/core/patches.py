@@ -10,6 +10,7 @@ from .errors import InputError
 from .image import Image, Plane
 
 FLAT = 0.004  # a patch is flat below this deviation, as a share of its image's range
+WILD = 1e4  # times the range: a pixel beyond it would outweigh all others, or overflow
 DRAWS = 12  # rounds of drawing before making do with the patches found
 
 
@@ -33,14 +34,16 @@ def sample_patches(
     rng: np.random.Generator,
     slices: int = 1,
     unit_length: bool = True,
+    in_colour: bool = False,
 ) -> np.ndarray:
     """Up to `count` random patches of the images' brightness without their means, one to a row.
 
     Flat patches are passed over, because scaling them up would teach the model rounding noise.
+    `in_colour`, a row holds (size, size, RGB), and each channel loses its own mean.
     """
-    shape = (slices, size, size)
-    volumes = [volume for image in images for volume in _volumes(image, slices)]
-    large_enough = [each for each in volumes if np.greater_equal(each.shape, shape).all()]
+    shape = (size, size, 3) if in_colour else (slices, size, size)
+    volumes = _colours(images) if in_colour else [v for i in images for v in _volumes(i, slices)]
+    large_enough = [tamed(each) for each in volumes if np.greater_equal(each.shape, shape).all()]
     windows = [sliding_window_view(volume, shape) for volume in large_enough]
     if not windows:
         kind = "an image" if slices == 1 else f"a stack of {slices} or more slices, each"
@@ -57,8 +60,9 @@ def sample_patches(
         for window, area, share in zip(windows, areas, shares, strict=True):
             places = np.arange(area) if shares is areas else rng.integers(area, size=share)
             corners = np.unravel_index(places, window.shape[:3])
-            patches = window[corners].reshape(share, np.prod(shape))
-            patches -= patches.mean(axis=1, keepdims=True)
+            patches = window[corners]
+            patches -= patches.mean(axis=(1, 2) if in_colour else (1, 2, 3), keepdims=True)
+            patches = patches.reshape(share, np.prod(shape))
             lengths = np.linalg.norm(patches, axis=1, keepdims=True)
             lively = lengths[:, 0] > FLAT * size  # also False for a patch that holds NaN
             found.append(patches[lively] / (lengths[lively] if unit_length else 1))
@@ -68,6 +72,24 @@ def sample_patches(
     if len(patches) == 0:
         raise InputError("The training images are flat, so there is nothing to learn from them.")
     return patches[rng.permutation(len(patches))[:count]]
+
+
+def tamed(values: np.ndarray) -> np.ndarray:
+    """Marks as missing, in place, the values that lie wildly outside their range of about 1."""
+    values[np.abs(values) > WILD] = np.nan
+    return values
+
+
+def _colours(images: Sequence[Image | Plane]) -> list[np.ndarray]:
+    """The planes that are in colour, with a range of about 1, and NaN where they are not known."""
+    planes = [p for each in images for p in ([each] if isinstance(each, Plane) else each.planes)]
+    if not (planes := [plane for plane in planes if plane.channels == 3]):
+        raise InputError("Colour atoms need pictures in colour, and these are grey.")
+    scaled = ((p.colours - p.levels[0]) / p.levels[1] for p in planes)
+    return [
+        tamed(np.where(plane.known()[..., None], rgb, np.nan)).astype(np.float32)
+        for plane, rgb in zip(planes, scaled, strict=True)
+    ]
 
 
 def _volumes(image: Image | Plane, slices: int) -> list[np.ndarray]:

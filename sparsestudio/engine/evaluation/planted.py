@@ -1,14 +1,19 @@
-"""Finding a hidden analysis operator from signals that are co-sparse under it (section 5.4)."""
+"""Signals that are made from hidden atoms, and finding those again (section 5.4)."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
+from ..core.errors import InputError
+from ..core.settings import Settings, restated, setting
+from ..core.signals import Signals
 from ..models.analysis.analysis_ksvd import AnalysisKsvdSettings, analysis_ksvd_round
 from ..models.analysis.aol import AolSettings, aol_round, uniform_tight_frame
 from ..models.analysis.goal import GoalProblem, GoalSettings
-from ..models.diagnostics import gram, matching
+from ..models.descent import PatchSettings
+from ..models.diagnostics import gram, matching, unit_rows
 from ..optimising.conjugate_gradient import minimise
 from ..optimising.spheres import normalise
 
@@ -42,6 +47,56 @@ def cosparse_signals(
     return normalise(signals[..., 0]).astype(np.float32)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Planted(Settings):
+    """Signals that are made from random atoms, so that a method can be asked to find those."""
+
+    name = "planted signals"
+
+    atoms: int = setting(
+        40, "Atoms", "How many atoms are hidden.", span=(3, 256), limits=(3, 1024), whole=True
+    )
+    length: int = setting(
+        20, "Length", "How many values a signal has.", span=(3, 128), limits=(3, 256), whole=True
+    )
+    sparsity: int = setting(
+        3,
+        "Atoms in a signal",
+        "How many atoms of a dictionary add up to a signal; or, for an operator, "
+        "in how many directions a signal is free.",
+        span=(1, 16), limits=(1, 255), whole=True,
+    )  # fmt: skip
+    count: int = setting(
+        5000, "Signals", "How many to make.", span=(100, 1e5), limits=(1, 2e5), log=True, whole=True
+    )
+    noise: float = setting(
+        0.0, "Noise", "White noise, as a share of the signals' root mean square.", limits=(0, 10)
+    )
+    seed: int = restated(PatchSettings, "seed", 0, help="The same seed makes the same signals.")
+
+    def signals(self, synthesised: bool) -> Signals:
+        """Sums of a few atoms each; or if not `synthesised`, signals orthogonal to many."""
+        zeros = self.length - self.sparsity
+        if zeros < 1 or (self.sparsity if synthesised else zeros) > self.atoms:
+            raise InputError(
+                f"{self.atoms} atoms of length {self.length} make no signals "
+                f"of sparsity {self.sparsity}."
+            )
+        rng = np.random.default_rng([self.seed, 1])  # a learner's own seed must not draw the truth
+        truth = normalise(rng.standard_normal((self.atoms, self.length)))
+
+        def some(count: int) -> np.ndarray:
+            if not synthesised:
+                return cosparse_signals(truth, zeros, count, rng)
+            codes = np.zeros((count, self.atoms))
+            codes[:, : self.sparsity] = rng.standard_normal((count, self.sparsity))
+            return rng.permuted(codes, axis=1) @ truth
+
+        values = np.concatenate([some(min(self.count - n, 256)) for n in range(0, self.count, 256)])
+        values += self.noise * np.sqrt(np.mean(values**2)) * rng.standard_normal(values.shape)
+        return Signals(values, self.name, truth)
+
+
 def recovery(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     """Scores a learned operator against the true one, by the thesis's measures C1 and C2.
 
@@ -52,6 +107,12 @@ def recovery(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     is_found = np.abs(truth @ found.T).max(axis=1) > 0.99
     distance = np.linalg.norm(truth[own] - signs[:, None] * found[partners])
     return 100 * float(is_found.mean()), float(distance)
+
+
+def found_among(atoms: np.ndarray, truth: np.ndarray) -> str:
+    """Says how many of the true atoms are among the learned ones."""
+    share = recovery(unit_rows(atoms), truth)[0] / 100
+    return f"{round(share * len(truth))} of {len(truth)} atoms found"
 
 
 def _goal(operator: np.ndarray, signals: np.ndarray, cosparsity: int) -> Iterator[np.ndarray]:

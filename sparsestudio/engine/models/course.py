@@ -12,6 +12,7 @@ from ..core.errors import InputError
 from ..core.image import Image
 from ..core.runs import Run
 from ..core.settings import Settings
+from ..core.signals import Signals
 from .model import Learned, SparseModel
 
 type Values = Mapping[str, Any]
@@ -79,6 +80,8 @@ def fingerprint(*things: Any) -> str:
                 digest.update(np.ascontiguousarray(each).data)
             elif isinstance(each, Image):
                 take(plane.samples for plane in each.planes)
+            elif isinstance(each, Signals):
+                take([each.values])
             elif isinstance(each, SparseModel):
                 take(each.arrays[name] for name in sorted(each.arrays))
             else:

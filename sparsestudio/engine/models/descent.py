@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.patches import zero_mean_basis
+from ..core.patches import sample_patches
 from ..core.runs import Run
 from ..core.settings import Settings, setting
+from ..core.signals import Signals
 from ..core.threads import serial_blas
 from ..optimising.conjugate_gradient import Cost, minimise
 from ..optimising.spheres import normalise
 from .diagnostics import coherence, condition_number
+from .examples import Data, Examples, sample_signals
 from .model import Learned, SparseModel
 
 
@@ -27,16 +29,22 @@ class PatchSettings(Settings):
     patch_size: int = setting(
         8, "Patch size", "The side of an atom, in pixels.", span=(2, 16), whole=True, live=False
     )
+    colours: str = setting(
+        "grey",
+        "Colours",
+        "With rgb, an atom spans the three channels of a colour picture.",
+        choices=("grey", "rgb"), live=False,
+    )  # fmt: skip
     atoms: int | None = setting(
         None,
         "Atoms",
         "How many atoms to learn; twice the pixels of a patch unless set.",
-        span=(3, 1024), log=True, whole=True, live=False,
+        span=(3, 1024), limits=(1, 1024), log=True, whole=True, live=False,
     )  # fmt: skip
     patches: int = setting(
         100_000,
         "Patches",
-        "How many patches to learn from. More give cleaner atoms and slower steps.",
+        "How many patches to learn from, or the most signals. More give cleaner atoms and slower steps.",
         span=(1e3, 2e6), limits=(100, 5e6), log=True, whole=True, live=False,
     )  # fmt: skip
     iterations: int = setting(
@@ -54,35 +62,83 @@ class PatchSettings(Settings):
 
     @property
     def atom_count(self) -> int:
-        """How many atoms to learn, whether or not `atoms` is set."""
-        return self.atoms or int(self.atoms_per_pixel * self.patch_size**2)
+        """How many atoms to learn from pictures, whether or not `atoms` is set."""
+        return self.atoms_for(self.patch_size**2 * (3 if self.colours == "rgb" else 1))
+
+    def atoms_for(self, length: int) -> int:
+        """How many atoms to learn from examples of that length."""
+        fewest, most = self.specs()["atoms"].span
+        return self.atoms or int(np.clip(self.atoms_per_pixel * length, fewest, most))
 
 
-def atoms_of(start: SparseModel | None) -> np.ndarray | None:
-    """The atoms of a model to continue from, which must be one layer of grey atoms."""
+def examples_of(
+    data: Data,
+    settings: PatchSettings,
+    rng: np.random.Generator,
+    unit_length: bool | None = True,
+    slices: int = 1,
+) -> Examples:
+    """Draws what a method learns from. With `unit_length` None, only patches get length one."""
+    if isinstance(data, Signals):
+        if slices > 1 or settings.colours != "grey":
+            raise InputError("slices and colours are for pictures, and not for signals.")
+        rows = sample_signals(data, settings.patches, rng, bool(unit_length))
+        return Examples(rows, data.values.shape[1:], settings.atoms_for(rows.shape[1]))
+    size, in_colour = settings.patch_size, settings.colours == "rgb"
+    is_scaled = unit_length is not False
+    rows = sample_patches(data, size, settings.patches, rng, slices, is_scaled, in_colour)
+    return Examples(rows, (size, size, 3)[: 2 + in_colour], settings.atom_count)
+
+
+def atoms_of(start: SparseModel | None, examples: Examples) -> np.ndarray | None:
+    """The atoms of a model to continue from, which must be one layer of the examples' kind."""
     if start is None:
         return None
-    if len(start.stages) > 1 or start.stages[0].ndim != 3 or start.stages[0].shape[1] > 32:
-        raise InputError("This method can only continue from a model with one layer of grey atoms.")
+    shape = start.stages[0].shape[1:]
+    if examples.are_signals:
+        fits, wanted = np.prod(shape) == examples.length, f"atoms of length {examples.length}"
+    else:
+        fits = len(shape) == len(examples.shape) and shape[0] <= 32
+        wanted = "grey atoms" if len(examples.shape) == 2 else "colour atoms"
+    if len(start.stages) > 1 or not fits:
+        raise InputError(f"This run can only continue from a model with one layer of {wanted}.")
     return start.atoms
 
 
 def first_operator(
-    atoms: np.ndarray | None, settings: PatchSettings, rng: np.random.Generator
+    atoms: np.ndarray | None, examples: Examples, rng: np.random.Generator
 ) -> np.ndarray:
-    """The operator that learning starts from, as coefficients over the zero-mean basis.
+    """The operator that learning starts from, as coefficients over the examples' basis.
 
     It holds `atoms`, centred in the patch, and random ones to make up the count.
     """
-    size, basis = settings.patch_size, zero_mean_basis(settings.patch_size)
-    operator = rng.standard_normal((settings.atom_count, len(basis)))
+    operator = rng.standard_normal((examples.atoms, len(examples.basis)))
     if atoms is not None:
-        atoms = np.pad(atoms[: len(operator)], ((0, 0), (size, size), (size, size)))
-        top, left = ((side - size) // 2 for side in atoms.shape[1:])
-        given = atoms[:, top : top + size, left : left + size].reshape(len(atoms), -1) @ basis.T
+        atoms, size = atoms[: len(operator)], examples.shape[0]
+        if not examples.are_signals:
+            atoms = np.pad(atoms, [(0, 0), (size, size), (size, size), (0, 0)][: atoms.ndim])
+            top, left = ((side - size) // 2 for side in atoms.shape[1:3])
+            atoms = atoms[:, top : top + size, left : left + size]
+        given = atoms.reshape(len(atoms), -1) @ examples.basis.T
         usable = np.linalg.norm(given, axis=1, keepdims=True) > 1e-6
         operator[: len(given)] = np.where(usable, given, operator[: len(given)])
     return normalise(operator)
+
+
+def first_factors(
+    shapes: Mapping[str, tuple[int, int]], start: SparseModel | None, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """The factors that a separable method starts from, by name: `start`'s, or random ones."""
+    factors = {name: normalise(rng.standard_normal(shape)) for name, shape in shapes.items()}
+    if start is None:
+        return factors
+    fitting = {key: each for key, each in start.arrays.items() if each.shape == shapes.get(key)}
+    if not {"rows", "columns"} <= fitting.keys():
+        sizes = dict.fromkeys("{}×{}".format(*shapes[name]) for name in ("rows", "columns"))
+        raise InputError(
+            f"This can only continue from a separable model with factors of {' and '.join(sizes)}."
+        )
+    return factors | fitting
 
 
 def loosened(atoms: np.ndarray) -> np.ndarray:
@@ -99,16 +155,16 @@ Iterates = Iterator[tuple[np.ndarray, Mapping[str, float], bool]]  # point, term
 
 
 def namer(
-    family: type[SparseModel], method: str, size: int, basis: np.ndarray | None = None
+    family: type[SparseModel], method: str, shape: tuple[int, ...], basis: np.ndarray | None = None
 ) -> Namer:
     """Gives the function that turns a point of the optimiser, and a record, into a model.
 
-    The point holds one square atom to a row: as pixels, or as coefficients over `basis`.
+    The point holds one atom of that `shape` to a row: as it is, or as coefficients over `basis`.
     """
 
     def model(point: np.ndarray, record: dict[str, Any]) -> SparseModel:
         rows = point if basis is None else point @ basis
-        return family({"atoms": rows.reshape(-1, size, size)}, {"method": method, **record})
+        return family({"atoms": rows.reshape(-1, *shape)}, {"method": method, **record})
 
     return model
 

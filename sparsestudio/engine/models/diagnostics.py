@@ -33,10 +33,12 @@ def expected_coherence(atoms: np.ndarray) -> float:
 def singular_values(atoms: np.ndarray) -> np.ndarray:
     """The singular values of the unit atoms, in falling order.
 
-    Atoms of mean zero lack one direction, whose value of zero is left out.
+    Atoms of mean zero lack one direction, or one for each colour, whose zeros are left out.
     """
     rows = unit_rows(atoms)
-    directions = rows.shape[1] - bool(np.abs(rows.sum(axis=1)).max() < 1e-2)
+    sums = rows.reshape(len(rows), -1, atoms.shape[3] if atoms.ndim == 4 else 1).sum(axis=1)
+    means = sums.shape[1] if np.abs(sums).max() < 1e-2 else np.abs(sums.sum(axis=1)).max() < 1e-2
+    directions = max(rows.shape[1] - int(means), 1)
     return np.linalg.svd(rows, compute_uv=False)[:directions]
 
 

@@ -1,6 +1,6 @@
 """The registers of learning methods and model families. The window and commands are made from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, make_dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from ..core.settings import Settings
 from .analysis.analysis_ksvd import AnalysisKsvdSettings, learn_analysis_ksvd
 from .analysis.aol import AolSettings, learn_aol
 from .analysis.coupled import CoupledOperators, CoupledSettings, learn_coupled
+from .analysis.families import OPERATORS
 from .analysis.goal import GoalSettings, learn_goal
 from .analysis.model import AnalysisOperator
 from .analysis.separable import SeparableGoalSettings, SeparableOperator, learn_separable_goal
@@ -20,6 +21,8 @@ from .cascade.training.learning import (
     learn_cascade,
     learn_depth_cascade,
 )
+from .descent import PatchSettings
+from .dictionaries.families import DICTIONARIES
 from .dictionaries.ksvd import KsvdSettings, learn_ksvd
 from .dictionaries.model import Dictionary
 from .dictionaries.online import OnlineSettings, learn_online
@@ -41,17 +44,22 @@ class Method:
     name: str
     title: str
     settings: type[Settings]
-    learn: Callable[[Sequence[Any], Any, SparseModel | None], Run[Learned]]
+    learn: Callable[[Any, Any, SparseModel | None], Run[Learned]]
     family: type[SparseModel]
     usual_start: str | None = None  # the included model that it starts from unless told otherwise
     paired: bool = False  # it learns from groups of aligned images, with depth last
     learns_from_noise: bool = False  # it does not need clean images
 
+    @property
+    def takes_signals(self) -> bool:
+        """Whether it learns from a matrix of signals, as well as from pictures."""
+        return issubclass(self.settings, PatchSettings) and not self.paired
+
     def settings_from(self, values: dict[str, Any], start: SparseModel | None) -> Settings:
         """Makes a run's settings. Those not given are `start`'s, if this method made it."""
         made_here = start is not None and start.record.get("method") == self.name
         earlier = dict(start.record.get("settings", {})) if start and made_here else {}
-        if "patch_size" in values:
+        if values.keys() & {"patch_size", "colours"}:
             earlier.pop("atoms", None)
         return self.settings.create({**earlier, **values})
 
@@ -115,7 +123,10 @@ METHODS = {
         ),
     )
 }
-FAMILIES = {method.family.family: method.family for method in METHODS.values()}
+FAMILIES = {
+    each.family: each
+    for each in (*(m.family for m in METHODS.values()), *OPERATORS.values(), *DICTIONARIES.values())
+}
 
 
 def method_called(name: str) -> Method:

@@ -4,17 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar
 
 import numpy as np
 
+from ..core.errors import InputError
 from ..core.image import Plane
 from ..core.settings import Settings, setting
 from ..measuring.noise import Noise
 from ..restoring.degradations import Degradation, Identity
 from ..restoring.problem import Estimate, Problem
 from . import diagnostics
+from .codecs import Analysis, Codec
 
 
 def silenced(atoms: np.ndarray, off: Sequence[int]) -> np.ndarray:
@@ -50,6 +53,7 @@ class SparseModel(ABC):
     family: ClassVar[str]
     tuning: ClassVar[type[Settings]] = Settings  # what a user can set when restoring with it
     usual_kind = Identity.kind  # the kind of problem that shows best what it has learned
+    synthesises = False  # whether its atoms add up to signals, rather than respond to them
     heeds_gains = False  # whether it follows noise that varies from place to place
     slices = 1  # of a stack that it codes at once, unless told otherwise
     costs = np.zeros(0)  # at each iteration of the run that made it; NaN where none was measured
@@ -75,12 +79,22 @@ class SparseModel(ABC):
     @property
     @abstractmethod
     def atoms(self) -> np.ndarray:
-        """The atoms as (count, height, width); for a model of several stages, the first's."""
+        """The atoms as (count, height, width); for a model of several stages, the first's.
+
+        Colour atoms have a last axis for RGB, and atoms that are signals are (count, length).
+        """
 
     @property
     def stages(self) -> list[np.ndarray]:
         """The atoms to show for each stage. Most models have one stage."""
         return [self.atoms]
+
+    @cached_property
+    def codec(self) -> Codec:
+        """What turns signals into their coefficients under these atoms, and back."""
+        if len(self.stages) > 1:
+            raise InputError("Only a model with one layer of atoms gives codes.")
+        return Analysis(self.atoms)
 
     @classmethod
     def solves(cls, kind: str) -> bool:

@@ -117,11 +117,11 @@ def test_the_transforms_quartic(rng):
     ("images", "settings", "cause"),
     [
         ([np.ones((40, 40))], {}, "flat"),
-        ([np.eye(5)], {}, "at least 8×8"),
+        ([np.tri(5)], {}, "at least 8×8"),
         ([], {}, "at least one image"),
-        ([np.eye(40)], {"kapa": 1}, "did you mean kappa"),
-        ([np.eye(40)], {"atoms": 10}, "at least 63 atoms"),
-        ([np.eye(40)], {"p": 2}, "p must be a number from 0 to 1"),
+        ([np.tri(40)], {"kapa": 1}, "did you mean kappa"),
+        ([np.tri(40)], {"atoms": 10}, "at least 63 atoms"),
+        ([np.tri(40)], {"p": 2}, "p must be a number from 0 to 1"),
     ],
 )
 def test_training_refuses_with_the_cause(images, settings, cause):

@@ -107,7 +107,7 @@ def test_one_registration_gives_a_method_its_sliders_command_and_call(studio, mo
         def advance(point, now):
             return point + now.pace, {"cost": 1.0}
 
-        return alternate(advance, np.eye(4), settings, namer(AnalysisOperator, "drift", 2))
+        return alternate(advance, np.eye(4), settings, namer(AnalysisOperator, "drift", (2, 2)))
 
     monkeypatch.setitem(
         METHODS, "drift", Method("drift", "Drift", Drifting, learn, AnalysisOperator)

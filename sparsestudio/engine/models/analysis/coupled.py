@@ -18,6 +18,7 @@ from ...restoring.degradations import EXACT, Identity
 from ...restoring.problem import Problem
 from ...restoring.sampling import Sampling
 from ..descent import descend, first_operator
+from ..examples import Examples
 from ..model import Learned, SparseModel, silenced
 from .goal import GoalSettings, operator_cost
 from .model import AnalysisOperator
@@ -102,6 +103,7 @@ class CoupledSettings(GoalSettings):
 
     atoms_per_pixel = 4
 
+    colours: ClassVar[str] = "grey"  # type: ignore[misc]
     kappa: float = restated(GoalSettings, "kappa", 4e4)
     mu: float = restated(GoalSettings, "mu", 1e4)
     nu: float = restated(GoalSettings, "nu", 1e-3)
@@ -137,6 +139,8 @@ def learn_coupled(
     rng, size = np.random.default_rng(settings.seed), settings.patch_size
     basis, selection = zero_mean_basis(size), select_patches(groups, size, settings.patches, rng)
     samples = (selection.patches @ basis.T).astype(np.float32)
+    examples = Examples(selection.patches[0], (size, size), settings.atom_count)
+    examples.check_spanned(len(basis))
     if start and not (isinstance(start, CoupledOperators) and len(start.parts()) == len(samples)):
         raise InputError(
             f"This can only continue from coupled operators of {len(samples)} modalities."
@@ -144,7 +148,7 @@ def learn_coupled(
     # One random start for all modalities, so that atom i begins as the same question to each.
     earlier = start.parts().values() if start else [None] * len(samples)
     point = np.array(
-        [first_operator(atoms, settings, np.random.default_rng(settings.seed)) for atoms in earlier]
+        [first_operator(atoms, examples, np.random.default_rng(settings.seed)) for atoms in earlier]
     )
 
     def cost(settings: CoupledSettings) -> Cost:

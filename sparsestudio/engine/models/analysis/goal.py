@@ -1,20 +1,19 @@
 """GOAL: geometric analysis operator learning (Hawe's thesis, chapter 5)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.errors import InputError
-from ...core.image import Image
-from ...core.patches import sample_patches, zero_mean_basis
 from ...core.runs import Run
 from ...core.settings import setting
 from ...optimising.conjugate_gradient import Cost, Evaluation
 from ...optimising.penalty import penalty, penalty_slope
-from ..descent import PatchSettings, atoms_of, descend, first_operator, namer
+from ..descent import PatchSettings, atoms_of, descend, examples_of, first_operator, namer
+from ..examples import Data
 from ..model import Learned, SparseModel
-from .model import AnalysisOperator, Sparsity
+from .families import OPERATORS
+from .model import Sparsity
 
 SOFTENING = 1e-9  # keeps both barriers finite when atoms coincide
 
@@ -45,15 +44,6 @@ class GoalSettings(PatchSettings):
         symbol="ν", span=(1e-8, 1e-1), limits=(1e-10, 1), log=True,
     )  # fmt: skip
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        directions = self.patch_size**2 - 1
-        if self.atom_count < directions:
-            raise InputError(
-                f"Patches of {self.patch_size}×{self.patch_size} need at least {directions} atoms, "
-                f"not {self.atom_count}."
-            )
-
 
 def rank_barrier(operator: np.ndarray) -> tuple[float, np.ndarray]:
     """The penalty on a loss of rank, h = −log det(ΩᵀΩ / a) / (n log n) − 1, and its gradient.
@@ -72,7 +62,7 @@ def coherence_barrier(operator: np.ndarray) -> tuple[float, np.ndarray]:
     cosines = operator @ operator.T
     np.fill_diagonal(cosines, 0)
     gaps = 1 - cosines**2 * (1 - SOFTENING)
-    pairs = len(operator) * (len(operator) - 1)
+    pairs = max(len(operator) * (len(operator) - 1), 1)
     return -np.log(gaps).sum() / pairs, (cosines / gaps) @ operator * (4 / pairs)
 
 
@@ -92,22 +82,31 @@ def sparsity_weight(p: float, nu: float, atoms: int, directions: int) -> float:
     return sensitivity(0.4, 1e-6, 128, 63) / sensitivity(p, nu, atoms, directions)
 
 
-def operator_cost(sparsity: Sparsity, settings: GoalSettings, directions: int) -> Cost:
-    """GOAL's cost J + κ h + μ r with `sparsity` as J, for one operator or a stack of them."""
+def operator_cost(
+    sparsity: Sparsity,
+    settings: GoalSettings,
+    directions: int,
+    operators: Callable[[np.ndarray], Iterable[np.ndarray]] | None = None,
+) -> Cost:
+    """GOAL's cost J + κ h + μ r with `sparsity` as J, for one operator or a stack of them.
+
+    `operators` gives views of those in a point that is laid out in another way.
+    """
     weight = sparsity_weight(settings.p, settings.nu, settings.atom_count, directions)
+    within = operators or (lambda point: [point] if point.ndim == 2 else point)
 
     def evaluate(point: np.ndarray) -> Evaluation:
         value, gradient = sparsity(point)
         terms = {"sparsity": weight * value, "κ term": 0.0, "μ term": 0.0}
         gradient = weight * gradient
-        for index in np.ndindex(point.shape[:-2]):
+        for operator, slopes in zip(within(point), within(gradient), strict=True):
             for name, factor, barrier in (
                 ("κ term", settings.kappa, rank_barrier),
                 ("μ term", settings.mu, coherence_barrier),
             ):
-                value, slope = barrier(point[index])
+                value, slope = barrier(operator)
                 terms[name] += factor * value
-                gradient[index] += factor * slope
+                slopes += factor * slope
         return Evaluation(terms, gradient)
 
     return evaluate
@@ -132,11 +131,14 @@ class GoalProblem:
 
 
 def learn_goal(
-    images: Sequence[Image], settings: GoalSettings, start: SparseModel | None = None
+    data: Data, settings: GoalSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
-    """Learns an analysis operator among the zero-mean patches, from random atoms or `start`."""
-    rng, size = np.random.default_rng(settings.seed), settings.patch_size
-    basis = zero_mean_basis(size)
-    problem = GoalProblem(sample_patches(images, size, settings.patches, rng), basis)
-    first = first_operator(atoms_of(start), settings, rng)
-    yield from descend(problem.cost, first, settings, namer(AnalysisOperator, "goal", size, basis))
+    """Learns an analysis operator for patches or signals, from random atoms or `start`."""
+    examples = examples_of(data, settings, rng := np.random.default_rng(settings.seed))
+    examples.check_spanned(len(examples.basis))
+    problem = GoalProblem(examples.rows, examples.basis)
+    first = first_operator(atoms_of(start, examples), examples, rng)
+    model = namer(OPERATORS[len(examples.shape)], "goal", examples.shape, examples.basis)
+    yield from descend(
+        lambda now: problem.cost(replace(now, atoms=examples.atoms)), first, settings, model
+    )

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...core.errors import InputError
 from ...core.image import Image
+from ...core.patches import tamed
 from ...measuring.depth import depth_plane
 
 ORIENTATIONS = 18
@@ -33,7 +34,7 @@ def select_patches(
         planes = [*(image.planes[0] for image in others), depth_plane(depth.planes[0])]
         if min(depth.shape) < size:
             continue
-        layers = np.array([plane.brightness() for plane in planes])
+        layers = tamed(np.array([plane.brightness() for plane in planes]))
         windows = sliding_window_view(layers, (size, size), (1, 2))
         ends = windows[-1, ..., :: size - 1, :: size - 1]
         corners = np.argwhere(np.ptp(ends, axis=(2, 3)) > LEAST_SLOPE * size)

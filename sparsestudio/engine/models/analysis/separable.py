@@ -5,22 +5,23 @@ Only the product of those two rows is dropped.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.image import Image
-from ...core.patches import cosine_matrix, sample_patches
+from ...core.patches import cosine_matrix
 from ...core.runs import Run
 from ...core.settings import restated
 from ...optimising.conjugate_gradient import Cost
-from ...optimising.spheres import normalise
+from ...optimising.spheres import FlatAndSpheres, normalise
 from ...restoring.problem import Problem
-from ..descent import descend
+from ..descent import descend, examples_of, first_factors
+from ..examples import Data, Examples
 from ..model import Learned, SparseModel
+from .families import SignalOperator
 from .goal import GoalSettings, operator_cost
 from .model import AnalysisOperator
 from .solvers import Sparsity
@@ -61,6 +62,7 @@ class SeparableOperator(AnalysisOperator):
 class SeparableGoalSettings(GoalSettings):
     """GOAL's settings, with the defaults that suit a separable operator."""
 
+    colours: ClassVar[str] = "grey"  # type: ignore[misc]
     kappa: float = restated(GoalSettings, "kappa", 2e4)
     mu: float = restated(GoalSettings, "mu", 300.0)
     atoms: int | None = restated(
@@ -74,14 +76,20 @@ class SeparableGoalSettings(GoalSettings):
 
 
 def learn_separable_goal(
-    images: Sequence[Image], settings: SeparableGoalSettings, start: SparseModel | None = None
+    data: Data, settings: SeparableGoalSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
     """Learns the two factors of a separable analysis operator, by GOAL's cost on their products."""
     from ...kernels.analysis import SampleSparsity
 
-    rng, size = np.random.default_rng(settings.seed), settings.patch_size
-    cosines, count = cosine_matrix(size), round((settings.atom_count + 1) ** 0.5)
-    of_samples = SampleSparsity(sample_patches(images, size, settings.patches, rng))
+    examples = examples_of(data, settings, rng := np.random.default_rng(settings.seed))
+    examples.check_spanned(len(examples.basis))
+    of_samples, size = SampleSparsity(examples.rows), examples.shape[0]
+    if examples.are_signals:
+        yield from _for_signals(examples, of_samples, settings, start, rng)
+        return
+    if size < 3:
+        raise InputError("A separable operator needs patches of at least 3×3.")
+    cosines, count = cosine_matrix(size), round((examples.atoms + 1) ** 0.5)
     point = rng.standard_normal((2, count - 1, size - 1))
     if start is not None:
         if np.shape(start.arrays.get("factors", ())) != (2, count, size):
@@ -95,15 +103,12 @@ def learn_separable_goal(
 
     def cost(settings: SeparableGoalSettings) -> Cost:
         def sparsity(point: np.ndarray) -> tuple[float, np.ndarray]:
-            down, across = factors = factors_of(point)
+            factors = factors_of(point)
             value, slopes = of_samples(products(factors), settings.p, settings.nu)
-            slopes = np.pad(slopes, ((1, 0), (0, 0))).reshape(count, count, size, size)
-            by_factor = np.array(
-                [np.einsum("ijrc,jc->ir", slopes, across), np.einsum("ijrc,ir->jc", slopes, down)]
-            )
+            by_factor = np.array(_by_factor(np.pad(slopes, ((1, 0), (0, 0))), *factors))
             return value, by_factor[:, 1:] @ cosines[1:].T
 
-        return operator_cost(sparsity, settings, size**2 - 1)
+        return operator_cost(sparsity, replace(settings, atoms=examples.atoms), size**2 - 1)
 
     def model(point: np.ndarray, record: dict[str, Any]) -> SparseModel:
         return SeparableOperator(
@@ -111,3 +116,40 @@ def learn_separable_goal(
         )
 
     yield from descend(cost, normalise(point), settings, model)
+
+
+def _by_factor(slopes: np.ndarray, down: np.ndarray, across: np.ndarray) -> list[np.ndarray]:
+    """A gradient by the Kronecker product of two factors, as the gradients by each of them."""
+    slopes = slopes.reshape(len(down), len(across), down.shape[1], across.shape[1])
+    return [np.einsum("ijrc,jc->ir", slopes, across), np.einsum("ijrc,ir->jc", slopes, down)]
+
+
+def _for_signals(
+    examples: Examples,
+    of_samples: Sparsity,
+    settings: SeparableGoalSettings,
+    start: SparseModel | None,
+    rng: np.random.Generator,
+) -> Run[Learned]:
+    """A signal's mean counts like the rest of it, so these factors have no constant row."""
+    factors = first_factors(examples.factor_shapes, start, rng)
+    space = FlatAndSpheres((0,), [factor.shape for factor in factors.values()])
+
+    def factors_of(point: np.ndarray) -> list[np.ndarray]:
+        return space.parts(point)[1:]
+
+    def cost(settings: SeparableGoalSettings) -> Cost:
+        def sparsity(point: np.ndarray) -> tuple[float, np.ndarray]:
+            value, slopes = of_samples(np.kron(*factors_of(point)), settings.p, settings.nu)
+            return value, np.concatenate(_by_factor(slopes, *factors_of(point)), axis=None)
+
+        sized = replace(settings, atoms=examples.atoms)
+        return operator_cost(sparsity, sized, examples.length, factors_of)
+
+    def model(point: np.ndarray, record: dict[str, Any]) -> SparseModel:
+        rows, columns = factors_of(point)
+        arrays = {"atoms": np.kron(rows, columns), "rows": rows, "columns": columns}
+        return SignalOperator(arrays, {"method": "goal-separable", **record})
+
+    point = np.concatenate([*factors.values()], axis=None)
+    yield from descend(cost, point, settings, model, space=space)

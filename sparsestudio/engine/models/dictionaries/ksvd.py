@@ -1,20 +1,18 @@
 """K-SVD: code the patches by OMP, then refit each atom to what it has to explain."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.image import Image
-from ...core.patches import sample_patches, zero_mean_basis
 from ...core.runs import Run
 from ...core.settings import restated, setting
 from ...optimising.spheres import normalise
-from ..descent import PatchSettings, Round, alternate, atoms_of, first_operator, namer
+from ..descent import PatchSettings, Round, alternate, atoms_of, examples_of, first_operator, namer
+from ..examples import Data, Examples
 from ..model import Learned, SparseModel
 from .coding import Coder
+from .families import DICTIONARIES
 from .kronecker import overcomplete_dct
-from .model import Dictionary
 from .sedil import DictionarySettings
 
 
@@ -60,27 +58,32 @@ def ksvd_round(
 
 
 def first_dictionary(
-    start: SparseModel | None, settings: PatchSettings, rng: np.random.Generator
+    start: SparseModel | None, examples: Examples, rng: np.random.Generator
 ) -> np.ndarray:
-    """The atoms to start from: `start`'s, or cosines, which end better than noise or patches."""
-    size = settings.patch_size
-    cosines = overcomplete_dct(size, round(settings.atom_count**0.5))
-    atoms = atoms_of(start) if start else np.kron(cosines, cosines).reshape(-1, size, size)
-    return first_operator(atoms, settings, rng) @ zero_mean_basis(size)
+    """The atoms to start from: `start`'s, or for grey patches cosines, which end better than noise
+    or patches. Of other examples nothing is known, so some of them are taken.
+    """
+    atoms = atoms_of(start, examples)
+    if atoms is None and len(examples.shape) == 2:
+        cosines = overcomplete_dct(examples.shape[0], round(examples.atoms**0.5))
+        atoms = np.kron(cosines, cosines).reshape(-1, *examples.shape)
+    elif atoms is None:
+        atoms = examples.rows[: examples.atoms].reshape(-1, *examples.shape)
+    return first_operator(atoms, examples, rng) @ examples.basis
 
 
 def learn_ksvd(
-    images: Sequence[Image], settings: KsvdSettings, start: SparseModel | None = None
+    data: Data, settings: KsvdSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
-    """Learns a dictionary by K-SVD, from cosines or from `start`."""
-    rng, size = np.random.default_rng(settings.seed), settings.patch_size
-    patches = sample_patches(images, size, settings.patches, rng)
-    first = first_dictionary(start, settings, rng)
+    """Learns a dictionary for patches or signals by K-SVD."""
+    examples = examples_of(data, settings, rng := np.random.default_rng(settings.seed), None)
+    first = first_dictionary(start, examples, rng)
 
     def advance(dictionary: np.ndarray, settings: KsvdSettings) -> Round:
         dictionary, error = ksvd_round(
-            dictionary, patches, settings.sparsity, 1e-5, settings.max_coherence
+            dictionary, examples.rows, settings.sparsity, 1e-5, settings.max_coherence
         )
         return dictionary, {"misfit": error}
 
-    yield from alternate(advance, first, settings, namer(Dictionary, "ksvd", size))
+    model = namer(DICTIONARIES[len(examples.shape)], "ksvd", examples.shape)
+    yield from alternate(advance, first, settings, model)

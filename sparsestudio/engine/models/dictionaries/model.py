@@ -20,6 +20,7 @@ from .. import diagnostics
 from ..model import SparseModel, SparsityTuning
 from .coding import Coder
 from .kronecker import atoms_at, count_of, synthesise
+from .synthesis import Synthesis
 
 MOST_ATOMS = 32
 PILOT_ERROR = 0.2  # times σ: how closely the second pass codes the result of the first
@@ -51,7 +52,7 @@ class Dictionary(SparseModel):
     `scales`, if present, is the typical size of each atom's coefficient, which weights the ℓ1 norm.
     """
 
-    family, tuning = "dictionary", DictionaryTuning
+    family, tuning, synthesises = "dictionary", DictionaryTuning, True
 
     def __init__(self, arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> None:
         super().__init__(arrays, record)
@@ -76,6 +77,10 @@ class Dictionary(SparseModel):
     def atoms(self) -> np.ndarray:
         """All atoms. A separable dictionary forms them only if asked; restoring never does."""
         return self._some_atoms(np.arange(count_of(self.factors)))
+
+    @cached_property
+    def codec(self) -> Synthesis:
+        return Synthesis(self.factors, self.record)
 
     def _some_atoms(self, indices: np.ndarray) -> np.ndarray:
         return atoms_at(self._coder(1).factors, indices).reshape(-1, *self.shape)

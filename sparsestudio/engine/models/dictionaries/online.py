@@ -1,20 +1,18 @@
 """Online dictionary learning: code a batch under the ℓ1 norm, and refit the atoms to all so far."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.image import Image
-from ...core.patches import sample_patches
 from ...core.runs import Run
 from ...core.settings import restated
 from ...core.threads import pool
 from ...optimising.spheres import normalise
-from ..descent import PatchSettings, Round, alternate, namer
+from ..descent import PatchSettings, Round, alternate, examples_of, namer
+from ..examples import Data
 from ..model import Learned, SparseModel
+from .families import DICTIONARIES
 from .ksvd import first_dictionary
-from .model import Dictionary
 from .sedil import DictionarySettings, SedilSettings
 
 BATCH, CHUNK = 512, 256
@@ -64,20 +62,12 @@ class OnlineRounds:
 
 
 def learn_online(
-    images: Sequence[Image], settings: OnlineSettings, start: SparseModel | None = None
+    data: Data, settings: OnlineSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
-    """Learns a dictionary from random patches of the images, a batch at a time."""
-    rng = np.random.default_rng(settings.seed)
-    patches = sample_patches(images, settings.patch_size, settings.patches, rng)
-    yield from learn_from_patches(patches, settings, start)
-
-
-def learn_from_patches(
-    patches: np.ndarray, settings: OnlineSettings, start: SparseModel | None = None
-) -> Run[Learned]:
-    """Learns a dictionary online from given patches, one to a row."""
-    rng, size = np.random.default_rng(settings.seed), settings.patch_size
-    first = first_dictionary(start, settings, rng)
-    if start is None:  # cosines cover every frequency, and patches bring edges
-        first = normalise(first + 1.5 * rng.choice(patches, len(first)))
-    yield from alternate(OnlineRounds(patches), first, settings, namer(Dictionary, "online", size))
+    """Learns a dictionary for patches or signals, a batch of them at a time."""
+    examples = examples_of(data, settings, np.random.default_rng(settings.seed))
+    first = first_dictionary(start, examples, rng := np.random.default_rng(settings.seed))
+    if start is None and len(examples.shape) == 2:  # cosines cover every frequency; these add edges
+        first = normalise(first + 1.5 * rng.choice(examples.rows, len(first)))
+    model = namer(DICTIONARIES[len(examples.shape)], "online", examples.shape)
+    yield from alternate(OnlineRounds(examples.rows), first, settings, model)

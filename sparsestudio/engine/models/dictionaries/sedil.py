@@ -1,22 +1,30 @@
 """SeDiL: codes and dictionary descend together, on the product of a flat space and spheres."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.image import Image
-from ...core.patches import sample_patches, zero_mean_basis
 from ...core.runs import Run
 from ...core.settings import restated, setting
 from ...core.threads import pool
 from ...optimising.conjugate_gradient import Cost, Evaluation
 from ...optimising.spheres import FlatAndSpheres, normalise
 from ..analysis.goal import GoalSettings, coherence_barrier
-from ..descent import Namer, PatchSettings, atoms_of, descend, first_operator, namer
+from ..descent import (
+    Namer,
+    PatchSettings,
+    atoms_of,
+    descend,
+    examples_of,
+    first_factors,
+    first_operator,
+    namer,
+)
+from ..examples import Data
 from ..model import Learned, SparseModel
+from .families import DICTIONARIES, SignalDictionary
 from .kronecker import Factors, analyse, count_of
 from .model import Dictionary
 
@@ -61,10 +69,11 @@ class SedilSettings(DictionarySettings):
 class SeparableSedilSettings(SedilSettings):
     """SeDiL's settings, with the larger patches and the volumes that factors allow."""
 
+    colours: ClassVar[str] = "grey"  # type: ignore[misc]
     kappa: float = restated(SedilSettings, "kappa", 0.01)
     patch_size: int = restated(PatchSettings, "patch_size", 8, span=(2, 64))
     atoms: int | None = restated(
-        PatchSettings, "atoms", None, span=(4, 16384),
+        PatchSettings, "atoms", None, span=(4, 16384), limits=None,
         help="How many products, rounded to a square; four for each pixel unless set.",
     )  # fmt: skip
     slices: int = setting(
@@ -143,45 +152,39 @@ class SedilProblem:
 
 
 def learn_sedil(
-    images: Sequence[Image], settings: SedilSettings, start: SparseModel | None = None
+    data: Data, settings: SedilSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
-    """Learns an unstructured dictionary among the zero-mean patches, from random atoms or `start`."""
-    rng, size = np.random.default_rng(settings.seed), settings.patch_size
-    basis = zero_mean_basis(size)
-    signals = basis @ sample_patches(images, size, settings.patches, rng).T
-    problem = SedilProblem(signals, [first_operator(atoms_of(start), settings, rng)])
-
-    def model(point: np.ndarray, record: dict[str, Any]) -> SparseModel:
-        return namer(Dictionary, "sedil", size, basis)(problem.space.parts(point)[1], record)
-
-    yield from problem.descent(settings, model)
+    """Learns an unstructured dictionary for patches or signals, from random atoms or `start`."""
+    examples = examples_of(data, settings, rng := np.random.default_rng(settings.seed), None)
+    first = first_operator(atoms_of(start, examples), examples, rng)
+    problem = SedilProblem(examples.basis @ examples.rows.T, [first])
+    model = namer(DICTIONARIES[len(examples.shape)], "sedil", examples.shape, examples.basis)
+    yield from problem.descent(
+        settings, lambda point, record: model(problem.space.parts(point)[1], record)
+    )
 
 
 def learn_separable_sedil(
-    images: Sequence[Image], settings: SeparableSedilSettings, start: SparseModel | None = None
+    data: Data, settings: SeparableSedilSettings, start: SparseModel | None = None
 ) -> Run[Learned]:
     """Learns a dictionary as one small factor for each axis of a patch, or of a volume."""
-    rng, size, slices = np.random.default_rng(settings.seed), settings.patch_size, settings.slices
-    side = max(round(settings.atom_count**0.5), 2)
-    shapes = {"slices": (slices + 1, slices)} if slices > 1 else {}
-    shapes |= {"rows": (side, size), "columns": (side, size)}
-    factors = {name: normalise(rng.standard_normal(shape)) for name, shape in shapes.items()}
-    if start is not None:
-        fitting = {key: each for key, each in start.arrays.items() if each.shape == shapes.get(key)}
-        if "rows" not in fitting:
-            raise InputError(
-                f"This can only continue from a separable dictionary with factors of {side}×{size}."
-            )
-        factors |= fitting
-    patches = sample_patches(images, size, settings.patches, rng, slices)
-    problem = SedilProblem(patches.T, list(factors.values()))
+    rng, slices = np.random.default_rng(settings.seed), settings.slices
+    examples = examples_of(data, settings, rng, None, slices)
+    shapes = ({"slices": (slices + 1, slices)} if slices > 1 else {}) | examples.factor_shapes
+    factors = first_factors(shapes, start, rng)
+    problem = SedilProblem(examples.rows.T, list(factors.values()))
 
     def model(point: np.ndarray, record: dict[str, Any]) -> SparseModel:
         codes, *factors = problem.space.parts(point)
         learned = dict(zip(shapes, factors, strict=True))
-        if size > 16 and slices == 1:  # in whole images, each atom has a typical size of its own
+        record = {"method": "sedil-separable", **record}
+        if examples.are_signals:
+            return SignalDictionary({"atoms": np.kron(*factors), **learned}, record)
+        if (
+            examples.shape[0] > 16 and slices == 1
+        ):  # in whole images, each atom has a typical size of its own
             sizes = np.abs(codes[:1000]).mean(axis=0)
             learned["scales"] = sizes / sizes.mean() + 1e-3
-        return Dictionary(learned, {"method": "sedil-separable", **record})
+        return Dictionary(learned, record)
 
     yield from problem.descent(settings, model)

@@ -1,6 +1,6 @@
 """A sparsifying transform: learning it, which it may do on the picture itself, and restoring with it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -9,19 +9,22 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.image import Image, Plane
-from ...core.patches import sample_patches
 from ...core.runs import Run
+from ...core.signals import Signals
 from ...measuring.noise import Noise
 from ...measuring.noise_meter import measure_noise
 from ...restoring.degradations import Degradation
 from ...restoring.problem import Estimate, Problem
 from ...restoring.sampling import Sampling
 from ...restoring.splitting import solved_by
-from ..descent import alternate, atoms_of, namer
+from ..analysis.families import OPERATORS
+from ..descent import alternate, atoms_of, examples_of, namer
+from ..examples import Data
 from ..model import Learned, SparseModel, SparsityTuning
 from .objective import TransformProblem, TransformSettings, first_transform
 
 LEAST_UNIT = 0.02  # stands in for σ in a clean image, as a share of its range
+SIGNAL_UNIT = 0.2  # and in signals, as a share of their root mean square
 WIENER = 0.4  # the second pass's σ, as a share of the first one's threshold
 LEARNED_SHARE = 0.08  # of an image's own patches
 
@@ -97,23 +100,30 @@ class Transform(SparseModel):
 
 
 def learn_transform(
-    images: Sequence[Image | Plane],
+    data: Data,
     settings: TransformSettings,
     start: SparseModel | None = None,
     unit: float | None = None,
 ) -> Run[Learned]:
     """Learns a sparsifying transform, from cosines or from `start`.
 
-    The images may be noisy: `unit` is σ as a share of their range, and is measured if not given.
+    Images may be noisy: `unit` is σ as a share of their range, and is measured if not given.
     """
-    rng, size = np.random.default_rng(settings.seed), settings.patch_size
-    plane = images[0].planes[0] if isinstance(images[0], Image) else images[0]
-    unit = unit or max(plane.measured(measure_noise).channel_levels[0], LEAST_UNIT)
-    patches = sample_patches(images, size, settings.patches, rng, unit_length=False)
-    problem = TransformProblem(patches / unit)
-    first = first_transform(size, settings.atom_count)
-    if (atoms := atoms_of(start)) is not None:
-        if atoms.shape != (len(first), size, size):
-            raise InputError(f"This can only continue from {len(first)} atoms of {size}×{size}.")
+    examples = examples_of(data, settings, np.random.default_rng(settings.seed), False)
+    examples.check_spanned(examples.length)
+    if isinstance(data, Signals):
+        unit = SIGNAL_UNIT / examples.length**0.5
+    elif not unit:
+        plane = data[0].planes[0] if isinstance(data[0], Image) else data[0]
+        unit = max(plane.measured(measure_noise).channel_levels[0], LEAST_UNIT)
+    problem = TransformProblem(examples.rows / unit)
+    first = first_transform(examples.shape, examples.atoms)
+    if (atoms := atoms_of(start, examples)) is not None:
+        if atoms.reshape(len(atoms), -1).shape != first.shape:
+            sides = "×".join(map(str, examples.shape))
+            raise InputError(f"This can only continue from {len(first)} atoms of {sides}.")
         first = atoms.reshape(first.shape).astype(float)
-    yield from alternate(problem.advance, first, settings, namer(Transform, "transform", size))
+    family = Transform if len(examples.shape) == 2 else OPERATORS[len(examples.shape)]
+    yield from alternate(
+        problem.advance, first, settings, namer(family, "transform", examples.shape)
+    )

@@ -1,11 +1,12 @@
 """The transform's objective, and its closed-form update."""
 
+import math
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from ...core.errors import InputError
 from ...core.patches import cosine_matrix
 from ...core.settings import restated, setting
 from ..analysis.aol import uniform_tight_frame
@@ -49,13 +50,6 @@ class TransformSettings(PatchSettings):
     )
     patches: int = restated(PatchSettings, "patches", 20_000)
     iterations: int = restated(PatchSettings, "iterations", 30)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.atom_count < self.patch_size**2:
-            raise InputError(
-                f"A transform needs at least an atom for each of its {self.patch_size**2} pixels."
-            )
 
 
 class TransformProblem:
@@ -126,10 +120,15 @@ def positive_roots(
     return s
 
 
-def first_transform(size: int, count: int) -> np.ndarray:
+def first_transform(shape: tuple[int, ...], count: int) -> np.ndarray:
     """The transform that learning starts from: `count` cosines, made into a tight frame."""
-    if count == size**2:
-        return np.kron(cosine_matrix(size), cosine_matrix(size))
-    side = int(np.ceil(count**0.5))
-    rows = np.kron(overcomplete_dct(size, side), overcomplete_dct(size, side))[:count]
-    return uniform_tight_frame(rows, 30) * (size / count**0.5)
+    length = math.prod(shape)
+    if count == length:
+        return reduce(np.kron, map(cosine_matrix, shape))
+    if len(shape) == 1:
+        rows = overcomplete_dct(length, count)
+    else:
+        colours = cosine_matrix(length // shape[0] ** 2)
+        cosines = overcomplete_dct(shape[0], int(np.ceil((count / len(colours)) ** 0.5)))
+        rows = reduce(np.kron, [cosines, cosines, colours])[:count]
+    return uniform_tight_frame(rows, 30) * (length / count) ** 0.5
