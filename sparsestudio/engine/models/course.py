@@ -47,8 +47,12 @@ class Course:
 
     @classmethod
     def of(cls, model: SparseModel) -> Course | None:
-        """From a model's record. An older one names only its last settings, which must then do."""
-        record = model.record
+        """A model's, if it was learned here."""
+        return cls.in_record(model.record)
+
+    @classmethod
+    def in_record(cls, record: Values) -> Course | None:
+        """An older record names only the last settings, which must then do."""
         try:
             if "course" not in record:
                 leg = Leg(dict(record["settings"]), (), int(record["iterations"]))
@@ -62,7 +66,7 @@ class Course:
                 for leg in record["course"]["legs"]
             ]
             return cls(**{**record["course"], "legs": legs}) if legs else None
-        except KeyError, TypeError, ValueError:  # it was not learned here
+        except KeyError, TypeError, ValueError:
             return None
 
     def entry(self) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class Inspector(QFrame):
         self.code = Chart("Atom", "Coefficient")
         self.figures = {
             name: label(role="figure")
-            for name in ("atom", "kurtosis", "gram", "condition", "welch", "code", "score")
+            for name in ("atom", "kurtosis", "gram", "condition", "mean", "code", "score")
         }
         self.matches = Matches()
         self.cosines = label(role="muted")
@@ -76,6 +76,7 @@ class Inspector(QFrame):
         ):
             each.setToolTip(tip)
             each.setMinimumSize(40, 40)
+        figures["mean"].setToolTip("The expected coherence: the mean squared cosine of two atoms")
         self.canvas.border = 0
         self.grid.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         close_ups = expanding(row(self.enlarged, self.spectrum, self.partners))
@@ -87,7 +88,7 @@ class Inspector(QFrame):
         charts = [
             card("Gram matrix", figures["gram"], self.gram),
             card("Singular values", figures["condition"], self.values),
-            card("Coherences", figures["welch"], self.coherences),
+            card("Coherences", figures["mean"], self.coherences),
             card("Patch", figures["code"], self.code),
         ]
         cards = [[atoms, atom, picture, picture], [atoms, responses, picture, picture], charts]
@@ -123,8 +124,8 @@ class Inspector(QFrame):
             chart.clear()
         self.values.show_curves({"value": subject.singular_values}, floor=0)
         self.coherences.show_curves({"pairs": subject.coherences}, (np.arange(40) + 0.5) / 40)
-        self.coherences.mark(subject.welch_bound, "Welch bound")
-        self.figures["welch"].setText(f"bound {subject.welch_bound:.2f}")
+        self.coherences.mark(subject.welch_bound, f"Welch bound {subject.welch_bound:.2f}")
+        self.figures["mean"].setText(f"μ² {subject.expected_coherence:.4f}")
         condition = diagnostics.spread(subject.singular_values)
         self.figures["condition"].setText(f"condition {short(condition, 3)}")
         self.select(int(np.flatnonzero(subject.order == stored)[0]) if is_resorted else 0)

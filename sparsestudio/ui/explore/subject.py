@@ -1,8 +1,9 @@
 """What Explore computes, off the window's thread: a model beside a picture, and answers about them."""
 
-from collections.abc import Set
+from collections.abc import Generator, Set
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from time import perf_counter
 
 import numpy as np
@@ -12,6 +13,8 @@ from ...engine.evaluation import exploring
 from ...engine.evaluation.scores import mssim, psnr
 from ...engine.evaluation.trials import usual_trial
 from ...engine.models import diagnostics
+from ...engine.models.cascade.adapters import DENOISERS
+from ...engine.models.cascade.model import Cascade
 from ...engine.models.dictionaries.coding import Coder
 from ...engine.models.dictionaries.model import Dictionary
 from ...engine.models.model import SparseModel
@@ -24,6 +27,7 @@ from ...files.pictures.ranges import natural_range
 from ...workflows.display import Display
 
 SIZE = (224, 288)
+ADAPTED, STORED = "Adapted", "As stored"  # the views of a model that learns on each picture
 COSUPPORT = 0.04  # a response under this share of the patch's length counts as zero
 CODE_ERROR = 0.03  # the share of a patch's energy that its sparse code may leave out
 
@@ -52,19 +56,59 @@ class Scored:
         return Display.of_trial(self.trial)
 
 
-def trial_for(kind: str, image: Image | None, size: tuple[int, int] = SIZE) -> Trial:
+def _sample_pair() -> list[Image]:
+    """A clean colour picture, and its depth map."""
+    return read_group(find_groups(samples.training(paired=True))[0])
+
+
+def trial_for(kind: str, image: Image | None, noise: float | None = None) -> Trial:
     """A trial for a kind of problem: on the open image if that suits, and else on a sample."""
     if kind == Sampling.kind:
-        group = read_group(find_groups(samples.training(paired=True))[0])
+        group = _sample_pair()
     else:
         group = [image or Image(read_group([samples.PORTRAIT])[0].pixels[:280, 40:420])]
-    return usual_trial(group, kind, natural_range(group[-1]), size)
+    return usual_trial(group, kind, natural_range(group[-1]), SIZE, noise)
+
+
+@lru_cache(1)
+def own_trial(model: SparseModel, image: Image | None) -> Trial:
+    """A model's usual trial. For one of a cascade's denoisers, it is grey or colour as that is."""
+    trial = trial_for(model.usual_kind, image)
+    if not (isinstance(model, Cascade) and model.shown in DENOISERS.values()):
+        return trial
+    if DENOISERS.get(trial.clean.planes[0].channels) == model.shown:
+        return trial
+    if model.network.layout.channels > 1:
+        return trial_for(model.usual_kind, _sample_pair()[0])
+    grey = Image(trial.clean.pixels.mean(axis=2))
+    return usual_trial([grey], model.usual_kind, trial.levels, SIZE)
+
+
+@lru_cache(1)
+def _adapted(model: SparseModel, trial: Trial) -> SparseModel:
+    """The model as it becomes for a trial's picture, from which it then learns no more."""
+    observation = trial.task.observe(trial.damaged.planes[0])
+    adapted = next(filter(None, model.adapted(observation.plane, observation.noise)))
+    return adapted.with_record(adapts=False)
 
 
 def restored(model: SparseModel, trial: Trial) -> Scored:
     """Runs a model on a trial, and times it."""
     started = perf_counter()
     result = Restoration(trial.damaged, trial.task, model).result()
+    return Scored(trial, result, perf_counter() - started)
+
+
+def restoring[T](model: SparseModel, trial: Trial, meanwhile: T) -> Generator[T, None, Scored]:
+    """As `restored`, but yields `meanwhile` as it goes, so that it can be stopped."""
+    started, result = perf_counter(), trial.task.blank(trial.damaged)
+    with closing(Restoration(trial.damaged, trial.task, model).run()) as run:
+        for snapshot in run:
+            for piece in snapshot.pieces:
+                piece.paste_into(result)
+            if snapshot.progress >= 1:
+                break
+            yield meanwhile
     return Scored(trial, result, perf_counter() - started)
 
 
@@ -75,9 +119,14 @@ class Subject:
         self.model, self.views = model, views_of(model)
         self.view = min(view, len(self.views) - 1)
         self.stage, part = self.views[self.view]
-        stored = model.parts(self.stage)[part]
+        self.trial, self.shown = own_trial(model, image), model
+        if part in (ADAPTED, STORED):
+            is_adapted, part = part == ADAPTED, ""
+            self.shown = (
+                _adapted(model, self.trial) if is_adapted else model.with_record(adapts=False)
+            )
+        stored = self.shown.parts(self.stage)[part]
         self.can_switch_off = stored.shape == model.stages[self.stage].shape
-        self.trial = trial_for(model.usual_kind, image)
         self.picture = np.nan_to_num(self.trial.clean.planes[0].brightness(), nan=0.5).clip(-2, 3)
         self.order = exploring.order(stored, self.picture, by)
         self.atoms, self.grey = stored[self.order], exploring.grey(stored)[self.order]
@@ -86,6 +135,7 @@ class Subject:
         self.frequencies, self.orientations = exploring.frequencies_and_orientations(self.atoms)
         self.welch_bound = diagnostics.welch_bound(self.atoms)
         self.coherence = diagnostics.largest_cosine(self.cosines)
+        self.expected_coherence = diagnostics.expected_coherence(self.atoms)
         pairs = self.cosines[np.triu_indices(len(stored), 1)]
         self.coherences = np.histogram(np.abs(pairs), 40, (0, 1))[0]
 
@@ -113,7 +163,7 @@ class Subject:
 
     def restored_without(self, off: Set[int]) -> tuple[Scored, exploring.Matching | None]:
         """The trial's result with some atoms off, counted as they are stored, and its matches."""
-        model = self.model.without(sorted(off), self.stage) if off else self.model
+        model = self.shown.without(sorted(off), self.stage) if off else self.shown
         return restored(model, self.trial), exploring.matching(model, self.trial)
 
 
@@ -121,4 +171,6 @@ def views_of(model: SparseModel) -> list[tuple[int, str]]:
     """The sets of atoms that a model can show, each as its stage and its part's name."""
     if len(model.stages) > 1:
         return [(stage, "") for stage in range(len(model.stages))]
-    return [(0, part) for part in model.parts()]
+    return [
+        (0, part) for part in ((ADAPTED, STORED) if model.record.get("adapts") else model.parts())
+    ]

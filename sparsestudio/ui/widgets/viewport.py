@@ -197,6 +197,13 @@ class Viewport(QWidget):
         """Zooms so that one pixel of the result covers one of the screen's."""
         self._look(self.loupe_centre if self.is_fitted else self.centre, self.actual_zoom)
 
+    def look_as(self, other: Viewport) -> None:
+        """Takes another viewport's zoom and pan, without a signal."""
+        if other.scene and self.scene:
+            self.centre, self.is_fitted = self._inside(other.centre), other.is_fitted
+            self.zoom = self._fitting_zoom() if other.is_fitted else other.zoom
+            self.update()
+
     def _inside(self, place: QPointF) -> QPointF:
         size = self._size()
         return QPointF(min(max(place.x(), 0), size.width()), min(max(place.y(), 0), size.height()))

@@ -71,8 +71,8 @@ def test_every_included_model_opens_and_two_can_be_compared(studio):
         lambda: np.array_equal(explore.inspector.grid.atoms, ss.load_model("cascade").stages[-1])
     )
     studio.click("Compare")
-    studio.until(lambda: explore.comparison.found)
-    first, second = explore.comparison.found.outcomes
+    studio.until(lambda: explore.comparison.tried and explore.comparison.tried.progress == 1)
+    first, second = explore.comparison.tried.outcomes.values()
     assert first.psnr > second.psnr and not studio.failures
 
 
@@ -140,9 +140,12 @@ def test_an_own_model_is_compared_with_the_included_one_atom_beside_atom(studio)
     studio.drop("own.npz")
     studio.until(lambda: explore.subject and len(explore.subject.atoms) == 70)
     studio.click("Compare")
-    studio.until(lambda: explore.comparison.found)
-    assert [title.text() for title in explore.comparison.titles] == ["own.npz", "GOAL"]
-    own, included = (grid.cells() for grid in explore.comparison.grids)
+    studio.until(lambda: explore.comparison.measured)
+    studio.click("Atoms")
+    studio.qtbot.wait(20)  # for the grids to take their place
+    columns = explore.comparison.columns[:2]
+    assert [each.title.text() for each in columns] == ["own.npz", "GOAL"]
+    own, included = (each.grid.cells() for each in columns)
     assert own[69].y() == included[69].y() and abs(own[69].x() - included[69].x()) <= 1
 
 
