@@ -11,7 +11,8 @@ from ..files.places import user_folder
 from ..workflows.projects import SUFFIX
 
 PICTURES = f"Pictures (*{' *'.join(READ)});;All files (*)"
-DOCUMENTS = f"Pictures and projects (*{' *'.join(READ)} *{SUFFIX});;All files (*)"
+OPENED = (*READ, SUFFIX, ".npz", ".mat", ".csv", ".toml")
+DOCUMENTS = f"Pictures, projects, models and more (*{' *'.join(OPENED)});;All files (*)"
 PROJECTS = f"Projects (*{SUFFIX})"
 EXPORTS = ";;".join(f"{each.name} (*{' *'.join(each.suffixes)})" for each in FORMATS if each.write)
 MASKS = "PNG (*.png);;TIFF (*.tif *.tiff)"
@@ -49,7 +50,7 @@ def choose_files(parent: QWidget, title: str, kinds: str = PICTURES) -> list[Pat
 
 
 def choose_documents(parent: QWidget) -> list[Path]:
-    """Asks for pictures or projects to open."""
+    """Asks for files of any kind that a workspace takes."""
     return choose_files(parent, "Open", DOCUMENTS)
 
 

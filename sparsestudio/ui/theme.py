@@ -1,5 +1,7 @@
 """Light and dark colours, for the widgets, the plots and the icons."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
@@ -9,6 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+from ..files.figures.colours import SERIES as SERIES
 from ..files.places import RESOURCES
 
 
@@ -40,7 +43,6 @@ THEMES = {
         "#1b1f27", "#2a58d0", "#fde0e0",
     ),
 }  # fmt: skip
-SERIES = ("#5b8cff", "#f0913a", "#2fb58a", "#c678dd", "#e25d6a")
 ICON_GREY = "#858ea0"  # legible on both
 
 _current = THEMES["dark"]
@@ -49,6 +51,17 @@ _current = THEMES["dark"]
 def colours() -> Colours:
     """The colours of the theme in use."""
     return _current
+
+
+@contextmanager
+def as_on_paper() -> Iterator[None]:
+    """Meanwhile, what is drawn gets the colours for a light ground."""
+    global _current
+    chosen, _current = _current, THEMES["light"]
+    try:
+        yield
+    finally:
+        _current = chosen
 
 
 def apply(name: str) -> None:

@@ -10,6 +10,8 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QImag
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from ..engine.core.errors import explain
+from ..files import matrices
+from ..files.pictures.reading import READ
 from ..files.places import RESOURCES
 from ..lessons.frames import Opening
 from ..workflows.document import Document
@@ -60,14 +62,14 @@ class Window(QMainWindow):
         self.tabs = Segments(WORKSPACES, look="tabs")
         self.tabs.chosen.connect(self.show_workspace)
         self.export_button = button("Export", self.export, "export", primary=True)
-        opener = button("Open", self.choose_pictures, "folder-open")
+        opener = button("Open", self.choose_files, "folder-open")
         bar = row(self.tabs, STRETCH, opener, self.export_button, margin=(10, 6), role="bar")
         self.banner = Banner(session)
         self.setCentralWidget(column(bar, Offer(session), self.banner, self.stack, gap=0))
         self.setStatusBar(StatusBar(session))
         self.menus = MenuBar(session, self.restore, self.tabs)
         self.setMenuBar(self.menus)
-        self.menus.open_wanted.connect(self.choose_pictures)
+        self.menus.open_wanted.connect(self.choose_files)
         self.menus.export_wanted.connect(self.export)
         self.menus.paste_wanted.connect(self._paste)
         self.menus.theme_chosen.connect(self.set_theme)
@@ -152,9 +154,13 @@ class Window(QMainWindow):
         is_project = any(path.suffix.lower() == SUFFIX for path in paths)
         self.workspace("restore" if is_project else self.tabs.current).receive(paths)
 
-    def choose_pictures(self) -> None:
-        """Asks for pictures, and opens them in Restore."""
-        self.session.open(dialogs.choose_documents(self))
+    def choose_files(self) -> None:
+        """Asks for files. Pictures open in Restore, and the rest as if it were dropped."""
+        paths = dialogs.choose_documents(self)
+        if {path.suffix.lower() for path in paths} <= {*READ} - {*matrices.SUFFIXES}:
+            self.session.open(paths)
+        else:
+            self.open(paths)
 
     def receive(self, data: QMimeData | None) -> None:
         """Takes what is dropped or pasted: files, or a picture from another program."""

@@ -18,8 +18,11 @@ class Workspace(QFrame):
         self.session = session
 
     def receive(self, paths: Sequence[Path]) -> None:
-        """Takes files that were dropped or pasted while it is on show."""
-        self.session.open(paths)
+        """Takes files that were opened, dropped or pasted while it is on show."""
+        if paths[0].suffix.lower() in (".npz", ".mat"):
+            self.session.opening_wanted.emit(Opening("explore", str(paths[0])))
+        else:
+            self.session.open(paths)
 
     def present(self, opening: Opening) -> None:
         """Sets itself up to go on from a lesson."""

@@ -40,7 +40,7 @@ def _costs(model: SparseModel, sets: Sets) -> Titled:
     if not (measured := np.flatnonzero(np.isfinite(model.costs))).size:
         raise InputError("This model has no history of its cost.")
     costs = model.costs[measured]
-    return Titled("Cost", Curves("Iteration", "Cost", {"": costs}, measured, log=costs.min() > 0))
+    return Titled("Cost", Curves("Iteration", "Cost", {"": costs}, measured, log=all(costs > 0)))
 
 
 PLOTS = {"atoms": _atoms, "gram": _gram, "singular_values": _singular_values, "costs": _costs}

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QInputDialog
 
 from sparsestudio.ui import dialogs
+from sparsestudio.ui.widgets.paper_dialog import PaperDialog
 from sparsestudio.ui.window import Window
 from sparsestudio.workflows.previewing import tiles_in
 
@@ -35,6 +36,8 @@ class Driver:
             "confirm",
             lambda _, question, __: self.questions.append(question) or self.agrees,
         )
+        monkeypatch.setattr(PaperDialog, "exec", lambda dialog: self.size_figure(dialog))
+        self.size_figure = lambda dialog: True  # the sizes that it offers are accepted
         self.window = window = Window()
         qtbot.addWidget(window)  # one that is left over slows every later change of theme
         self.session = window.session

@@ -19,6 +19,7 @@ from ..tasks.cutout import Cutout
 from ..tasks.task import Trial
 
 SPECTRUM = 32
+FAINT = 1e-5  # of a picture's range: responses that vary by less are only rounding
 ORDERS = ("as stored", "frequency", "orientation", "coherence", "use")
 
 
@@ -38,6 +39,7 @@ def frequencies_and_orientations(atoms: np.ndarray) -> tuple[np.ndarray, np.ndar
     """Each atom's mean frequency in cycles per pixel, and its mean orientation.
 
     Both are weighted by energy. Orientations are from 0° to 180°, where 0° is vertical stripes.
+    A constant atom has a frequency of 0, and NaN for an orientation.
     """
     energies = spectra(atoms) ** 2
     energies /= np.maximum(energies.sum(axis=(1, 2), keepdims=True), 1e-30)
@@ -46,7 +48,9 @@ def frequencies_and_orientations(atoms: np.ndarray) -> tuple[np.ndarray, np.ndar
     # Doubling the angle makes opposite directions agree.
     doubled = np.sum(energies * np.exp(2j * np.angle(waves)) * (waves != 0), axis=(1, 2))
     orientations = np.degrees(np.angle(doubled)).round(6) / 2 % 180
-    return np.sum(energies * np.abs(waves), axis=(1, 2)), orientations
+    frequencies = np.sum(energies * np.abs(waves), axis=(1, 2))
+    is_constant = grey(atoms).std(axis=(1, 2)) < FAINT
+    return np.where(is_constant, 0, frequencies), np.where(is_constant, np.nan, orientations)
 
 
 def response(atom: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -87,12 +91,17 @@ def order(atoms: np.ndarray, picture: np.ndarray, by: str) -> np.ndarray:
     return np.arange(len(atoms))
 
 
-def against_gaussian(responses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+def against_gaussian(
+    responses: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float] | None:
     """Compares the histogram of responses with a Gaussian of the same deviation.
 
-    Returns the bins' centres in standard deviations, both densities, and the excess kurtosis.
+    Returns the bins' centres in standard deviations, both densities, and the excess kurtosis; or
+    None if the responses do not vary, as with a constant atom or a flat picture.
     """
-    scaled = responses.ravel() / max(float(responses.std()), 1e-12)
+    if (deviation := responses.std(dtype=float)) < FAINT:
+        return None
+    scaled = (responses.ravel() - responses.mean(dtype=float)) / deviation
     density, edges = np.histogram(scaled, 49, (-6, 6), density=True)
     places = (edges[1:] + edges[:-1]) / 2
     gaussian = np.exp(-(places**2) / 2) / np.sqrt(2 * np.pi)

@@ -26,7 +26,8 @@ def _axis(name: str, log: bool, values: Sequence[Values], margin: float = 0.05) 
     room = max(abs(high) / 10, 0.1) if is_flat else margin * (high - low)
     ends = np.array([low - room, high + room])
     is_whole = not log and bool(np.all(shown % 1 == 0))
-    return Axis(name, *(10**ends if log else ends).tolist(), log, is_whole)
+    low, high = (10**ends if log else ends).tolist()
+    return Axis(name, low, high, log, is_whole)
 
 
 def _pens() -> Iterator[dict[str, Any]]:
@@ -35,7 +36,7 @@ def _pens() -> Iterator[dict[str, Any]]:
 
 def key_lines(chart: Curves, width: float, font: Font) -> list[tuple[float, int, list[str]]]:
     """Each entry of a chart's key: how far in it starts, on which line, and its own lines."""
-    entries, x, line = [], 0.0, 0
+    entries, x, line = list[tuple[float, int, list[str]]](), 0.0, 0
     for name in chart.curves if len(chart.curves) > 1 else ():
         lines = font.wrapped(name, width - SAMPLE) or [""]
         length = SAMPLE + max(map(font.width, lines))

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 type Values = Sequence[float] | np.ndarray
+SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])  # its outline, as a line
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,6 @@ class Atoms:
 
     atoms: np.ndarray
     peak: float = 0  # shown as white; 0 gives each atom its own
-    frames: Mapping[int, str] = field(default_factory=dict)  # the colours around some atoms
     faded: Sequence[int] = ()
 
 

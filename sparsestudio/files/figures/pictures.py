@@ -6,12 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
-from matplotlib.patches import Rectangle
 
 from .axes import Axis, Bar, colour_map, framed, written
 from .colours import COSINE_TICKS, SERIES, diverging, emphasised
 from .mosaics import mosaic_pixels
-from .parts import Atoms, Gram, Matrix, Picture, Scale
+from .parts import SQUARE, Atoms, Gram, Matrix, Picture, Scale
 from .sheet import GREY, RULE, Box, Sheet
 
 CRISP = 8  # pixels to a millimetre, at the least: some viewers blur what they must enlarge
@@ -90,17 +89,17 @@ def draw_atoms(part: Atoms, sheet: Sheet, box: Box) -> None:
         axes.set(xlim=(0, columns * across - gap), ylim=(rows * down - gap / 2, -gap / 2))
         _draw_curves(part, axes, corners[1] * across, corners[0] * down, gap)
     else:
-        (down, across), gap = np.add(atoms.shape[1:3], 1), 1
+        down, across = np.add(atoms.shape[1:3], 1)
         pixels = mosaic_pixels(atoms, columns, peak=part.peak)
         for index in part.faded:
             top, left = corners[0][index] * down, corners[1][index] * across
             pixels[top : top + down, left : left + across, 3] //= 6
         plot = box.fitted(len(pixels) / pixels.shape[1])
         _paint(axes := sheet.axes(plot, is_bare=True), pixels, plot)
-    for index, colour in part.frames.items():
-        corner = corners[1][index] * across, corners[0][index] * down
-        frame = Rectangle(corner, across - gap, down - gap, fill=False, color=colour, clip_on=False)
-        axes.add_artist(frame)
+        lefts, tops = corners[1] * across, corners[0] * down
+        outlines = np.dstack([lefts, tops])[0, :, None] + SQUARE * (across - 1, down - 1)
+        # Or a white atom would be lost on the paper.
+        axes.add_collection(LineCollection([*outlines], colors=GREY, lw=0.2, clip_on=False), False)
 
 
 def _draw_curves(part: Atoms, axes: Axes, lefts: np.ndarray, tops: np.ndarray, gap: float) -> None:

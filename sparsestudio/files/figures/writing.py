@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...engine.core.errors import InputError
 from ..atomic import write_bytes
@@ -45,7 +45,7 @@ def _styled(paper: Paper) -> Iterator[None]:
 
     from .sheet import Crowded
 
-    style = ["default", STYLE, {"font.size": paper.text_size}]
+    style: list[Any] = ["default", STYLE, {"font.size": paper.text_size}]
     with _one_at_a_time, matplotlib.style.context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         try:

@@ -20,6 +20,10 @@ NOT_READ = (
     ".avif", ".czi", ".dcm", ".exr", ".fits", ".hdr", ".heic", ".heif", ".jp2", ".jxl", ".lif",
     ".nd2", ".psd", ".svg", ".tga", ".xcf",
 )  # fmt: skip
+_NO_PICTURES = {
+    ".mat": "a MATLAB file", ".npz": "a model or an archive of arrays", ".csv": "a table",
+    ".toml": "a recipe or a lesson", ".pdf": "a PDF document",
+}  # fmt: skip
 _BRANDS = {
     b"heic": "HEIC", b"heix": "HEIC", b"mif1": "HEIC", b"avif": "AVIF", b"crx ": "camera RAW",
 }  # fmt: skip
@@ -72,5 +76,7 @@ def _unidentified(name: str, start: bytes) -> InputError:
         return not_read(name, _BRANDS[start[8:12]])
     if suffix in RAW + NOT_READ:
         return not_read(name, "camera RAW" if suffix in RAW else suffix[1:].upper())
+    if suffix in _NO_PICTURES:
+        return InputError(f"{name} is {_NO_PICTURES[suffix]}, not a picture.")
     *most, last = (format.name for format in FORMATS)
     return InputError(f"{name} is damaged, or is not a {', '.join(most)} or {last}.")

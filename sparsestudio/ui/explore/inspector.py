@@ -26,7 +26,7 @@ VIEWS = {
     "response": ("Response", "", "The chosen atom's response at every pixel"),
     "restored": ("Restored", "", "A degraded copy, restored with the atoms that are on"),
 }
-Responses = tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, float]]
+Responses = tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, float] | None]
 Outcome = tuple[frozenset[int], Scored, exploring.Matching | None]
 
 
@@ -38,7 +38,8 @@ def _restore(question: tuple[Subject, frozenset[int]]) -> Outcome:
 def _respond(question: tuple[Subject, int]) -> Responses:
     subject, index = question
     responses = exploring.response(subject.grey[index], subject.picture)
-    return responses / max(3 * responses.std(), 1e-9), exploring.against_gaussian(responses)
+    deviation = max(responses.std(), exploring.FAINT)
+    return responses / (3 * deviation), exploring.against_gaussian(responses)
 
 
 class Inspector(QFrame):
@@ -141,11 +142,10 @@ class Inspector(QFrame):
             spectrum = exploring.spectra(subject.atoms[[index]])
             self.spectrum.show_atoms(2 * spectrum / max(spectrum.max(), 1e-9) - 1)
             self.partners.show_atoms(subject.atoms[partners])
-            self.figures["atom"].setText(
-                f"{subject.order[index] + 1} · {subject.frequencies[index]:.2f} cycles/px · "
-                f"{subject.orientations[index]:.0f}°"
-            )
-            cosines = ", ".join(f"{subject.cosines[index, other]:.2f}" for other in partners)
+            frequency, angle = subject.frequencies[index], subject.orientations[index]
+            look = f"{frequency:.2f} cycles/px · {angle:.0f}°" if frequency else "constant"
+            self.figures["atom"].setText(f"{subject.order[index] + 1} · {look}")
+            cosines = ", ".join(f"{subject.cosines[index, other]:z.2f}" for other in partners)
             self.cosines.setText(f"Partners' cosines: {cosines}")
             self.responder.send((subject, index))
             self._light_pair(None)
@@ -156,7 +156,7 @@ class Inspector(QFrame):
             self.grid.marks |= dict.fromkeys(pair or (), 2)
             self.grid.update()
             self.figures["gram"].setText(
-                f"{subject.order[pair[0]] + 1} and {subject.order[pair[1]] + 1}: {subject.cosines[pair]:.2f}"
+                f"{subject.order[pair[0]] + 1} and {subject.order[pair[1]] + 1}: {subject.cosines[pair]:z.2f}"
                 if pair
                 else f"coherence {subject.coherence:.2f}"
             )
@@ -192,9 +192,16 @@ class Inspector(QFrame):
         self.figures["code"].setText(f"{is_zero.sum()} of {len(is_zero)} zero")
 
     def _show_responses(self, answer: Responses) -> None:
-        self.responses, (places, density, gaussian, kurtosis) = answer
-        self.histogram.show_curves({"this atom": density, "Gaussian": gaussian}, places)
-        self.figures["kurtosis"].setText(f"excess kurtosis {kurtosis:.1f}")
+        self.responses, compared = answer
+        if compared:
+            places, density, gaussian, kurtosis = compared
+            self.histogram.show_curves({"this atom": density, "Gaussian": gaussian}, places)
+            self.figures["kurtosis"].setText(f"excess kurtosis {kurtosis:z.1f}")
+        else:
+            self.histogram.say(
+                "No response: the atom or the picture is flat,\nand each patch loses its mean."
+            )
+            self.figures["kurtosis"].clear()
         self._show_picture()
 
     def _show_outcome(self, answer: Outcome) -> None:
@@ -210,12 +217,13 @@ class Inspector(QFrame):
         if not subject:
             return
         scene = Scene(Layer.of(Plane(subject.picture[..., None]), Display(0, 1)))
+        scene.titles = {"before": "Picture", "after": "Response"}
         if self.views.current == "restored" and outcome:
             before, after = (
                 Layer.of(image.planes[0], outcome.display)
                 for image in (outcome.trial.damaged, outcome.result)
             )
-            scene = Scene(before, after)
+            scene = Scene(before, after, titles={"before": "Degraded", "after": "Restored"})
         elif responses is not None and responses.shape == subject.picture.shape:
             scene.after = Layer(
                 responses.shape, lambda window: signed_image(responses[window]), responses

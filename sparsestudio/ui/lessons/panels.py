@@ -8,12 +8,13 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
 from ...engine.core.image import Plane
+from ...files.figures import parts
 from ...lessons import frames
 from ...workflows.display import Display
 from ..theme import SERIES
 from ..widgets.basics import expanding, fill, refill, styled
 from ..widgets.cards import board, card
-from ..widgets.drawing import drawn
+from ..widgets.drawing import drawn, from_qimage
 from ..widgets.gram import GramMatrix
 from ..widgets.mosaics import AtomGrid
 from ..widgets.plots import Chart
@@ -38,6 +39,11 @@ class PictureView(QWidget):
     def numbers(self) -> np.ndarray:
         """The pixels, for exporting as a table."""
         return self.picture.pixels
+
+    def printed(self) -> parts.Picture:
+        """The picture and its lines, as a figure."""
+        lines = list(zip(self.picture.paths, SERIES, strict=False))
+        return parts.Picture(from_qimage(self.image), lines[::-1])
 
     def _frame(self) -> tuple[QRectF, float]:
         zoom = min(

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel
 
+from ...files.figures import parts
 from ...workflows.tallies import MEASURES
 from ...workflows.viewing import Readings
 from ..widgets.basics import Segments, expanding, fill, label, row, styled, tool
@@ -61,6 +62,11 @@ class Table(QFrame):
             for line, cell in enumerate(cells):
                 cell.setVisible(place < len(texts))
                 cell.setText(texts[place][line].replace("-", "−") if place < len(texts) else "")
+
+    def printed(self) -> parts.Table:
+        """The table as a figure."""
+        shown = ([c.text() for c in cells] for cells in self.columns if cells[0].isVisibleTo(self))
+        return parts.Table(list(zip(["", *MEASURES], *shown, strict=True)))
 
     def numbers(self) -> Mapping[str, Sequence[object]]:
         """The figures by column, for exporting."""

@@ -49,7 +49,7 @@ class RestoreWorkspace(Workspace):
         self.output = Output(self, session, self.preview)
         self.follower = Follower(self, session)
         self.reuse, self.choices = Reuse(self, session), session.choices
-        self.welcome = Welcome(session, lambda: session.open(dialogs.choose_documents(self)))
+        self.welcome = Welcome(session, self._choose_files)
         self.bench = splitter(self.sidebar, self.stage, self.panel, sizes=(200, 800, 330))
         self.pages = QStackedLayout(self)
         self.pages.addWidget(self.welcome)
@@ -104,6 +104,10 @@ class RestoreWorkspace(Workspace):
             (self.preview.failed, self._fail),
         ):
             signal.connect(slot)
+
+    def _choose_files(self) -> None:
+        if paths := dialogs.choose_documents(self):
+            self.receive(paths)
 
     def receive(self, paths: Sequence[Path]) -> None:
         if paths[0].suffix.lower() in (".npz", ".mat"):

@@ -90,7 +90,8 @@ def _test(question: tuple[Learned, TrainingSet, float | None, int | None]) -> Te
     lam = learned.model.defaults(crop.task.kind).get("lam")
     plane = _images(subject, 0)[0][-1].planes[0]
     is_noisy = not subject.is_paired and plane.measured(measure_noise).sigma > NOISY
-    return Tested(subject, Scene(before, after), score, lam, is_noisy=is_noisy)
+    scene = Scene(before, after, titles={"before": "Degraded", "after": "Restored"})
+    return Tested(subject, scene, score, lam, is_noisy=is_noisy)
 
 
 class CropView(QObject):

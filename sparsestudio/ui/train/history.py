@@ -8,7 +8,7 @@ import PIL.Image
 
 from ...engine.models.model import Learned
 from ...files.atomic import replacing
-from ..widgets.mosaics import mosaic_pixels
+from ...files.figures.mosaics import mosaic_pixels
 
 MOST_KEPT, MOST_BYTES = 240, 128 * 2**20
 ANIMATIONS = "GIF (*.gif);;WebP (*.webp);;Animated PNG (*.png)"

@@ -91,7 +91,8 @@ class ModelViews(QObject):
             {name: part.singular_values for name, part in parts.items()}, floor=0
         )
         count, height, width = next(iter(parts.values())).atoms.shape[:3]
-        self.size.setText(f"{count} of {width}×{height}")
+        stage = f"stage {self.stage.value() + 1} · " * (stages > 1)
+        self.size.setText(f"{stage}{count} of {width}×{height}")
         coherences = (f"{part.coherence:.2f}" for part in parts.values())
         self.coherence.setText("coherence " + " · ".join(coherences))
         numbers = (part.condition_number for part in parts.values())

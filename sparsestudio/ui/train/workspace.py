@@ -81,8 +81,8 @@ class TrainWorkspace(Workspace):
         film = tool("film-strip", "Export the run as an animation…", self.export_animation)
         cost = card("Cost", self.state, self.progress, row(label("History"), self.scrubber, film))
         atoms, gram, spectrum = self.views.cards
-        cards = [[atoms, gram], [atoms, spectrum], [cost, self.crop.card]]
-        plots = board(QFrame(), cards, rows=(11, 9, 13), columns=(2, 1))
+        cards = [[atoms, atoms, gram], [cost, spectrum, self.crop.card]]
+        plots = board(QFrame(), cards, rows=(3, 2), columns=(15, 12, 14))
         fill(self, panes := splitter(side, plots, sizes=(300, 1000)))
         session.remember("train/panes", panes)
 

@@ -1,6 +1,5 @@
 """Before and after, under one zoom and pan: as a wipe, side by side, or what was removed."""
 
-import math
 import time
 
 import numpy as np
@@ -8,9 +7,11 @@ from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QRegion
 
 from ...engine.restoring.tiles import Tile
+from ...files.figures.parts import Part
 from ..theme import colours
 from . import marks
 from .layers import Layer
+from .printed_scenes import printed_scene
 from .viewport import LOUPE, Scene, Viewport
 
 FRAME_SECONDS = 0.008  # for converting pixels; what does not fit waits for the next frame
@@ -21,9 +22,9 @@ class Canvas(Viewport):
 
     patience, has_knob = FRAME_SECONDS, True
 
-    def set_print_scale(self, scale: float | None) -> None:
-        """While it is exported, at any scale, a frame may take as long as it needs."""
-        self.patience = math.inf if scale else FRAME_SECONDS
+    def printed(self) -> Part | None:
+        """What is in view as a figure, with before and after side by side."""
+        return printed_scene(self.scene, self.looked_at()[-1], self.mode) if self.scene else None
 
     def numbers(self) -> np.ndarray:
         """The values of the picture on show, for exporting as a table."""

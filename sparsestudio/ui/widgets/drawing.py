@@ -67,6 +67,12 @@ def to_qimage(pixels: np.ndarray) -> QImage:
     )
 
 
+def from_qimage(image: QImage) -> np.ndarray:
+    """A copy of an image's pixels, as uint8 (height, width, 4)."""
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+
+
 def _measured(plane: Plane, window: Window) -> np.ndarray:
     colours = plane.colours[window]
     if plane.no_data is None:

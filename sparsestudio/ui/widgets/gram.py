@@ -7,24 +7,15 @@ from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from ...files.figures.colours import COSINE_TICKS, diverging, emphasised
+from ...files.figures.parts import Gram
 from ..theme import SERIES, colours
 from .basics import expanding
-
-# Blue and orange stay apart for colour-blind eyes; lightness runs evenly from the middle.
-DIVERGING = {
-    True: ("#cfe6ff", "#4d94e8", "#234a7c", "#191b20", "#7a3c1c", "#e07a2e", "#ffe2b8"),
-    False: ("#0b3a75", "#3d84cf", "#a9cbea", "#fafafa", "#f5bd96", "#d46a2b", "#732608"),
-}
 
 
 @cache
 def _diverging(is_dark: bool) -> list[int]:
-    stops = np.array([QColor(stop).getRgb() for stop in DIVERGING[is_dark]])[:, :3]
-    ramps = [
-        np.interp(np.linspace(0, 6, 255), np.arange(7), ramp).round().astype(int)
-        for ramp in stops.T
-    ]
-    return (0xFF000000 | ramps[0] << 16 | ramps[1] << 8 | ramps[2]).tolist()
+    return [QColor(*colour).rgb() for colour in diverging(is_dark).tolist()]
 
 
 def signed_image(values: np.ndarray) -> QImage:
@@ -34,6 +25,28 @@ def signed_image(values: np.ndarray) -> QImage:
     image = QImage(indices.data, width, height, width, QImage.Format.Format_Indexed8).copy()
     image.setColorTable(_diverging(QColor(colours().panel).lightness() < 128))
     return image
+
+
+def _reduced(cosines: np.ndarray, side: int) -> np.ndarray:
+    """At most `side` rows and columns, each cell its strongest cosine: a mean would cancel out."""
+    if side >= len(cosines):
+        return cosines
+    starts = np.arange(side) * len(cosines) // side
+    high, low = (
+        extreme.reduceat(extreme.reduceat(cosines, starts, 1), starts, 0)
+        for extreme in (np.maximum, np.minimum)
+    )
+    return np.where(high >= -low, high, low)
+
+
+def _draw_scale(painter: QPainter, scale: QRect) -> None:
+    painter.drawImage(scale, signed_image(np.linspace(1, -1, 128)[:, None]))
+    line = painter.fontMetrics().height()
+    for tick in COSINE_TICKS[:: 1 if scale.height() > 6 * line else 2]:
+        down = (1 - emphasised(np.array(tick))) / 2 * scale.height() - line / 2
+        top = scale.top() + int(np.clip(down, 0, max(scale.height() - line, 0)))
+        text = f"{tick:g}".replace("-", "−")
+        painter.drawText(QRect(scale.right() + 6, top, 4 * line, line), 0, text)
 
 
 class GramMatrix(QWidget):
@@ -59,6 +72,10 @@ class GramMatrix(QWidget):
         """The matrix, for exporting as a table."""
         return self.cosines
 
+    def printed(self) -> Gram | None:
+        """The matrix as a figure."""
+        return Gram(self.cosines) if len(self.cosines) else None
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         square = self.square()
         place = (event.position() - square.topLeft()) * len(self.cosines) / square.width()
@@ -79,29 +96,31 @@ class GramMatrix(QWidget):
         self.update()
 
     def _image(self, side: int) -> QImage:
-        """Kept between frames; many atoms are averaged down to the pixels that there are."""
+        """Kept between frames; many atoms are reduced to the pixels that there are."""
         if self._scaled[0] != (key := (side, colours())):
-            image = signed_image(self.cosines)
-            if side < image.width():
-                image = image.scaledToWidth(side, Qt.TransformationMode.SmoothTransformation)
-            self._scaled = key, image
+            self._scaled = key, signed_image(emphasised(_reduced(self.cosines, side)))
         return self._scaled[1]
+
+    def _scale_width(self) -> int:
+        """The room for the colours' scale, which gives way where it would crowd the matrix."""
+        width = 24 + self.fontMetrics().horizontalAdvance("−0.25")
+        return width if self.width() - width > min(self.height(), 2.5 * width) else 0
 
     def square(self) -> QRect:
         """Where the matrix lies in the widget."""
         line, count = self.fontMetrics().height(), len(self.cosines)
-        side = min(self.width() - 3 * line, self.height() - line - 4)
-        if side > count and side // count * count > 0.8 * side:
+        beside = self._scale_width()
+        side = max(min(self.width() - beside, self.height() - line - 4), 1)
+        if side > count and side // count * count > 0.9 * side:
             side = side // count * count
         return QRect(
-            (self.width() - side - 3 * line) // 2, (self.height() - side - line) // 2, side, side
+            (self.width() - side - beside) // 2, (self.height() - side - line) // 2, side, side
         )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not len(self.cosines):
             return
         square, line, align = self.square(), self.fontMetrics().height(), Qt.AlignmentFlag
-        scale = QRect(square.topRight() + QPoint(10, 0), QSize(7, square.height()))
         with QPainter(self) as painter:
             painter.drawImage(
                 square, self._image(round(square.width() * painter.device().devicePixelRatioF()))
@@ -115,15 +134,9 @@ class GramMatrix(QWidget):
                 painter.drawLine(
                     square.left() + x, square.top(), square.left() + x, square.bottom()
                 )
-            painter.drawImage(scale, signed_image(np.linspace(1, -1, 128)[:, None]))
             painter.setPen(QColor(colours().muted))
-            beside = scale.adjusted(12, 0, 2 * line, 0)
-            for text, place in (
-                ("1", align.AlignTop),
-                ("0", align.AlignVCenter),
-                ("−1", align.AlignBottom),
-            ):
-                painter.drawText(beside, place | align.AlignLeft, text)
+            if self._scale_width():
+                _draw_scale(painter, QRect(square.right() + 10, square.top(), 7, square.height()))
             below = QRect(square.bottomLeft() + QPoint(0, 3), QSize(square.width(), line))
             for text, place in (
                 ("1", align.AlignLeft),

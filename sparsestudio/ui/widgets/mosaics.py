@@ -7,6 +7,8 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from ...files.figures.mosaics import mosaic_pixels
+from ...files.figures.parts import Atoms
 from ..theme import SERIES
 from .basics import expanding
 from .drawing import to_qimage
@@ -15,19 +17,6 @@ from .drawing import to_qimage
 def mosaic(atoms: np.ndarray, columns: int, gap: int = 1, peak: float = 0) -> QImage:
     """Atoms in rows, as one image."""
     return to_qimage(mosaic_pixels(atoms, columns, gap, peak))
-
-
-def mosaic_pixels(atoms: np.ndarray, columns: int, gap: int = 1, peak: float = 0) -> np.ndarray:
-    """Atoms in rows as RGBA: zero is middle grey, and white is `peak` or else each atom's own."""
-    atoms = atoms.reshape(*atoms.shape[:3], -1)
-    count, height, width = atoms.shape[:3]
-    peaks = peak or np.maximum(np.abs(atoms).max(axis=(1, 2, 3), keepdims=True), 1e-12)
-    cells = np.zeros((-(-count // columns) * columns, height + gap, width + gap, 4), np.uint8)
-    cells[:count, :height, :width, :3] = (atoms / peaks).clip(-1, 1) * 127 + 128
-    cells[:count, :height, :width, 3] = 255
-    rows = cells.reshape(-1, columns, *cells.shape[1:]).swapaxes(1, 2)
-    pixels = rows.reshape(-1, columns * (width + gap), 4)
-    return pixels[: len(pixels) - gap, : pixels.shape[1] - gap]
 
 
 class AtomGrid(QWidget):
@@ -39,7 +28,7 @@ class AtomGrid(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.current, self.is_printing = 0, False
+        self.current = 0
         self.marks: dict[int, int] = {}  # the atoms that have a frame, and its place in SERIES
         self.peak = 0.0  # shown as white, if they are to share one contrast
         self.crossed: set[int] = set()
@@ -53,9 +42,9 @@ class AtomGrid(QWidget):
         self.atoms = atoms
         self.update()
 
-    def set_print_scale(self, scale: float | None) -> None:
-        """While it is exported, at any scale, atoms are enlarged so that viewers keep them crisp."""
-        self.is_printing = scale is not None
+    def printed(self) -> Atoms | None:
+        """The atoms as a figure."""
+        return Atoms(self.atoms, self.peak, sorted(self.crossed)) if len(self.atoms) else None
 
     def numbers(self) -> np.ndarray:
         """The atoms, for exporting as a table."""
@@ -132,11 +121,7 @@ class AtomGrid(QWidget):
             with QPainter(self) as painter:
                 for index, cell in enumerate(cells := self.cells()):
                     painter.setOpacity(0.15 if index in self.crossed else 1)
-                    source = QRect(0, index * height, width, height)
-                    if self.is_printing:  # viewers of a PDF would blur so few pixels
-                        painter.drawImage(cell, strip.copy(source).scaledToWidth(8 * width))
-                    else:
-                        painter.drawImage(cell, strip, source)
+                    painter.drawImage(cell, strip, QRect(0, index * height, width, height))
                 painter.setOpacity(1)
                 for index, colour in self.marks.items():
                     if index < len(cells):

@@ -1,6 +1,7 @@
 """Line charts whose ranges hold still while values stream in."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from itertools import cycle
 
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QFrame, QToolTip
 
 import pyqtgraph as pg  # isort: skip  # after PySide6, so that it takes that binding
 
+from ...files.figures import parts
 from ..theme import SERIES, colours
 from .basics import STRETCH, expanding, fill, label, refill, row
 from .drawing import colour_table
@@ -18,6 +20,7 @@ from .sliders import short
 
 MAX_POINTS = 400
 MAX_MARKS = 30
+DECADES = 5  # the most that a log axis shows
 Curve = Sequence[float] | np.ndarray
 
 
@@ -29,6 +32,15 @@ def _extremes(values: np.ndarray) -> np.ndarray:
     runs = np.pad(values, (0, -len(values) % width), "edge").reshape(-1, width)
     picks = np.array([runs.argmin(axis=1), runs.argmax(axis=1)]) + width * np.arange(len(runs))
     return np.union1d(picks, [0, len(values) - 1])
+
+
+def keep_numbers(plot: pg.PlotItem) -> None:
+    """Keeps a plot's axes from counting in thousandths.
+
+    It is only for a new plot: pyqtgraph fixes the factor that suits the range at the time.
+    """
+    for side in plot.axes:
+        plot.getAxis(side).enableAutoSIPrefix(False)
 
 
 class Axis(pg.AxisItem):
@@ -61,15 +73,20 @@ class Chart(QFrame):
         self.plot.disableAutoRange()
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.getAxis("left").setLogMode(log)
+        keep_numbers(self.plot.plotItem)
 
         self.key = row(gap=12)
         self.curves: dict[str, pg.PlotCurveItem] = {}
         self.marks: list[pg.InfiniteLine] = []
         self.limits: tuple[float, float, float] | None = None
         self.table: Mapping[str, Curve] = {}
+        self.plotted: parts.Chart | None = None
         self.cursor_line: pg.InfiniteLine | None = None
         self.plot.scene().sigMouseMoved.connect(self._read_off)
-        fill(expanding(self), row(STRETCH, self.key), self.plot, gap=0)
+        self.excuse = expanding(label(role="muted"))
+        self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        fill(expanding(self), row(STRETCH, self.key), self.plot, self.excuse, gap=0)
+        self.excuse.hide()
         self._restyle()
 
     def _restyle(self) -> None:
@@ -84,7 +101,6 @@ class Chart(QFrame):
             axis.label.setFont(self.font())
             axis.setTextPen(colours().muted)
             axis.setStyle(maxTickLevel=0 if side == "left" and self.log else 1, tickLength=4)
-            axis.enableAutoSIPrefix(False)
             axis.setLabel(title, color=colours().muted)
 
     def set_titles(self, across: str, up: str) -> None:
@@ -102,16 +118,25 @@ class Chart(QFrame):
         """Removes all curves and marks, and forgets the ranges."""
         self.plot.clear()
         self.curves, self.marks, self.limits, self.table, self.cursor_line = {}, [], None, {}, None
+        self.plotted = None
         refill(self.key)
+        self.excuse.hide()
+        self.plot.show()
 
-    def set_print_scale(self, scale: float | None) -> None:
-        """Sets the pens for exporting at a scale, or with None for the screen.
+    def say(self, reason: str) -> None:
+        """Shows why there is nothing to plot, until there is."""
+        self.clear()
+        self.excuse.setText(reason)
+        self.plot.hide()
+        self.excuse.show()
 
-        Joined lines look better on paper, but wide ones paint too slowly for the screen.
-        """
-        for curve, colour in zip(self.curves.values(), cycle(SERIES)):
-            curve.setPen(pg.mkPen(colour, width=2 * (scale or self.devicePixelRatioF())))
-            curve.setSegmentedLineMode("off" if scale else "on")
+    def printed(self) -> parts.Chart | None:
+        """What is plotted now, as a figure."""
+        if not isinstance(chart := self.plotted, parts.Curves):
+            return chart
+        curves = {name: np.array(curve, float) for name, curve in chart.curves.items()}
+        marks = [(mark.value(), mark.label.format) for mark in self.marks]
+        return replace(chart, curves=curves, marks=marks)
 
     def _start_curves(self, names: Sequence[str]) -> None:
         self.clear()
@@ -119,10 +144,11 @@ class Chart(QFrame):
         for entry, colour in zip(entries, cycle(SERIES)):
             entry.setStyleSheet(f"color: {colour}")
         refill(self.key, *entries)
-        for name in names:
-            self.curves[name] = pg.PlotCurveItem(antialias=True, connect="finite")
-            self.plot.addItem(self.curves[name])
-        self.set_print_scale(None)
+        for name, colour in zip(names, cycle(SERIES)):
+            pen = pg.mkPen(colour, width=2 * self.devicePixelRatioF())
+            self.curves[name] = curve = pg.PlotCurveItem(pen=pen, antialias=True, connect="finite")
+            curve.setSegmentedLineMode("on")  # wide lines that are joined paint too slowly
+            self.plot.addItem(curve)
 
     def numbers(self) -> Mapping[str, Curve]:
         """What is plotted, by column, for exporting as a table."""
@@ -151,7 +177,16 @@ class Chart(QFrame):
             self.curves[name].setData(places[picks], values)
             shown.append(values[np.isfinite(values)])
         if (values := np.concatenate(shown)).size and len(places):
-            low = max(values.min(), values.max() - 5) if self.log else values.min()
+            low = max(values.min(), values.max() - DECADES) if self.log else values.min()
+            foot = 10**low if low > values.min() else floor if low == floor else None
+            self.plotted = parts.Curves(
+                self.titles["bottom"],
+                self.titles["left"],
+                curves,
+                places,
+                span=(foot, None),
+                log=self.log,
+            )
             start, end = float(min(places.min(), 0)), float(places.max())
             self._hold(start, end, float(low), float(values.max()), grows, floor)
 
@@ -167,6 +202,7 @@ class Chart(QFrame):
             self.titles["left"]: values,
             "counts as zero": is_zero,
         }
+        self.plotted = parts.Stems(self.titles["bottom"], self.titles["left"], values, is_zero)
         ends = np.column_stack([0 * values, values])[~is_zero].ravel()
         self.plot.addItem(
             pg.PlotCurveItem(places[~is_zero].repeat(2), ends, connect="pairs", pen=SERIES[0])
@@ -275,6 +311,7 @@ class PointMap(Chart):
         self.scale = pg.ColorBarItem(
             colorMap="viridis", interactive=False, label="PSNR, dB", width=12
         )
+        keep_numbers(self.scale)
         self.plot.addItem(self.points)
         self.plot.getPlotItem().layout.addItem(self.scale, 2, 5)
 
@@ -290,6 +327,10 @@ class PointMap(Chart):
             table[x], heights, brush=[pg.mkBrush(*shade) for shade in shades.tolist()]
         )
         self.scale.setLevels((low, high))
+        scale = parts.Scale(low, high, label=self.scale.getAxis("left").labelText)
+        self.plotted = parts.Points(
+            self.titles["bottom"], self.titles["left"], table[x], table[y], scores, scale, log=True
+        )
         self.plot.setRange(
             xRange=(min(table[x].min(), 0.4) - 0.03, 1.03),
             yRange=(0, max(heights.max(), 0.6) * 1.08),

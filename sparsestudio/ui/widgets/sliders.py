@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QWidget
 
 from ...engine.core.errors import InputError
 from ...engine.core.settings import Settings, Spec
@@ -155,6 +155,8 @@ class ChoiceControl(QWidget):
         super().__init__()
         self.value, self.fallback = default, spec.choices[0]
         self.box = combo(spec.label, {choice: choice for choice in spec.choices})
+        self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.box.setMinimumWidth(1)  # it asks for room for its words, but yields to a narrow panel
         self.set_value(default)
         self.setToolTip(spec.help)
         fill(self, label(spec.label), self.box, across=True)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from helpers import coupled_cascade, noisy, psnr
+from scipy.stats import kurtosis
 
 import sparsestudio as ss
 from sparsestudio.engine.core.image import Image
@@ -64,3 +65,15 @@ def test_the_matches_are_those_that_the_network_uses(monkeypatch, rng):
     assert np.array_equal(found.patches(corners)[1, 0], found.pilot[24:32, 28:36])
     assert found.group(0, 999)[0].tolist() == [0, 56]
     assert exploring.matching(library.load("tv"), trial) is None
+
+
+def test_kurtosis_is_scipys_and_what_does_not_vary_has_none():
+    rng = np.random.default_rng(0)
+    responses = 3 + rng.laplace(size=(40, 50))
+    assert exploring.against_gaussian(responses)[-1] == pytest.approx(kurtosis(responses, None))
+    constant, edge = np.full((2, 6, 6), 1 / 6, np.float32)
+    edge[:3] *= -1
+    for atom, picture in ((constant, rng.random((40, 50))), (edge, np.full((40, 50), 0.7))):
+        assert exploring.against_gaussian(exploring.response(atom, picture)) is None
+    frequencies, orientations = exploring.frequencies_and_orientations(np.stack([constant, edge]))
+    assert frequencies[0] == 0 < frequencies[1] and np.isnan(orientations).tolist() == [True, False]

@@ -93,7 +93,7 @@ def test_a_foreign_matrix_states_its_assumptions_and_plots_export(studio):
     for name in ("plot.png", "plot.svg", "plot.pdf", "plot.csv"):
         studio.click("Export as PNG, SVG, PDF or numbers…", name, card)
         studio.until(Path(name).exists)
-    assert load("plot.png").shape[1] == 3 * card.width()
+    assert load("plot.png").shape[1] == int(170 / 25.4 * 600)
     assert Path("plot.pdf").read_bytes().startswith(b"%PDF")
     assert "Singular values" in "".join(ElementTree.parse("plot.svg").getroot().itertext())
     with Path("plot.csv").open(encoding="utf-8-sig") as table:
