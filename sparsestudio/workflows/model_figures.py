@@ -18,9 +18,8 @@ def _side_by_side(sets: Sets, part: Callable[[np.ndarray], Part]) -> Row:
 
 
 def _atoms(model: SparseModel, sets: Sets) -> Titled:
-    count, *shape = next(iter(sets.values())).shape[:3]
-    size = "×".join(map(str, shape)) if shape[1:] else f"length {shape[0]}"
-    return Titled("Atoms", _side_by_side(sets, Atoms), f"{count} of {size}")
+    size = diagnostics.size_in_words(next(iter(sets.values())))
+    return Titled("Atoms", _side_by_side(sets, Atoms), size)
 
 
 def _gram(model: SparseModel, sets: Sets) -> Titled:

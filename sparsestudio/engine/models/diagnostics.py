@@ -66,3 +66,9 @@ def matching(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndar
     own, partners = linear_sum_assignment(np.abs(cosines), maximize=True)
     order = np.argsort(-np.abs(cosines[own, partners]))
     return own[order], partners[order], np.where(cosines[own, partners] < 0, -1, 1)[order]
+
+
+def size_in_words(atoms: np.ndarray) -> str:
+    """How many atoms there are and how large, as in "128 of 8×8" or "40 of length 20"."""
+    count, *sides = atoms.shape[:3]
+    return f"{count} of {'length ' * (len(sides) == 1)}{'×'.join(map(str, sides[::-1]))}"

@@ -76,7 +76,7 @@ class Layout:
                 aspect = min(len(part.pixels) / part.pixels.shape[1], 1.5)
                 return line * (1.6 * bool(part.ruler) + bool(beside)), (width - beside) * aspect
             case Gram():
-                return 3 * line, max(width - 7 * line, 3 * line)
+                return pictures.gram_heights(width, self.font)
             case Chart():
                 key = charts.key_height(part, width, self.font) if isinstance(part, Curves) else 0
                 return 3 * line + key, min(max(0.5 * width, 5 * line), 15 * line)
@@ -142,7 +142,7 @@ class Layout:
         """A heading and its note, and how far in and down that starts: on one line, if both fit."""
         title, note = Text(part.title, "heading"), Text(part.note, "note")
         start = self._font(title).width(part.title) + self.gap * bool(part.title)
-        if start + self.font.width(part.note) <= width:
+        if "\n" not in part.note and start + self.font.width(part.note) <= width:
             return title, note, start, 0
         return title, note, 0, self.heights(title, width)[0]
 

@@ -1,19 +1,21 @@
 """Pictures, mosaics and matrices on paper."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
-from .axes import Axis, Bar, colour_map, framed, written
+from .axes import BAR, Axis, Bar, colour_map, framed, written
 from .colours import COSINE_TICKS, SERIES, diverging, emphasised
 from .mosaics import mosaic_pixels
 from .parts import SQUARE, Atoms, Gram, Matrix, Picture, Scale
-from .sheet import GREY, RULE, Box, Sheet
+from .sheet import GREY, RULE, Box, Crowded, Font, Sheet
 
 CRISP = 8  # pixels to a millimetre, at the least: some viewers blur what they must enlarge
+SMALL = 14  # lines of text: a narrower Gram matrix has no room for axes
 CURVE_CELL = 8, 5  # the width and height of an atom that is drawn as a curve
 
 
@@ -47,25 +49,67 @@ def draw_picture(picture: Picture, sheet: Sheet, box: Box) -> None:
         sheet.write(picture.ruler[1], plot.left + length + 1.5, y)
 
 
-def _draw_cells(matrix: Matrix, bar: Bar, aspect: float, sheet: Sheet, box: Box) -> None:
+def _coloured(values: np.ndarray, scale: Scale) -> np.ndarray:
+    shares = Normalize(scale.low, scale.high)(np.ma.masked_invalid(values))
+    return np.asarray(colour_map(scale)(shares, bytes=True))
+
+
+def _draw_cells(matrix: Matrix, bar: Bar, aspect: float, sheet: Sheet, box: Box) -> Box:
     rows, columns = matrix.values.shape
     across = Axis(matrix.across, 0.5, columns + 0.5, is_whole=True, names=matrix.columns)
     up = Axis(matrix.up, rows + 0.5, 0.5, is_whole=True, names=matrix.rows)
     axes, plot = framed(sheet, box, across, up, bar, aspect)
-    shares = Normalize(matrix.scale.low, matrix.scale.high)(np.ma.masked_invalid(matrix.values))
-    _paint(axes, np.asarray(colour_map(matrix.scale)(shares, bytes=True)), plot, 0.5)
+    _paint(axes, _coloured(matrix.values, matrix.scale), plot, 0.5)
+    return plot
 
 
 def draw_matrix(matrix: Matrix, sheet: Sheet, box: Box) -> None:
-    """Draws a matrix that fills its box, with the scale of its colours."""
-    _draw_cells(matrix, Bar(matrix.scale), 0, sheet, box)
+    """Draws a matrix with the scale of its colours, and with its values if all have room."""
+    plot, font = _draw_cells(matrix, Bar(matrix.scale), 0, sheet, box), sheet.font
+    height, width = np.divide((plot.height, plot.width), matrix.values.shape)
+    if height < font.line:
+        return
+    decimals = max(
+        1 - math.floor(math.log10(abs(matrix.scale.high - matrix.scale.low) / 2 or 1)), 0
+    )
+    texts = {
+        place: f"{value:z.{decimals}f}".replace("-", "−")
+        for place, value in np.ndenumerate(matrix.values)
+        if np.isfinite(value)
+    }
+    if all(font.width(text) + 1 < width for text in texts.values()):
+        is_dark = _coloured(matrix.values, matrix.scale)[..., :3] @ (0.3, 0.6, 0.1) < 130
+        for (row, column), text in texts.items():
+            x, y = plot.left + (column + 0.5) * width, plot.top + (row + 0.5) * height
+            ink = replace(font, colour="white") if is_dark[row, column] else font
+            sheet.write(text, x, y, ink, ha="center")
+
+
+def gram_heights(width: float, font: Font) -> tuple[float, float]:
+    """The height of a Gram matrix's labels, and that of the matrix."""
+    if width < SMALL * font.line:
+        return 2 * BAR + font.line, width
+    return 3 * font.line, width - 7 * font.line
 
 
 def draw_gram(gram: Gram, sheet: Sheet, box: Box) -> None:
-    """Draws a square of cosines, in the colours that the light theme gives them."""
-    scale, places = Scale(-1, 1, diverging()), emphasised(np.array(COSINE_TICKS)).tolist()
-    bar = Bar(scale, dict(zip(places, map(written, COSINE_TICKS), strict=True)))
-    _draw_cells(Matrix("Atom", "Atom", emphasised(gram.cosines), scale), bar, 1, sheet, box)
+    """Draws a square of cosines. A small one has no axes, and has its scale below it."""
+    scale, values = Scale(-1, 1, diverging()), emphasised(gram.cosines)
+    places, font = emphasised(np.array(COSINE_TICKS)).tolist(), sheet.font
+    ticks = dict(zip(places, map(written, COSINE_TICKS), strict=True))
+    if box.width >= SMALL * font.line:
+        _draw_cells(Matrix("Atom", "Atom", values, scale), Bar(scale, ticks), 1, sheet, box)
+        return
+    plot = box.inset(bottom=gram_heights(box.width, font)[0]).fitted(1)
+    if plot.width < 3 * font.line:
+        raise Crowded
+    bar = Box(plot.left, plot.bottom + BAR / 2, plot.width, BAR)
+    for shown, place in ((values, plot), (np.linspace(-1, 1, 255)[None], bar)):
+        _paint(axes := sheet.axes(place), _coloured(shown, scale), place)
+        axes.set(xticks=[], yticks=[])
+    for share, text in list(ticks.items())[:: 1 if plot.width > 7 * font.line else 2]:
+        x, side = bar.left + (share + 1) / 2 * bar.width, {-1: "left", 1: "right"}.get(share)
+        sheet.write(text, x, bar.bottom + BAR / 4 + font.line / 2, ha=side or "center")
 
 
 def arrangement(atoms: np.ndarray, width: float, height: float) -> tuple[int, float]:

@@ -82,6 +82,11 @@ class Font:
         return [line for each in text.splitlines() for line in self._lines(each, width)]
 
     def _lines(self, paragraph: str, width: float) -> Iterator[str]:
+        if (
+            " · " in paragraph and not self.has_formulas and self.width(paragraph) > width
+        ):  # a list, of one item to a line
+            yield from self.wrapped(paragraph.replace(" · ", "\n"), width)
+            return
         line, words = "", r"(?:\$[^$]*\$|\S)+ *" if self.has_formulas else r"\S+ *"
         for word in re.findall(words, paragraph):
             is_long = self.width(word.rstrip()) > width

@@ -165,6 +165,8 @@ class Comparison(QFrame):
             chart.clear()
         costs = {title: each.model.costs for title, each in measured.items()}
         self.costs.show_curves(costs, np.arange(max(map(len, costs.values()))))
+        if not any(map(len, costs.values())):
+            self.costs.say("None of these has a history of its cost.")
         for iteration, name in sorted(mark for each in measured.values() for mark in each.changes):
             self.costs.mark(iteration, SYMBOLS.get(name, name))
         values = {title: each.singular_values for title, each in measured.items()}

@@ -96,7 +96,7 @@ class Inside(QFrame):
         u = card("Synthesis U", None, self.synthesis)
         picture = card("After this stage", self.picture_views, self.picture, self.size_note)
         coupling = card("Coupling", figures["pair"], self.coupling)
-        close_ups = row(label("Ω, U"), self.own, label("Partners"), self.partners)
+        close_ups = row(label("Ω, U", "muted"), self.own, label("Partners", "muted"), self.partners)
         partners = card("Atom and partners", None, close_ups, self.partner_note)
         scores = card("Stage by stage", figures["score"], self.scores)
         gates = card("Gates", self.gate_views, self.gates, self.kept_note)

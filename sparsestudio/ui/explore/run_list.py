@@ -65,7 +65,7 @@ class RunList(QFrame):
         opener = tool("folder-open", "Compare with a file…", self._open)
         fill(
             expanding(self),
-            row(label("Runs and models", "heading"), STRETCH, opener, self.trainer, self.remover),
+            row(label("Models", "heading"), STRETCH, opener, self.trainer, self.remover),
             self.list,
             gap=2,
         )

@@ -94,6 +94,7 @@ class ReadingsCard(QFrame):
         self.measures.chosen.connect(lambda: self.show_readings(self.tool_name, self.readings))
         self.copy = styled(tool("copy", "Copy the numbers", lambda: copy_numbers(self)), "small")
         body = expanding(row(self.instruction, self.table, self.chart, gap=0))
+        self.chart.key.setWordWrap(False)
         tools = row(self.subject, self.chart.key, self.measures, self.copy, gap=14)
         fill(self, card(self.title, tools, body, suffix=".csv"), margin=(8, 4))
 

@@ -90,14 +90,15 @@ class ModelViews(QObject):
         self.spectrum.show_curves(
             {name: part.singular_values for name, part in parts.items()}, floor=0
         )
-        count, height, width = next(iter(parts.values())).atoms.shape[:3]
         stage = f"stage {self.stage.value() + 1} · " * (stages > 1)
-        self.size.setText(f"{stage}{count} of {width}×{height}")
+        self.size.setText(stage + diagnostics.size_in_words(next(iter(parts.values())).atoms))
         coherences = (f"{part.coherence:.2f}" for part in parts.values())
         self.coherence.setText("coherence " + " · ".join(coherences))
         numbers = (part.condition_number for part in parts.values())
         conditions = (f"{n:.2f}" if n < 100 else short(round(n)) for n in numbers)
-        self.condition.setText("condition " + " · ".join(conditions))
+        self.condition.setText(
+            ("cond. " if len(parts) > 1 else "condition ") + " · ".join(conditions)
+        )
         self.stage_row.setVisible(stages > 1)
         self.stage.setMaximum(stages - 1)
         self.stage_name.setText(f"{self.stage.value() + 1} / {stages}")

@@ -14,7 +14,7 @@ import pyqtgraph as pg  # isort: skip  # after PySide6, so that it takes that bi
 
 from ...files.figures import parts
 from ..theme import SERIES, colours
-from .basics import STRETCH, expanding, fill, label, refill, row
+from .basics import expanding, fill, label
 from .drawing import colour_table
 from .sliders import short
 
@@ -75,7 +75,10 @@ class Chart(QFrame):
         self.plot.getAxis("left").setLogMode(log)
         keep_numbers(self.plot.plotItem)
 
-        self.key = row(gap=12)
+        self.key = label(wrap=True)
+        self.key.setTextFormat(Qt.TextFormat.RichText)
+        self.key.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.key.setMinimumWidth(1)
         self.curves: dict[str, pg.PlotCurveItem] = {}
         self.marks: list[pg.InfiniteLine] = []
         self.limits: tuple[float, float, float] | None = None
@@ -85,8 +88,9 @@ class Chart(QFrame):
         self.plot.scene().sigMouseMoved.connect(self._read_off)
         self.excuse = expanding(label(role="muted"))
         self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        fill(expanding(self), row(STRETCH, self.key), self.plot, self.excuse, gap=0)
+        fill(expanding(self), self.key, self.plot, self.excuse, gap=0)
         self.excuse.hide()
+        self.key.hide()
         self._restyle()
 
     def _restyle(self) -> None:
@@ -110,6 +114,9 @@ class Chart(QFrame):
             self._restyle()
             self.clear()
 
+    def hasHeightForWidth(self) -> bool:
+        return False  # or, as its key wraps, Qt would insist on the plot's preferred height
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange):
             self._restyle()
@@ -119,7 +126,7 @@ class Chart(QFrame):
         self.plot.clear()
         self.curves, self.marks, self.limits, self.table, self.cursor_line = {}, [], None, {}, None
         self.plotted = None
-        refill(self.key)
+        self.key.hide()
         self.excuse.hide()
         self.plot.show()
 
@@ -140,10 +147,12 @@ class Chart(QFrame):
 
     def _start_curves(self, names: Sequence[str]) -> None:
         self.clear()
-        entries = [label(f"● {name}") for name in names] if len(names) > 1 else []
-        for entry, colour in zip(entries, cycle(SERIES)):
-            entry.setStyleSheet(f"color: {colour}")
-        refill(self.key, *entries)
+        entries = (
+            f"<span style='color: {colour}'>{escape(f'● {name}').replace(' ', '&nbsp;')}</span>"
+            for name, colour in zip(names, cycle(SERIES))
+        )
+        self.key.setText("&nbsp;&nbsp; ".join(entries) * (len(names) > 1))
+        self.key.setVisible(len(names) > 1)
         for name, colour in zip(names, cycle(SERIES)):
             pen = pg.mkPen(colour, width=2 * self.devicePixelRatioF())
             self.curves[name] = curve = pg.PlotCurveItem(pen=pen, antialias=True, connect="finite")
@@ -317,6 +326,9 @@ class PointMap(Chart):
 
     def _read_off(self, position: QPointF) -> None:
         pass  # the points answer for themselves
+
+    def printed(self) -> parts.Chart | None:
+        return self.plotted if self.points.isVisible() else None
 
     def show_points(self, table: Mapping[str, np.ndarray], x: str, y: str, colour: str) -> None:
         """Plots a table's rows, placed and coloured by the columns of these names."""

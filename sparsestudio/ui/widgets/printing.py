@@ -4,6 +4,7 @@ A widget takes part by having `printed`, which describes it, or gives None while
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, takewhile
 
 import numpy as np
 from PySide6.QtCore import QPoint, QRect
@@ -24,8 +25,8 @@ def _placed(widget: QWidget, but: QWidget | None = None) -> Iterator[Placed]:
         if hasattr(child, "printed"):
             yield from [(place, part)] if (part := child.printed()) else []
         elif isinstance(child, QLabel):
-            if child.text() and child.property("role") in NOTES and not is_control:
-                yield place, Text(child.text(), "note")
+            if child.text() and (role := child.property("role")) in NOTES and not is_control:
+                yield place, Text(child.text(), "heading" if role == "heading" else "note")
         else:
             yield from _placed(child)
 
@@ -46,32 +47,39 @@ def _cut(placed: Sequence[Placed], is_across: bool) -> list[list[Placed]]:
     return groups
 
 
+def _plots(placed: Sequence[Placed]) -> list[Placed]:
+    return [each for each in placed if not isinstance(each[1], Text)]
+
+
+def _joined(placed: Sequence[Placed], style: str | None = None) -> str:
+    texts = (part for _, part in placed if isinstance(part, Text))
+    return " · ".join(each.text for each in texts if style in (None, each.style))
+
+
 def _arranged(placed: Sequence[Placed]) -> Part:
-    """As on screen; but a note goes above its plot, where it takes none of its width."""
-    plots = [each for each in placed if not isinstance(each[1], Text)]
-    note = " · ".join(part.text for _, part in placed if isinstance(part, Text))
-    if not plots:
-        return Text(note, "note")
+    """As on screen; but a note beside a plot goes above it, where it takes none of its width."""
+    if not (plots := _plots(placed)):
+        return Text(_joined(placed), "note")
     lines, columns = _cut(placed, False), _cut(placed, True)
-    is_side_by_side = len(columns) > 1 and all(
-        any(not isinstance(part, Text) for _, part in each) for each in columns
-    )
-    if is_side_by_side and (len(lines) == 1 or len(_cut(plots, False)) == 1):
+    is_one_line = len(lines) == 1 or len(_cut(plots, False)) == 1
+    if len(columns) > 1 and is_one_line and all(map(_plots, columns)):
         shares = [max(p.right() for p, _ in each) - each[0][0].left() + 1 for each in columns]
         return Row([*map(_arranged, columns)], shares)
-    if len(lines) > 1:
+    above = [*chain(*takewhile(lambda line: not _plots(line), lines))]
+    if len(lines) > 1 and not above:
         return Column([*map(_arranged, lines)])
-    if note:
-        return Titled("", _arranged(plots), note)
+    if head := above or [each for each in placed if isinstance(each[1], Text)]:
+        rest = [*chain(*lines)][len(above) :] if above else plots
+        return Titled(_joined(head, "heading"), _arranged(rest), _joined(head, "note"))
     return Column([part for _, part in plots]) if plots[1:] else plots[0][1]
 
 
 def plots_in(widget: QWidget, but: QWidget | None = None) -> Part | None:
     """The plots in a widget with their notes, arranged as on screen; None if it shows none."""
     placed = list(_placed(widget, but))
-    return _arranged(placed) if any(not isinstance(part, Text) for _, part in placed) else None
+    return _arranged(placed) if _plots(placed) else None
 
 
 def notes_in(widget: QWidget, but: QWidget) -> str:
     """The notes in a widget, all but one, as a line of text."""
-    return " · ".join(part.text for _, part in _placed(widget, but) if isinstance(part, Text))
+    return _joined([*_placed(widget, but)])

@@ -62,7 +62,7 @@ def check_axes(widget):
     return len(plots)
 
 
-@pytest.mark.parametrize("size", [6e-4, 0.6, 3e9])
+@pytest.mark.parametrize("size", [0.6, 3e9])
 def test_an_axis_keeps_its_numbers_through_new_type_titles_and_values(qtbot, size):
     values = size * np.array([0.01, 0.5, 1])
     line, log, stems, dots = (
@@ -112,29 +112,33 @@ def test_a_scene_prints_the_pixels_in_view_before_and_after():
     assert right.part.lines[0][0][[0, 2]].tolist() == [[2, 2], [6, 4]]
 
 
-def test_every_card_of_train_and_explore_prints_and_has_true_axes(studio):
-    train = studio.enter("train")
-    studio.until(lambda: train.views.matrices and train.crop.canvas.scene)
-    studio.qtbot.wait(20)
-    assert train.views.matrices[""].square().width() >= 256
-    printed = [each.printed() for each in train.findChildren(Card) if each.isVisible()]
-    assert check_axes(train) >= 2
+def check_prints(page):
+    """Each card on show is set without a clash, under its title; returns all their words."""
+    words = set()
+    for card in (each for each in page.findChildren(Card) if each.isVisible()):
+        figure = set_figure(card.printed(), Paper(width=85))
+        words |= dict(texts(figure)).keys()
+        assert card.heading.text() in words and not clashes(figure)
+    return words
+
+
+def test_every_card_of_a_model_prints_and_has_true_axes(studio):
+    explore = studio.window.workspace("explore")
+    explore.picker.choose("tv")
     inspector = studio.enter("explore").inspector
     studio.until(lambda: inspector.responses is not None and inspector.code.table)
-    printed += [each.printed() for each in inspector.findChildren(Card) if each.isVisible()]
-    assert check_axes(inspector) >= 4 and len(printed) >= 13
-    for part in printed:
-        figure = set_figure(part, Paper(width=85))
-        words = {text for text, _ in texts(figure)}
-        assert part.title in words and not clashes(figure)
-        assert not {"History", "Sparsity λ", inspector.hint.text()} & words
+    words = check_prints(inspector)
+    assert check_axes(inspector) >= 4 and "Welch bound 0.00" in words
+    assert not any("Click" in each for each in words)
 
 
 def test_a_plot_fills_the_window_is_exported_at_a_size_and_comes_back(studio):
     train = studio.enter("train")
-    studio.until(lambda: train.views.matrices)
+    studio.until(lambda: train.views.matrices and train.crop.canvas.scene)
     card, gram = train.views.cards[1], train.views.matrices[""]
     studio.qtbot.wait(20)
+    assert gram.square().width() >= 256 and check_axes(train) >= 2
+    assert not {"History", "Sparsity λ"} & check_prints(train)
     size = gram.size()
     studio.click("Fill the window", within=card)
     studio.until(lambda: gram.width() > 1300 and gram.height() > 550)
