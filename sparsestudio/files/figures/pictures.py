@@ -34,8 +34,9 @@ def draw_picture(picture: Picture, sheet: Sheet, box: Box) -> None:
     bar = Bar(picture.scale) if picture.scale else None
     room = box.inset(bottom=1.6 * font.line * bool(picture.ruler))
     plot = room.fitted(height / width)
-    for _ in range(2 if bar else 0):  # a lower bar has other ticks
-        beside = bar.width(plot.height, font) if bar else 0
+    beside = 0.0
+    while bar and (needed := bar.width(plot.height, font)) > beside:  # a lower one may be wider
+        beside = needed
         plot = room.inset(0, font.line / 2, beside, font.line / 2).fitted(height / width)
     axes = sheet.axes(plot, is_bare=True)
     _paint(axes, picture.pixels, plot)
@@ -107,7 +108,7 @@ def draw_gram(gram: Gram, sheet: Sheet, box: Box) -> None:
     for shown, place in ((values, plot), (np.linspace(-1, 1, 255)[None], bar)):
         _paint(axes := sheet.axes(place), _coloured(shown, scale), place)
         axes.set(xticks=[], yticks=[])
-    for share, text in list(ticks.items())[:: 1 if plot.width > 7 * font.line else 2]:
+    for share, text in list(ticks.items())[:: 1 if plot.width > 10 * font.line else 2]:
         x, side = bar.left + (share + 1) / 2 * bar.width, {-1: "left", 1: "right"}.get(share)
         sheet.write(text, x, bar.bottom + BAR / 4 + font.line / 2, ha=side or "center")
 
@@ -128,7 +129,7 @@ def draw_atoms(part: Atoms, sheet: Sheet, box: Box) -> None:
     columns, aspect = arrangement(atoms, box.width, box.height)
     rows, corners = -(-len(atoms) // columns), np.divmod(np.arange(len(atoms)), columns)
     if atoms.ndim == 2:
-        (across, down), gap = CURVE_CELL, 0.8
+        (across, down), gap = CURVE_CELL, 1.4
         axes = sheet.axes(box.fitted(min(box.height / box.width, 1.6 * aspect)), is_bare=True)
         axes.set(xlim=(0, columns * across - gap), ylim=(rows * down - gap / 2, -gap / 2))
         _draw_curves(part, axes, corners[1] * across, corners[0] * down, gap)
