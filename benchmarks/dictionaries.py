@@ -10,14 +10,13 @@ from common import data, denoising, noisy, read, remade, report, run, seconds
 import sparsestudio as ss
 from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.core.patches import sample_patches
-from sparsestudio.engine.core.runs import finish
-from sparsestudio.engine.core.threads import serial_blas
+from sparsestudio.engine.core.threads import CORES, serial_blas
+from sparsestudio.engine.evaluation.planted import recovery
 from sparsestudio.engine.evaluation.scores import psnr
 from sparsestudio.engine.models import diagnostics
-from sparsestudio.engine.models.dictionaries.coding import Coder
+from sparsestudio.engine.models.dictionaries.families import SignalDictionary
 from sparsestudio.engine.models.dictionaries.kronecker import analyse, overcomplete_dct
 from sparsestudio.engine.models.dictionaries.model import Dictionary
-from sparsestudio.engine.models.dictionaries.online import OnlineSettings, learn_from_patches
 from sparsestudio.engine.models.transform.model import learn_transform
 from sparsestudio.engine.models.transform.objective import TransformSettings
 from sparsestudio.workflows.training import read_images
@@ -96,8 +95,7 @@ def learning_speed():
         return ss.train("sedil", arrays, start="odct", lam=0.02, nu=0.01, iterations=5 * work).atoms
 
     def by_online(work):
-        run = learn_from_patches(patches, OnlineSettings(iterations=8 * work))
-        return finish(run).model.atoms
+        return ss.train("online", signals=patches.reshape(-1, 8, 8), iterations=8 * work).atoms
 
     def by_online_from_pictures(work):
         wanted = min(4096 * work, 50_000)
@@ -139,23 +137,62 @@ def learning_speed():
         )
 
 
-def coding_speed():
-    import spams
+def planted_atoms():
+    """40 atoms of length 20, three to a signal; ten draws each, clean and with noise at 20 dB."""
+    for name, settings in {"ksvd": {"sparsity": 3}, "online": {}}.items():
+        for noise in (0, 0.1):
+            shares = []
+            for seed in range(10):
+                signals, truth = ss.planted(noise=noise, seed=seed)
+                model = ss.train(name, signals=signals, atoms=40, **settings)
+                shares.append(recovery(model.atoms, truth)[0])
+            found = f"{np.mean(shares):.0f} %, least {min(shares):.0f} %"
+            report(f"{name}: planted atoms found, noise {noise}", found, "90 %")
 
-    patches = sample_patches(
-        read_images([data() / "train400"]), 8, 250_000, np.random.default_rng(0)
-    )
-    atoms = ss.load_model("sedil").atoms.reshape(256, 64)
+
+def coding_speed():
+    """All get the same signals and atoms. SPAMS gives sparse codes, and scikit-learn dense ones."""
+    import spams
+    from sklearn.decomposition import sparse_encode
+
+    small, truth = ss.planted(noise=0.1)
+    images = read_images([data() / "train400"])
+    large = sample_patches(images, 8, 250_000, np.random.default_rng(0))
+    cases = {
+        "5000 × 20, 40 atoms": (small, ss.Model(SignalDictionary({"atoms": truth}, {}), ""), 3),
+        "250 000 × 64, 256 atoms": (large, ss.load_model("sedil"), 8),
+    }
+    for case, (signals, model, most) in cases.items():
+        signals, atoms = signals.astype("f4"), model.atoms.reshape(len(model.atoms), -1).copy()
+        few, some = signals[:5000], signals[:20_000]  # for the slow ones, whose time is scaled up
+        omp = partial(spams.omp, signals.T, atoms.T, L=most, eps=0.0, numThreads=CORES)
+        lars = partial(spams.lasso, some.T, atoms.T, lambda1=0.1, numThreads=CORES)
+        coders = {
+            f"{most} atoms": {
+                "sparse": partial(model.encode, signals, most, sparse=True),
+                "dense": partial(model.encode, signals, most),
+                "SPAMS": lambda omp=omp: omp().T,
+                "scikit-learn": partial(
+                    sparse_encode, few, atoms, algorithm="omp", n_nonzero_coefs=most
+                ),
+            },
+            "ℓ1": {
+                "dense": partial(model.encode, some, lam=0.1),
+                "SPAMS": lambda lars=lars: lars().T,
+                "scikit-learn": partial(sparse_encode, few, atoms, algorithm="lasso_cd", alpha=0.1),
+            },
+        }
+        for kind, rivals in coders.items():
+            for name, coder in rivals.items():
+                with warnings.catch_warnings(action="ignore"):
+                    codes, spent = coder(), seconds(coder, 1 if name == "scikit-learn" else 5)
+                error = np.linalg.norm((codes @ atoms)[:5000] - few) / np.linalg.norm(few)
+                figures = f"{1e6 * spent / codes.shape[0]:.2f} µs a signal, error {error:.4f}"
+                report(f"{case}, {kind}: {name}", figures, "half the faster peer's time")
+
+
+def separable_speed():
     with serial_blas():
-        ours = seconds(lambda: Coder([atoms]).omp_on_all_cores(patches.T, 8), 3)
-        by_spams = partial(spams.omp, patches.T, np.asfortranarray(atoms.T), L=8, numThreads=2)
-        theirs = seconds(by_spams, 3)
-        report("atoms in a patch, by SPAMS", f"{by_spams().nnz / len(patches):.1f}", "8")
-        report(
-            "OMP, 250 000 patches, 8 atoms: ours, SPAMS",
-            f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}×",
-            "1×, aim 2×",
-        )
         factor = overcomplete_dct(16, 32).astype(np.float32)
         signals = np.random.default_rng(0).random((256, 128), np.float32)
         expanded = np.kron(factor, factor)
@@ -167,4 +204,13 @@ def coding_speed():
 
 
 if __name__ == "__main__":
-    run(tables, learned_transform, transform_cost, faces, learning_speed, coding_speed)
+    run(
+        tables,
+        learned_transform,
+        transform_cost,
+        faces,
+        learning_speed,
+        planted_atoms,
+        coding_speed,
+        separable_speed,
+    )

@@ -7,7 +7,6 @@ from .vectors import (
     LANES,
     Vector,
     aligned_zeros,
-    broadcast,
     inlined,
     kernel,
     load,
@@ -15,7 +14,6 @@ from .vectors import (
     minimum,
     round_up,
     store,
-    total,
 )
 
 SWEEPS, OVERSHOOT = 2, 1.3  # of refitting the atoms
@@ -33,15 +31,13 @@ def _moved(codes: np.ndarray, atom: int, slope: Vector, threshold: float) -> Vec
 
 @kernel
 def _descend(
-    atoms: np.ndarray, gram: np.ndarray, thresholds: np.ndarray, settled: float,
-    left: np.ndarray, codes: np.ndarray,
-) -> None:  # fmt: skip
+    atoms: np.ndarray, gram: np.ndarray, thresholds: np.ndarray, left: np.ndarray, codes: np.ndarray
+) -> None:
     """One sweep for each threshold, on groups of LANES signals. `left` becomes the residual."""
     pixels = np.arange(atoms.shape[1]) * LANES
     for group in range(len(left)):
         rest, found = left[group], codes[group]
         for threshold in thresholds:
-            moves = broadcast(0.0)
             for n in range(0, len(atoms), ROWS):
                 # Within four atoms, their cosines stand in for updating the residual.
                 a, b, c, d = product(atoms, n, rest, pixels, 0)
@@ -51,26 +47,22 @@ def _descend(
                 c = _moved(found, n + 2, c, threshold)
                 d -= gram[n, n + 3] * a + gram[n + 1, n + 3] * b + gram[n + 2, n + 3] * c
                 d = _moved(found, n + 3, d, threshold)
-                moves += a * a + b * b + c * c + d * d
                 for k in range(pixels.size):
                     values = load(rest, k * LANES) - atoms[n, k] * a - atoms[n + 1, k] * b
                     store(rest, k * LANES, values - atoms[n + 2, k] * c - atoms[n + 3, k] * d)
-            if threshold == thresholds[-1] and total(moves) < LANES * (settled * threshold) ** 2:
-                break
 
 
 def lasso(
-    atoms: np.ndarray, signals: np.ndarray, thresholds: np.ndarray, settled: float = 0.0
+    atoms: np.ndarray, signals: np.ndarray, thresholds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Codes signals under the ℓ1 norm, by one sweep for each threshold; returns codes and residuals.
 
-    The atoms must have length one. Each array holds one item to a row. It ends early once a sweep
-    at the last threshold moves the codes by less than `settled` times that.
+    The atoms must have length one. Each array holds one item to a row.
     """
     padded, count = np.pad(atoms, ((0, -len(atoms) % ROWS), (0, 0))), round_up(len(signals))
     left, codes = (aligned_zeros(count // LANES, side, LANES) for side in padded.shape[::-1])
     left.mT.flat[: signals.size] = signals.ravel()
-    _descend(padded, padded @ padded.T, thresholds.astype(np.float32), settled, left, codes)
+    _descend(padded, padded @ padded.T, thresholds.astype(np.float32), left, codes)
     codes, left = (each.mT.reshape(count, -1)[: len(signals)] for each in (codes, left))
     return codes[:, : len(atoms)], left
 

@@ -43,12 +43,15 @@ def test_codes_meet_their_error_in_any_units_and_in_chunks(unit, monkeypatch):
     assert np.allclose(model.decode(sparse) / unit, codes / unit @ truth, atol=1e-5)
 
 
-def test_codes_under_the_l1_norm_are_optimal():
-    signals, truth, model = planted(count=50, noise=0.1)
-    codes = model.encode(signals, lam=0.1)
+@pytest.mark.parametrize("lam", [0, 0.001, 0.1, 9])
+@pytest.mark.parametrize(("atoms", "length"), [(5, 9), (70, 13)])
+def test_codes_under_the_l1_norm_are_optimal_even_with_twin_atoms(atoms, length, lam):
+    signals, truth = ss.planted(atoms, length, count=99, noise=0.3)
+    truth = np.vstack([truth, -truth[:2]])
+    codes = ss.Model(SignalDictionary({"atoms": truth}, {}), "").encode(signals, lam=lam)
     slopes = (signals - codes @ truth) @ truth.T
-    assert np.abs(slopes).max() < 0.102
-    assert np.allclose(slopes[codes != 0], 0.1 * np.sign(codes[codes != 0]), atol=2e-3)
+    assert np.abs(slopes).max() < lam + 1e-4
+    assert np.allclose(slopes[codes != 0], lam * np.sign(codes[codes != 0]), atol=1e-4)
 
 
 def test_an_operators_codes_are_its_responses():

@@ -1,6 +1,7 @@
 """Sparse codes of a user's signals over a dictionary, on all cores."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -13,9 +14,8 @@ from .coding import Coder, Codes
 from .kronecker import Factors, atoms_at, synthesise
 
 MOST_FORMED = 4096  # atoms, beyond which neither their matrix nor their Gram matrix is formed
-CHUNK_WORK = 2**25  # products, which make it worth handing a chunk to another thread
+CHUNK_WORK = 3 * 2**23  # products, which make it worth handing a chunk to another thread
 NOISE_GAIN = 1.08  # a denoised signal leaves this much more than the noise unexplained
-WARM_UP, MOST_SWEEPS = (16, 8, 4, 2), 2000  # of the lasso; the first are factors on λ
 FISTA_STEPS = 500
 
 
@@ -36,40 +36,53 @@ class Synthesis(Codec):
         return atoms_at(self.coder.factors, np.arange(self.count))
 
     @cached_property
-    def _pursuit(self) -> Callable[[np.ndarray, int, float], Codes]:
-        from ...kernels.least_squares import LeastSquaresPursuit
+    def _formed(self) -> Any:
+        from ...kernels.coders import GramCoder
 
+        return GramCoder(self.atoms)
+
+    def _pursuit(self, signals: np.ndarray, most: int, error: float) -> Codes:
         if self.is_formed:
-            return LeastSquaresPursuit(self.atoms)
-        return lambda signals, most, error: self.coder.omp(signals.T.astype("f4"), most, error**2)
+            return self._formed.pursuit(signals, most, error)
+        return self.coder.omp(signals.T.astype(np.float32), most, error**2)
+
+    def _lasso(self, signals: np.ndarray, lam: float) -> Codes:
+        if self.is_formed:
+            return self._formed.lasso(signals, lam)
+        codes = self.coder.fista(signals.T.astype(np.float32), lam, FISTA_STEPS)
+        atoms = np.argsort(codes == 0, axis=1, kind="stable").astype(np.int32)
+        values = np.take_along_axis(codes, atoms, 1)
+        return np.where(values == 0, np.int32(-1), atoms), values
 
     def _in_chunks[T](self, work: Callable[[slice], T], count: int) -> list[T]:
-        step = max(CHUNK_WORK // (self.count * self.length + 8192), 64)
-        if count <= step and self.is_formed:  # the kernels need no BLAS
-            return [work(slice(None))]
-        with serial_blas():
-            return [*in_parallel(work, (slice(n, n + step) for n in range(0, count, step)), 64)]
+        chunks = -(-count // max(CHUNK_WORK // (self.count * self.length + 8192), 64))
+        edges = np.linspace(0, count, chunks + 1, dtype=int).tolist()
+        # The kernels need no BLAS once their matrices are made, and holding it takes time.
+        with nullcontext(self._formed) if self.is_formed else serial_blas():
+            return [*in_parallel(work, map(slice, edges[:-1], edges[1:]), 64)]
 
     def encode(self, signals: np.ndarray, coding: Coding, sparse: bool = False) -> Any:
         from ...kernels.pursuit import spread
 
-        if coding.lam is not None:
-            if coding.sparsity or coding.error is not None:
-                raise InputError("lam goes with neither sparsity nor error.")
-            lam = coding.lam
-            parts = self._in_chunks(lambda some: self._lasso(signals[some], lam), len(signals))
-            return stored(np.concatenate(parts), sparse)
+        if coding.lam is not None and (coding.sparsity or coding.error is not None):
+            raise InputError("lam goes with neither sparsity nor error.")
         most = coding.sparsity or (self.usual_sparsity if coding.error is None else self.length)
-        most, pursuit = min(most, self.count, self.length), self._pursuit
+        most = min(most, self.count, self.length)
         codes = np.empty((0 if sparse else len(signals), self.count), np.float32)
 
         def coded(some: slice) -> Any:
-            atoms, values = pursuit(signals[some], most, coding.error or 0.0)
+            if coding.lam is None:
+                atoms, values = self._pursuit(signals[some], most, coding.error or 0.0)
+            else:
+                atoms, values = self._lasso(signals[some], coding.lam)
             if not sparse:
                 return spread(atoms, values, codes[some])
-            is_used = atoms >= 0
+            if (is_used := atoms >= 0).all():
+                return values.ravel(), atoms.ravel(), np.full(len(atoms), atoms.shape[1])
             return values[is_used], atoms[is_used], is_used.sum(axis=1)
 
+        if not len(signals):
+            return stored(codes, sparse)
         parts = self._in_chunks(coded, len(signals))
         if not sparse:
             return codes
@@ -77,16 +90,6 @@ class Synthesis(Codec):
 
         values, atoms, counts = map(np.concatenate, zip(*parts, strict=True))
         return csr_array((values, atoms, np.r_[0, counts.cumsum()]), (len(signals), self.count))
-
-    def _lasso(self, signals: np.ndarray, lam: float) -> np.ndarray:
-        from ...kernels.lasso import lasso
-
-        unit = float(np.abs(signals, dtype=float).max(initial=0)) or 1.0
-        scaled = (signals / unit).astype(np.float32)
-        if not self.is_formed:
-            return unit * self.coder.fista(scaled.T, lam / unit, FISTA_STEPS)
-        thresholds = lam / unit * np.r_[WARM_UP, np.ones(MOST_SWEEPS)]
-        return unit * lasso(self.atoms, scaled, thresholds, settled=1e-3)[0]
 
     def decode(self, codes: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(synthesise(self.coder.factors, codes).T)
