@@ -13,7 +13,7 @@ from .tasks.denoise import Denoise
 
 ROUNDS = 40
 FIRST_SIGMA, LAST_SIGMA = 0.3, 0.02  # as shares of the picture's range
-LAM = 0.5  # the prior's weight against the data
+LAM = 0.25  # the prior's weight against the data
 STEPS = 12  # of conjugate gradient in each round
 MOST_TRUST = 1e4
 
@@ -102,7 +102,8 @@ def reconstructed_picture(
 ) -> np.ndarray:
     """The picture behind some measurements, by ADMM with the model's denoiser as the prior.
 
-    The denoiser's σ falls from round to round, and the data are trusted the less for it.
+    The denoiser's σ falls from round to round, and the data are trusted the less for it. The dual
+    variable fades with it, as a denoiser is not the proximal map that ADMM needs to settle.
     """
     measurement = Measurement(operator, int(np.prod(shape)))
     y = _checked(measured, measurement.count, many=False)[0]
@@ -124,5 +125,7 @@ def reconstructed_picture(
         x = measurement.solved(clean - dual + weight * back, weight, x, STEPS)
         noisy = Image((x + dual).reshape(shape), "YXS"[: len(shape)])
         clean = Restoration(noisy, Denoise(sigma=level), model).result().pixels.ravel()
-        dual += x - clean
-    return measurement.solved(clean + weight * back, weight, clean, STEPS).reshape(shape)
+        dual = (dual + x - clean) * (1 - last / level)
+    if not sigma:  # exact measurements are kept
+        clean = measurement.solved(clean + weight * back, weight, clean, STEPS)
+    return clean.reshape(shape)

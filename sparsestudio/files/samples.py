@@ -30,8 +30,10 @@ class Sample:
         return FOLDER / self.file
 
 
-def training(paired: bool = False) -> list[Path]:
+def training(paired: bool = False, in_colour: bool = False) -> list[Path]:
     """The included pictures to train on, or the folder of pairs of colour and depth."""
+    if in_colour:
+        return [FOLDER / "pairs" / "motorcycle-colour.jpg"]
     pictures = set(TEST_CROP.parent.glob("*.png")) - {TEST_CROP}
     return [FOLDER / "pairs"] if paired else sorted(pictures)
 

@@ -1,5 +1,6 @@
 """Files of signals: a matrix as .npy, .mat or text."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 from ..engine.core.errors import InputError
 from ..engine.core.settings import Settings, setting
-from ..engine.core.signals import MAX_ENTRIES, Signals, looks_like_signals
+from ..engine.core.signals import MAX_ENTRIES, STRIP, Signals, looks_like_signals
 from . import matrices, numbers
 
 SUFFIXES = (*matrices.SUFFIXES, *numbers.SUFFIXES)
@@ -32,6 +33,20 @@ class SignalFile(Settings):
         """The file's name."""
         return self.path.name
 
+    def variables(self) -> dict[str, tuple[int, ...]]:
+        """The shapes of a .mat file's matrices by name, largest first; none if it is no such file."""
+        if self.path.suffix.lower() == ".mat":
+            with suppress(Exception):  # reading it will say what is wrong with it
+                found = matrices.variables(self.path).items()
+                return dict(sorted(found, key=lambda item: -math.prod(item[1])))
+        return {}
+
+    @property
+    def may_be_a_model(self) -> bool:
+        """Whether it is a .mat file in which no matrix has many times more items than length."""
+        shapes = self.variables().values()
+        return bool(shapes) and all(max(s) ** 2 < STRIP * math.prod(s) for s in shapes)
+
     def read(self) -> Signals:
         """The signals, with a remark on how they were read."""
         if not self.path.is_file():
@@ -48,6 +63,7 @@ class SignalFile(Settings):
             signals_in = self.signals_in or matrices.items_in(matrix, bool(variable))
             values = np.array(matrix if signals_in == "rows" else np.moveaxis(matrix, -1, 0))
             signals = Signals(values, self.name)
+        signals.lie_in = signals_in
         signals.remark = (
             f"The {signals_in} of {variable + ' in ' if variable else ''}{self.name} are {signals}"
             + f", leaving out {' and '.join(left_out)}" * bool(left_out)

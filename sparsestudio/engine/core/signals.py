@@ -42,7 +42,7 @@ class Signals:
         are_patches = values.ndim == 3 and 1 < values.shape[1] == values.shape[2] <= 32
         self.values = values if are_patches else values.reshape(len(values), -1)
         self.name, self.truth = name, truth
-        self.remark = ""  # on how they were read
+        self.remark, self.lie_in = "", "rows"  # how they were read
         if not 2 <= self.values[0].size <= MAX_LENGTH:
             raise InputError(
                 f"A signal has 2 to {MAX_LENGTH} values, not {self.values[0].size}. "

@@ -32,6 +32,8 @@ def grey(atoms: np.ndarray) -> np.ndarray:
 def spectra(atoms: np.ndarray) -> np.ndarray:
     """The magnitude of each atom's Fourier transform, with the lowest frequency in the middle."""
     side = max(SPECTRUM, *atoms.shape[1:3])
+    if atoms.ndim == 2:  # signals, from 0 to half a cycle for each value
+        return np.abs(np.fft.rfft(grey(atoms), 2 * side))
     return np.abs(np.fft.fftshift(np.fft.fft2(grey(atoms), (side, side)), axes=(1, 2)))
 
 
@@ -42,6 +44,9 @@ def frequencies_and_orientations(atoms: np.ndarray) -> tuple[np.ndarray, np.ndar
     A constant atom has a frequency of 0, and NaN for an orientation.
     """
     energies = spectra(atoms) ** 2
+    if atoms.ndim == 2:
+        line = np.linspace(0, 0.5, energies.shape[1])
+        return energies @ line / np.maximum(energies.sum(axis=1), 1e-30), np.zeros(len(atoms))
     energies /= np.maximum(energies.sum(axis=(1, 2), keepdims=True), 1e-30)
     line = np.fft.fftshift(np.fft.fftfreq(energies.shape[1]))
     waves = line - 1j * line[:, None]
@@ -84,7 +89,7 @@ def order(atoms: np.ndarray, picture: np.ndarray, by: str) -> np.ndarray:
     if by == "coherence":
         cosines = np.abs(diagnostics.gram(atoms) - np.eye(len(atoms)))
         return np.argsort(-cosines.max(axis=1), kind="stable")
-    if by == "use":
+    if by == "use" and atoms.ndim > 2:
         return np.argsort(-use(atoms, picture), kind="stable")
     if by in ("frequency", "orientation"):
         return np.argsort(frequencies_and_orientations(atoms)[by == "orientation"], kind="stable")

@@ -67,9 +67,9 @@ def _largest(gains: Vector, starts: Vector, lanes: np.ndarray) -> tuple:
     key = np.int64(0)
     for lane in range(LANES):
         key = max(key, np.int64(lanes[lane]) * LANES + lane)
-    lane = key & (LANES - 1)
-    start, gain = np.int32(lanes[LANES + lane]), np.int32(lanes[lane])
-    return int(start.view(np.float32)) + lane, gain.view(np.float32)
+    best = key & (LANES - 1)
+    start, gain = np.int32(lanes[LANES + best]), np.int32(lanes[best])
+    return int(start.view(np.float32)) + best, gain.view(np.float32)
 
 
 @inlined

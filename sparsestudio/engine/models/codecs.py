@@ -11,7 +11,7 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.settings import Settings, setting
 
-THRESHOLD = 2.5  # times σ, under which a response is taken for noise
+THRESHOLD = 3.0  # times σ, under which a response is taken for noise
 REWEIGHTINGS = 40
 
 

@@ -25,6 +25,7 @@ class PatchSettings(Settings):
     """The settings of every method that learns from patches."""
 
     atoms_per_pixel = 2.0  # unless `atoms` is set
+    most_for_signals = 1024  # likewise
 
     patch_size: int = setting(
         8, "Patch size", "The side of an atom, in pixels.", span=(2, 16), whole=True, live=False
@@ -63,10 +64,13 @@ class PatchSettings(Settings):
     @property
     def atom_count(self) -> int:
         """How many atoms to learn from pictures, whether or not `atoms` is set."""
-        return self.atoms_for(self.patch_size**2 * (3 if self.colours == "rgb" else 1))
+        return self._atoms(self.patch_size**2 * (3 if self.colours == "rgb" else 1))
 
     def atoms_for(self, length: int) -> int:
-        """How many atoms to learn from examples of that length."""
+        """How many atoms to learn from signals of that length."""
+        return self.atoms or min(self._atoms(length), self.most_for_signals)
+
+    def _atoms(self, length: int) -> int:
         fewest, most = self.specs()["atoms"].span
         return self.atoms or int(np.clip(self.atoms_per_pixel * length, fewest, most))
 

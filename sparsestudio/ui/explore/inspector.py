@@ -1,8 +1,10 @@
 """One model, atom by atom. Every view answers the pointer, and the others follow."""
 
+from typing import cast
+
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QGridLayout
 
 from ...engine.core.image import Plane
 from ...engine.evaluation import exploring
@@ -26,6 +28,7 @@ VIEWS = {
     "response": ("Response", "", "The chosen atom's response at every pixel"),
     "restored": ("Restored", "", "A degraded copy, restored with the atoms that are on"),
 }
+HINT = "Click to choose; right-click or Space switches an atom off."
 Responses = tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, float] | None]
 Outcome = tuple[frozenset[int], Scored, exploring.Matching | None]
 
@@ -66,9 +69,7 @@ class Inspector(QFrame):
         self.cosines = label(role="muted")
         self.views = Segments(VIEWS)
         self.all_on = button("Switch all on", lambda: self.switch(set()))
-        self.hint = label(
-            "Click to choose; right-click or Space switches an atom off.", "instruction", wrap=True
-        )
+        self.hint = label(HINT, "instruction", wrap=True)
         figures = self.figures
         for each, tip in (
             (self.enlarged, "The atom"),
@@ -94,6 +95,19 @@ class Inspector(QFrame):
         ]
         cards = [[atoms, atom, picture, picture], [atoms, responses, picture, picture], charts]
         board(self, cards, rows=(4, 5, 5), columns=(6, 5, 4, 4))
+        self.curve = Chart("Index", "Value")
+        self.waves = Chart("Cycles for each value", "Magnitude")
+        self.costs = Chart("Iteration", "Cost", log=True)
+        # For each card that needs a picture, the one that takes its place if the atoms are signals.
+        self.stand_ins = {
+            picture: card("The atom and its closest partner", None, self.curve),
+            responses: card("Spectrum", None, self.waves),
+            charts[-1]: card("Cost", None, self.costs),
+        }
+        grid = cast(QGridLayout, self.layout())
+        for usual, other in self.stand_ins.items():
+            grid.addWidget(other, *cast(tuple, grid.getItemPosition(grid.indexOf(usual))))
+            other.hide()
         self.responder = jobs.follower(_respond, self._show_responses, session.fail)
         self.restorer = jobs.follower(_restore, self._show_outcome, session.fail)
         self.coder = jobs.follower(
@@ -129,9 +143,30 @@ class Inspector(QFrame):
         self.figures["mean"].setText(f"μ² {subject.expected_coherence:.4f}")
         condition = diagnostics.spread(subject.singular_values)
         self.figures["condition"].setText(f"condition {short(condition, 3)}")
+        self._lay_out_for(subject)
         self.select(int(np.flatnonzero(subject.order == stored)[0]) if is_resorted else 0)
         self.switch(self.off if is_resorted else set())
         self.choose_patch(QPointF(*subject.picture.shape[::-1]) * 0.38)
+
+    def _lay_out_for(self, subject: Subject) -> None:
+        are_signals, costs = subject.are_signals, subject.model.costs
+        for usual, other in self.stand_ins.items():
+            usual.setVisible(not are_signals)
+            other.setVisible(are_signals)
+        self.spectrum.setVisible(not are_signals)
+        self.hint.setText("Click to choose." if are_signals else HINT)
+        self.costs.clear()
+        if are_signals and len(costs):
+            self.costs.show_curves({"cost": costs}, np.arange(len(costs)))
+        elif are_signals:
+            self.costs.say("This model has no history of its cost.")
+
+    def _show_signal(self, subject: Subject, index: int, spectrum: np.ndarray) -> None:
+        curves = {"this atom": subject.atoms[index]}
+        for other in subject.partners(index, 1):  # turned over if it is the atom's negative
+            curves["partner"] = np.copysign(1, subject.cosines[index, other]) * subject.atoms[other]
+        self.curve.show_curves(curves)
+        self.waves.show_curves({"": spectrum}, np.linspace(0, 0.5, len(spectrum)), floor=0)
 
     def select(self, index: int) -> None:
         """Chooses an atom by its place in the grid."""
@@ -144,10 +179,14 @@ class Inspector(QFrame):
             self.partners.show_atoms(subject.atoms[partners])
             frequency, angle = subject.frequencies[index], subject.orientations[index]
             look = f"{frequency:.2f} cycles/px · {angle:.0f}°" if frequency else "constant"
+            if subject.are_signals:
+                look = f"mean frequency {frequency:.2f}"
+                self._show_signal(subject, index, spectrum[0])
+            else:
+                self.responder.send((subject, index))
             self.figures["atom"].setText(f"{subject.order[index] + 1} · {look}")
             cosines = ", ".join(f"{subject.cosines[index, other]:z.2f}" for other in partners)
             self.cosines.setText(f"Partners' cosines: {cosines}")
-            self.responder.send((subject, index))
             self._light_pair(None)
 
     def _light_pair(self, pair: tuple[int, int] | None) -> None:
@@ -170,11 +209,12 @@ class Inspector(QFrame):
             self.all_on.setVisible(bool(self.off))
             if self.off:
                 self.views.set_current("restored")
-            self.restorer.send((subject, frozenset(self.off)))
+            if not subject.are_signals:
+                self.restorer.send((subject, frozenset(self.off)))
 
     def choose_patch(self, place: QPointF) -> None:
         """Shows the coefficients of the patch at a place in the picture, and any matches."""
-        if subject := self.subject:
+        if (subject := self.subject) and not subject.are_signals:
             last = np.subtract(subject.picture.shape, 1)
             self.place = tuple(np.clip([int(place.y()), int(place.x())], 0, last).tolist())
             self.place = self.matches.show_group(self.place)
@@ -214,7 +254,7 @@ class Inspector(QFrame):
 
     def _show_picture(self) -> None:
         subject, responses, outcome = self.subject, self.responses, self.outcome
-        if not subject:
+        if not subject or subject.are_signals:
             return
         scene = Scene(Layer.of(Plane(subject.picture[..., None]), Display(0, 1)))
         scene.titles = {"before": "Picture", "after": "Response"}

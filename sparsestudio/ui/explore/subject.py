@@ -16,7 +16,6 @@ from ...engine.models import diagnostics
 from ...engine.models.cascade.adapters import DENOISERS
 from ...engine.models.cascade.model import Cascade
 from ...engine.models.dictionaries.coding import Coder
-from ...engine.models.dictionaries.model import Dictionary
 from ...engine.models.model import SparseModel
 from ...engine.restoration import Restoration
 from ...engine.restoring.sampling import Sampling
@@ -126,7 +125,10 @@ class Subject:
                 _adapted(model, self.trial) if is_adapted else model.with_record(adapts=False)
             )
         stored = self.shown.parts(self.stage)[part]
-        self.can_switch_off = stored.shape == model.stages[self.stage].shape
+        self.are_signals = stored.ndim == 2
+        self.can_switch_off = (
+            not self.are_signals and stored.shape == model.stages[self.stage].shape
+        )
         self.picture = np.nan_to_num(self.trial.clean.planes[0].brightness(), nan=0.5).clip(-2, 3)
         self.order = exploring.order(stored, self.picture, by)
         self.atoms, self.grey = stored[self.order], exploring.grey(stored)[self.order]
@@ -152,7 +154,7 @@ class Subject:
     def coefficients(self, row: int, column: int) -> tuple[np.ndarray, np.ndarray]:
         """A patch's sparse code or its responses, and which of them count as zero."""
         patch = exploring.patch_at(self.picture, row, column, self.grey.shape[1:]).ravel()
-        if isinstance(self.model, Dictionary):
+        if self.model.synthesises:
             atoms, values = self.coder.omp(
                 patch[:, None], min(32, len(self.grey)), CODE_ERROR * float(patch @ patch)
             )

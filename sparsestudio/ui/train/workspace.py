@@ -14,10 +14,12 @@ from ...engine.core.settings import Settings
 from ...engine.models.course import Course, departure
 from ...engine.models.model import Learned, SparseModel
 from ...files import samples
+from ...files.signals import SignalFile
 from ...lessons.frames import Opening
 from ...workflows import training
 from ...workflows.kept_runs import keep_run
 from ...workflows.projects import Training
+from ...workflows.sources import as_noted, storable
 from .. import dialogs, jobs
 from ..model_dialogs import keep_as_file, keep_in_library
 from ..session import Session
@@ -92,12 +94,13 @@ class TrainWorkspace(Workspace):
         self.panel.start_changed.connect(self._adopt_start)
         self.panel.tuned.connect(self._tune)
         self.crop.noise_found.connect(self.panel.show_noise)
+        self.crop.signals_found.connect(self.panel.show_signals)
         self.prepare()
 
     def receive(self, paths: Sequence[Path]) -> None:
         if self.has_begun:
             self.session.fail("Reset the run first, to train on other images.")
-        elif paths[0].suffix.lower() in (".npz", ".mat"):
+        elif paths[0].suffix.lower() == ".npz" or SignalFile(path=paths[0]).may_be_a_model:
             self.panel.start.choose(str(paths[0]))
         else:
             self.panel.set_sources(paths)
@@ -109,7 +112,7 @@ class TrainWorkspace(Workspace):
     def unsaved_training(self) -> Training | None:
         if not (self.latest and self.unsaved()):
             return None
-        return Training(self.latest.model, self.panel.method.name, self.panel.sources)
+        return Training(self.latest.model, self.panel.method.name, storable(self.panel.sources))
 
     def resume_training(self, run: Training) -> bool:
         if not self._may_drop("Recover anyway"):
@@ -117,7 +120,7 @@ class TrainWorkspace(Workspace):
         with QSignalBlocker(self.panel):  # each of these changes would start a new run
             self.panel.choose_method(run.method)
             self.panel.use_samples()
-            self.panel.set_sources(run.sources)
+            self.panel.set_sources(as_noted(run.sources, run.model.record))
             self.panel.form.set_values(self.panel.method.settings_from({}, run.model).values())
         self._continue_from(run.model)
         return True
@@ -200,7 +203,8 @@ class TrainWorkspace(Workspace):
         except InputError as error:
             self._fail(str(error))
             return
-        sources = self.panel.sources or samples.training(method.paired)
+        in_colour = settings.values().get("colours") == "rgb"
+        sources = self.panel.sources or samples.training(method.paired, in_colour)
 
         def run() -> Run[Learned]:
             if original:

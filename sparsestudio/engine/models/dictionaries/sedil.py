@@ -37,7 +37,7 @@ CHUNK_CODES = 2**17
 class DictionarySettings(PatchSettings):
     """The settings of every method that learns a dictionary."""
 
-    atoms_per_pixel = 4
+    atoms_per_pixel, most_for_signals = 4, 256
 
     atoms: int | None = restated(
         PatchSettings,
