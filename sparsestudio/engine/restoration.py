@@ -2,7 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
@@ -117,6 +118,17 @@ class Restoration:
         return solve_tiles(
             partial(self.pieces, drafts=drafts), self.order if wanted is None else wanted
         )
+
+    def stepwise[T](self, told: Callable[[float], T]) -> Generator[T, None, Image]:
+        """Returns the whole result. So that it can be stopped, it yields `told` of its progress."""
+        result = self.task.blank(self.image)
+        with closing(self.run()) as run:
+            while True:
+                for piece in (snapshot := next(run)).pieces:
+                    piece.paste_into(result)
+                if snapshot.progress >= 1:
+                    return result
+                yield told(snapshot.progress)
 
     def result(self, here: bool = False) -> Image:
         """The whole result. `here` keeps to the caller's thread, so that a small picture need not

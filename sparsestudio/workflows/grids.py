@@ -98,7 +98,8 @@ def usual_ends(method: Method, name: str, given: Mapping[str, Any]) -> tuple[flo
     usual = brief(method).get(name, usual)
     if name == "atoms":
         pixels = given.get("patch_size", method.settings.default("patch_size")) ** 2
-        low, high = pixels, 4 * pixels
+        low = pixels * (3 if given.get("colours") == "rgb" else 1)
+        high = 4 * low
     elif usual and (spec.log or spec.whole):
         reach = 2 if spec.whole else 10
         low, high = usual / reach, usual * reach

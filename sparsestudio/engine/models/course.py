@@ -141,7 +141,9 @@ def replayed(
                 if is_over:
                     break
                 if snapshot.iteration in changes:
-                    sent = settings = kind.create(settings.values() | changes[snapshot.iteration])
+                    sent = settings = kind.create(
+                        {**settings.values(), **changes[snapshot.iteration]}
+                    )
         done, start = done + leg.iterations, snapshot.model
 
 

@@ -1,7 +1,8 @@
 """What Compare computes, off the window's thread: several models' atoms, and their results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
+from time import perf_counter
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from ...engine.evaluation import exploring
 from ...engine.models import diagnostics
 from ...engine.models.course import Course
 from ...engine.models.model import SparseModel
+from ...engine.restoration import Restoration
 from ...engine.tasks.task import Trial
 from ...files import library
-from .subject import Scored, restoring, trial_for
+from .subject import Scored, trial_for
 
 COSINES = np.linspace(0, 1, 101)  # at which the coherences are counted
 _warm = set[tuple[type[SparseModel], str]]()  # the families and kinds of problem that have been run
@@ -127,6 +129,17 @@ def _shared_kind(models: Sequence[SparseModel]) -> str:
     return max(kinds, key=lambda kind: sum(each.solves(kind) for each in models))
 
 
+def _scored(model: SparseModel, trial: Trial, meanwhile: Tried) -> Generator[Tried, None, Scored]:
+    """A first run of its kind may have to compile, which is not to count as the model's time."""
+    for _ in range(1 + ((type(model), trial.task.kind) not in _warm)):
+        started = perf_counter()
+        result = yield from Restoration(trial.damaged, trial.task, model).stepwise(
+            lambda _: meanwhile
+        )
+    _warm.add((type(model), trial.task.kind))
+    return Scored(trial, result, perf_counter() - started)
+
+
 def try_all(
     lineup: Lineup, kind: str | None, noise: float | None, image: Image | None
 ) -> Run[Tried]:
@@ -134,12 +147,9 @@ def try_all(
     models, outcomes = lineup.models(), dict[str, Scored | str]()
     trial = trial_for(kind or _shared_kind([*models.values()]), image, noise)
     for title, model in models.items():
-        meanwhile = Tried(trial, dict(outcomes), len(outcomes) / len(models))
+        yield (meanwhile := Tried(trial, dict(outcomes), len(outcomes) / len(models)))
         try:
-            # A first run may have to compile, which is not to count as the model's time.
-            for _ in range(1 + ((type(model), trial.task.kind) not in _warm)):
-                outcomes[title] = yield from restoring(model, trial, meanwhile)
+            outcomes[title] = yield from _scored(model, trial, meanwhile)
         except InputError as error:
             outcomes[title] = str(error)
-        _warm.add((type(model), trial.task.kind))
     yield Tried(trial, outcomes, 1.0)

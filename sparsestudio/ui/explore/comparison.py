@@ -88,7 +88,7 @@ class Comparison(QFrame):
         side.setFixedWidth(240)
 
         self.costs, self.values = Chart("Iteration", "Cost", log=True), Chart("Index", "Value")
-        self.coherences = Chart("|cosine|", "Pairs above it", log=True)
+        self.coherences = Chart("|cosine|", "Share of pairs above", log=True)
         self.degraded, self.columns = Contender(), [*map(Contender, SERIES)]
         self.degraded.title.setText("Degraded")
         everyone = [self.degraded, *self.columns]
@@ -122,7 +122,8 @@ class Comparison(QFrame):
         self.runs.refresh(picker.name)
         if not (self.is_chosen and self.runs.ticked):
             alike = [n for n, each in library.included().items() if each.family is type(model)]
-            names = (model.record.get("method", ""), *alike, "goal", "goal-separable")
+            method = model.record.get("method", "")
+            names = (method, f"{method}-separable", *alike, "goal", "goal-separable")
             included = next(n for n in names if n in library.INCLUDED and n != picker.name)
             earlier = [each for each in runs if picker.name in runs and each != picker.name]
             self.runs.refresh(picker.name, earlier[:2] or [included])
@@ -166,7 +167,7 @@ class Comparison(QFrame):
         costs = {title: each.model.costs for title, each in measured.items()}
         self.costs.show_curves(costs, np.arange(max(map(len, costs.values()))))
         if not any(map(len, costs.values())):
-            self.costs.say("None of these has a history of its cost.")
+            self.costs.say("None of these holds the history of its cost.\nRuns from Train do.")
         for iteration, name in sorted(mark for each in measured.values() for mark in each.changes):
             self.costs.mark(iteration, SYMBOLS.get(name, name))
         values = {title: each.singular_values for title, each in measured.items()}

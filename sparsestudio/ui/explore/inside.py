@@ -14,7 +14,7 @@ from ...engine.tasks.task import Trial
 from ...workflows.display import Display
 from .. import jobs
 from ..session import Session
-from ..widgets.basics import Segments, label, row
+from ..widgets.basics import Segments, expanding, label, row
 from ..widgets.canvas import Canvas
 from ..widgets.cards import board, card
 from ..widgets.drawing import to_qimage
@@ -29,8 +29,8 @@ PICTURES = {
     "change": ("Change", "", "What this stage changed in the brightness, amplified"),
 }
 GATES = {
-    "atom": ("This atom", "", "Where the chosen atom's gate is shut"),
     "all": ("All atoms", "", "The mean of all gates"),
+    "atom": ("This atom", "", "Where the chosen atom's gate is shut"),
 }
 KEPT = np.array([255, 150, 40])  # the tint of a shut gate
 PARTNERS = 4
@@ -88,15 +88,15 @@ class Inside(QFrame):
             each.setMinimumSize(40, 40)
         self.analysis.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.synthesis.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.own.setMaximumHeight(56)
-        self.partners.setMaximumHeight(56)
 
         figures = self.figures
         omega = card("Analysis Ω", figures["atom"], self.analysis)
         u = card("Synthesis U", None, self.synthesis)
         picture = card("After this stage", self.picture_views, self.picture, self.size_note)
         coupling = card("Coupling", figures["pair"], self.coupling)
-        close_ups = row(label("Ω, U", "muted"), self.own, label("Partners", "muted"), self.partners)
+        close_ups = expanding(
+            row(label("Ω, U", "muted"), self.own, label("Partners", "muted"), self.partners)
+        )
         partners = card("Atom and partners", None, close_ups, self.partner_note)
         scores = card("Stage by stage", figures["score"], self.scores)
         gates = card("Gates", self.gate_views, self.gates, self.kept_note)
@@ -105,8 +105,8 @@ class Inside(QFrame):
 
         self.job = jobs.follower(_open, self._show, session.fail)
         for view in (self.analysis, self.synthesis, self.coupling):
-            view.chosen.connect(self.select)
-        self.partners.chosen.connect(lambda place: self.select(self._partners()[place]))
+            view.chosen.connect(self.choose)
+        self.partners.chosen.connect(lambda place: self.choose(self._partners()[place]))
         self.coupling.hovered.connect(self._light)
         self.picture_views.chosen.connect(self._show_picture)
         self.gate_views.chosen.connect(self._show_gates)
@@ -132,14 +132,18 @@ class Inside(QFrame):
         helped = ", with similar patches" * (stage >= layout.stages - layout.coupled)
         self.size_note.setText(f"Stage {stage + 1} works {size}{helped}.")
         self._show_picture()
-        self.select(min(self.selected, layout.atoms - 1))
+        self._select(min(self.selected, layout.atoms - 1))
 
     def _partners(self) -> list[int]:
         strongest = np.argsort(-self.opened.coupling[self.selected]) if self.opened else np.zeros(0)
         return strongest[strongest != self.selected][:PARTNERS].tolist()
 
-    def select(self, index: int) -> None:
-        """Chooses an atom."""
+    def choose(self, index: int) -> None:
+        """Chooses an atom, and shows its own gate."""
+        self.gate_views.set_current("atom")
+        self._select(index)
+
+    def _select(self, index: int) -> None:
         if opened := self.opened:
             self.selected = self.analysis.current = self.synthesis.current = index
             partners = self._partners()
@@ -191,8 +195,10 @@ class Inside(QFrame):
         # Many gates are never quite open, so the tint spans what is there.
         low, high = np.quantile(kept, (0.01, 0.99))
         tint = ((kept - low) / max(high - low, 1e-3)).clip(0, 1)[..., None]
-        grey = 0.55 * Display(*found.trial.levels).bytes_of(found.pictures[-1].mean(axis=2))
-        pixels = (grey[..., None] + 0.8 * tint * (KEPT - grey[..., None])).astype(np.uint8)
+        light = (
+            Display(*found.trial.levels).bytes_of(found.pictures[-1].mean(axis=2))[..., None] / 255
+        )
+        pixels = ((1 - tint) * 130 * light + tint * KEPT * (0.5 + 0.5 * light)).astype(np.uint8)
         layer = Layer(kept.shape, lambda window: to_qimage(pixels[window]), 1 - kept)
         self.gates.set_scene(Scene(layer))
         self.kept_note.setText(

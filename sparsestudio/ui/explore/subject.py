@@ -1,7 +1,6 @@
 """What Explore computes, off the window's thread: a model beside a picture, and answers about them."""
 
-from collections.abc import Generator, Set
-from contextlib import closing
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from time import perf_counter
@@ -95,19 +94,6 @@ def restored(model: SparseModel, trial: Trial) -> Scored:
     """Runs a model on a trial, and times it."""
     started = perf_counter()
     result = Restoration(trial.damaged, trial.task, model).result()
-    return Scored(trial, result, perf_counter() - started)
-
-
-def restoring[T](model: SparseModel, trial: Trial, meanwhile: T) -> Generator[T, None, Scored]:
-    """As `restored`, but yields `meanwhile` as it goes, so that it can be stopped."""
-    started, result = perf_counter(), trial.task.blank(trial.damaged)
-    with closing(Restoration(trial.damaged, trial.task, model).run()) as run:
-        for snapshot in run:
-            for piece in snapshot.pieces:
-                piece.paste_into(result)
-            if snapshot.progress >= 1:
-                break
-            yield meanwhile
     return Scored(trial, result, perf_counter() - started)
 
 

@@ -61,8 +61,10 @@ class TrainWorkspace(Workspace):
         self.reset = tool(
             "arrow-counter-clockwise", "Reset: back to the start", self._confirm_reset
         )
-        self.replay = button("Replay its run", self._replay, "repeat")
-        self.replay.setToolTip("Learn the start anew, with each slider moved at its iteration")
+        self.replay = button("Replay", self._replay, "repeat")
+        self.replay.setToolTip(
+            "Make the start's run again, with each slider moved at its iteration"
+        )
         self.compare = tool("columns", "Compare with earlier runs", self._compare)
         self.save = button("Save model…", lambda: self._keep(keep_in_library), "floppy-disk")
 

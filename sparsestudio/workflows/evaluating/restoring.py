@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
 from functools import partial
 from itertools import product
 from os import PathLike
@@ -135,15 +134,9 @@ def _restoring(
             small = usual_trial(group, kind.kind, levels, (48, 48))
             Restoration(small.damaged, small.task, model, tuning).result()
             warmed.add(model)
-        started, result = perf_counter(), trial.task.blank(trial.damaged)
+        started = perf_counter()
         restoration = Restoration(trial.damaged, trial.task, model, tuning)
-        with closing(restoration.run()) as run:
-            for snapshot in run:
-                for piece in snapshot.pieces:
-                    piece.paste_into(result)
-                if snapshot.progress >= 1:
-                    break
-                yield snapshot.progress
+        result = yield from restoration.stepwise(float)
         seconds = perf_counter() - started
         if (adapted := restoration.adaptations[0].last) and adapted is not model:
             learned = _learned(adapted, trial.damaged.shape)
@@ -153,10 +146,9 @@ def _restoring(
 
 def _learned(model: SparseModel, shape: tuple[int, int]) -> dict[str, float]:
     """The figures of a model that was learned on the picture itself."""
-    cosines = diagnostics.gram(model.atoms)[np.triu_indices(len(model.atoms), 1)]
     patches = np.prod(np.subtract(shape, model.atoms.shape[1:]) + 1)
     return {
         "condition_number": float(np.linalg.cond(model.atoms.reshape(len(model.atoms), -1))),
-        "mu_squared": float(np.mean(cosines**2)),
+        "mu_squared": diagnostics.expected_coherence(model.atoms),
         "data_percent": float(100 * model.record["settings"]["patches"] / patches),
     }

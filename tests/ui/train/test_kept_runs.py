@@ -31,7 +31,7 @@ def test_a_run_that_was_dragged_is_kept_and_replays_everywhere(studio):
     studio.session.told.connect(lambda message, _: told.append(message))
     studio.drop(path)
     studio.until(train.replay.isVisible)
-    studio.click("Replay its run")
+    studio.click("Replay")
     studio.until(lambda: "The replay gave the same atoms." in told)
     assert np.array_equal(train.latest.model.atoms, bent.atoms) and kappa.value == last
     assert train.progress.cost.marks and [each.stem for each in kept_runs()] == ["goal 2", "goal 1"]

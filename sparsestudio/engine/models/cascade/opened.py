@@ -113,4 +113,4 @@ def _filtered(planes: np.ndarray, filters: np.ndarray, stride: int, border: Any)
     reach = (filters.shape[-1] - stride) // 2
     padded = np.pad(planes, [(0, 0), (reach, reach), (reach, reach)], border)
     patches = sliding_window_view(padded, filters.shape[2:], (1, 2))[:, ::stride, ::stride]
-    return np.tensordot(patches, filters, [(0, 3, 4), (1, 2, 3)])
+    return np.tensordot(patches, filters, ((0, 3, 4), (1, 2, 3)))
