@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -38,34 +39,33 @@ def read_numbers(path: Path) -> Numbers:
     data = path.read_bytes()
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("−", "-")
-    lines = _lines(text)
-    width = Counter(len(cells) for _, cells in lines if _has_numbers(cells)).most_common(1)
-    if not width:
+    lines = _lines(unicodedata.normalize("NFKC", text))
+    widths = Counter(len(cells) for _, cells in lines if _has_numbers(cells))
+    if not widths:
         raise InputError("it holds no table of numbers.")
-    labels = _label_columns([cells for _, cells in lines if len(cells) == width[0][0]])
+    width = max(widths, key=widths.__getitem__)
+    start, stop = _columns_of_numbers([cells for _, cells in lines if len(cells) == width])
 
     def is_heading(line: Line) -> bool:
-        cells = line[1][labels:]
-        is_title = len(line[1]) < width[0][0] and not all(map(_is_number, cells or ["text"]))
+        cells = line[1][start:stop]
+        is_title = len(line[1]) < width and not all(map(_is_number, cells or ["text"]))
         return is_title or not _has_numbers(cells)
 
-    body = [*dropwhile(is_heading, lines)]
-    if not body:
+    if not (body := [*dropwhile(is_heading, lines)]):
         raise InputError("it holds no table of numbers.")
-    # A header of numbers has a gap or a name above the labels, or counts the columns as pandas does.
-    first, cells = body[0][1][0], body[0][1][labels:]
-    is_corner = not (first and (labels or _is_number(first)))
-    if len(body) > 2 and (is_corner or (len(cells) > 2 and _counts(cells))):
+    # A header of numbers counts the columns as pandas does, or has no label of its own.
+    top, is_numbered = body[0][1], len(body) > 4 and _counts([row[0] for _, row in body[1:]])
+    is_corner = not top[0] if start else is_numbered and not _is_number(top[0])
+    if len(body) > 2 and (is_corner or (stop - start > 2 and _counts(top[start:stop]))):
         body = body[1:]
-    if not labels and len(body) > 4 and _counts([cells[0] for _, cells in body]):
-        labels = 1
-    values = _values(body, width[0][0], labels)
+    if not start and len(body) > 3 and _counts([cells[0] for _, cells in body]):
+        start = 1
+    values = _values(body, width, slice(start, stop))
     if _is_axis(values):
         body, values = body[1:], values[1:]
     left_out = [f"what is above line {body[0][0]}"] * (len(body) < len(lines))
-    left_out += ["the first column" if labels == 1 else f"the first {labels} columns"] * bool(
-        labels
-    )
+    for end, count in (("first", start), ("last", width - stop)):
+        left_out += [f"the {end} {f'{count} columns' if count > 1 else 'column'}"] * bool(count)
     return Numbers(values, left_out)
 
 
@@ -106,10 +106,11 @@ def _has_numbers(cells: list[str]) -> bool:
     return bool(some) and 2 * sum(map(_is_number, some)) >= len(some)
 
 
-def _label_columns(rows: list[list[str]]) -> int:
-    """How many columns at the left hold names or dates, and no numbers."""
+def _columns_of_numbers(rows: list[list[str]]) -> tuple[int, int]:
+    """Where the columns start and stop that lie between any of names, dates or classes."""
     last = rows[-min(len(rows) // 2 + 1, 50) :]
-    return next((n for n in range(len(last[0])) if any(_is_number(row[n]) for row in last)), 0)
+    found = [n for n in range(len(last[0])) if any(_is_number(row[n]) for row in last)]
+    return (found[0], found[-1] + 1) if found else (0, len(last[0]))
 
 
 def _counts(cells: list[str]) -> bool:
@@ -126,11 +127,11 @@ def _is_axis(values: np.ndarray) -> bool:
     return bool(abs(np.sign(np.diff(first)).sum()) == len(first) - 1 and is_far.mean() > 0.5)
 
 
-def _values(body: list[Line], width: int, labels: int) -> np.ndarray:
-    values = np.empty((len(body), width - labels))
-    with_commas = next((line for line in body if "," in "".join(line[1][labels:])), None)
+def _values(body: list[Line], width: int, columns: slice) -> np.ndarray:
+    values = np.empty((len(body), columns.stop - columns.start))
+    with_commas = next((line for line in body if "," in "".join(line[1][columns])), None)
     if with_commas:
-        cells = [cell for _, cells in body for cell in cells[labels:]]
+        cells = [cell for _, cells in body for cell in cells[columns]]
         if any("." in cell for cell in cells) or all(map(THOUSANDS.fullmatch, cells)):
             raise InputError(
                 f"the commas in line {with_commas[0]} may be decimal or mark thousands; "
@@ -140,9 +141,9 @@ def _values(body: list[Line], width: int, labels: int) -> np.ndarray:
         if len(cells) != width:
             raise InputError(f"line {number} has {len(cells)} cells, and most others {width}.")
         try:
-            row[:] = [float(cell.replace(",", ".")) for cell in cells[labels:]]
+            row[:] = [float(cell.replace(",", ".")) for cell in cells[columns]]
         except ValueError:
-            wrong = next(cell for cell in cells[labels:] if not _is_number(cell))
+            wrong = next(cell for cell in cells[columns] if not _is_number(cell))
             raise InputError(
                 f"line {number} has {repr(wrong[:30]) if wrong else 'an empty cell'} "
                 "where a number should be."

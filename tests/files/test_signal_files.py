@@ -33,6 +33,7 @@ TABLES = {
     "pandas, no index": ("0,1,2,3\n" + table(),),
     "R": ('"","V1","V2","V3","V4"\n' + table(before=lambda n: f'"{n + 1}",'),),
     "spectra": ("sample,400,410,420,430\n" + table(before='"leaf, {}",'.format),),
+    "classes": ("a,b,c,d,species\n" + table(end=",setosa\n"),),
     "dates": ("day,a,b,c,d\n" + table(before="2026-01-1{},".format),),
 }
 
@@ -47,6 +48,7 @@ def test_tables_as_people_save_them(name):
     [
         (table() + "1,,2,3\n" + table(), "line 10 has an empty cell"),
         ("1,,2,3\n" + table(), "line 1 has an empty cell"),
+        ("a,b,c,d\nn/a,1,2,3\n" + table(), "line 2 has 'n/a'"),
         (table() + "1,2\n", "line 10 has 2 cells"),
         (table() + "1,2,x,4\n", "line 10 has 'x'"),
         (table() + "1,2,NaN,4\n", "line 10 holds NaN"),
