@@ -132,7 +132,9 @@ class SweepPanel(QFrame):
         controls = self.others.controls
         self.others.show_only(controls.keys() - {axis.name for axis in self.axes})
         if "atoms" in controls:
-            shape = {n: controls[n].value for n in ("patch_size", "colours") if n in controls}
+            shape: dict[str, Any] = {
+                n: controls[n].value for n in ("patch_size", "colours") if n in controls
+            }
             sizes = self.method.settings.create(shape)
             controls["atoms"].set_fallback(getattr(sizes, "atom_count", 0))
         self.changed.emit()

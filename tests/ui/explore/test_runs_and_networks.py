@@ -11,10 +11,10 @@ from sparsestudio.ui.explore.compared import Lineup, measure
 from sparsestudio.workflows.kept_runs import keep_run, kept_runs
 
 
-def exploring(studio):
+def exploring(studio, height=32, width=40):
     """Explore, on a small picture."""
     studio.choices.choose_model("tv")
-    studio.drop(save(photo(32, 40), "in.png"))
+    studio.drop(save(photo(height, width), "in.png"))
     explore = studio.enter("explore")
     studio.until(lambda: explore.subject)
     return explore
@@ -33,7 +33,7 @@ def test_kept_runs_are_overlaid_and_tried_on_the_chosen_task(studio):
 
     runs = [*map(bent, (100, 6e4, 1e6))]
     paths = [keep_run(each.learned, "goal") for each in runs]
-    explore = exploring(studio)
+    explore = exploring(studio, 16, 16)
     page, listed = explore.comparison, explore.comparison.runs.list
     studio.drop(paths[2])
     studio.click("Compare")
@@ -79,7 +79,7 @@ def test_shuffled_atoms_are_put_back_beside_their_matches(folder, rng):
     assert np.allclose(whole.cosines, first.cosines, atol=1e-5)
 
 
-def test_inside_shows_each_network_and_stage(studio):
+def test_a_cascade_is_shown_stage_by_stage_and_the_transform_as_it_adapts(studio):
     explore, cascade = exploring(studio), library.load("cascade")
     inside = explore.inside
     studio.click("Inside")
@@ -107,13 +107,9 @@ def test_inside_shows_each_network_and_stage(studio):
     )
     assert np.array_equal(inside.partners.atoms[0], inside.analysis.atoms[row.argmax()])
 
-    studio.choose(explore.picker.box, "tv")
-    studio.until(lambda: explore.pages.current == "inspect" and not explore.network.isVisible())
-
-
-def test_the_transform_is_shown_as_it_adapts_to_the_picture(studio):
-    explore, stored = exploring(studio), library.load("transform").atoms
+    stored = library.load("transform").atoms
     studio.choose(explore.picker.box, "transform")
+    studio.until(lambda: explore.pages.current == "inspect" and not explore.network.isVisible())
     studio.until(lambda: explore.view_name.text() == "Adapted" and explore.inspector.outcome)
     atoms, outcome = explore.inspector.grid.atoms, explore.inspector.outcome
     assert not np.allclose(atoms, stored, atol=0.01)
