@@ -73,6 +73,8 @@ def looks_like_signals(array: np.ndarray) -> bool:
 
 def _are_unrelated(lines: np.ndarray) -> bool:
     """Whether the values of a line say nothing about their neighbours."""
+    low, high = np.quantile(lines, [0.01, 0.99])
+    lines = lines.clip(low, high) if low < high else lines  # a few hot pixels are not to decide
     lines = lines / (np.abs(lines).max() or 1)
     lines -= lines.mean(axis=1, keepdims=True)
     return bool(np.sum(lines[:, 1:] * lines[:, :-1]) < UNRELATED * np.sum(lines**2) - 1e-12)
