@@ -13,19 +13,7 @@ from ...workflows.evaluating.planning import plan_table
 from ...workflows.evaluating.tables import Cell, Evaluated, Looked, Outcome, evaluating, looking
 from .. import dialogs
 from ..session import Session
-from ..widgets.basics import (
-    STRETCH,
-    Segments,
-    button,
-    column,
-    combo,
-    expanding,
-    fill,
-    label,
-    row,
-    styled,
-    tool,
-)
+from ..widgets.basics import Segments, button, column, combo, expanding, fill, label, row
 from ..widgets.canvas import Canvas
 from ..widgets.cards import board, card
 from ..widgets.layers import Layer
@@ -58,9 +46,7 @@ class Evaluation(QFrame):
         self.title, self.notes = label("Scores", "heading"), label(HINT, "muted", wrap=True)
         self.metrics = combo("Metric", {"psnr": METRICS["psnr"][0]})
         self.metrics.setFixedWidth(120)
-        exporter = styled(tool("export", "Export all rows as CSV…", self.export), "small")
-        top = row(self.title, STRETCH, self.metrics, exporter)
-        scores = expanding(column(top, self.notes, self.grid, margin=(10, 8), gap=4, role="card"))
+        scores = card(self.title, self.metrics, self.notes, self.grid)
         self.shown, self.figures = (
             label("Click a score to see its pictures", "heading"),
             label(role="figure"),

@@ -6,7 +6,8 @@ from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QTableView
 
-from ...workflows.evaluating.layout import MEAN, Line, written
+from ...files.figures.parts import Table
+from ...workflows.evaluating.layout import MEAN, METRICS, MOST_PRINTED, Line, written
 from ...workflows.evaluating.tables import Cell
 from ..theme import colours
 
@@ -80,6 +81,30 @@ class ScoreGrid(QTableView):
         super().currentChanged(current, previous)
         if current.isValid() and (cell := self.scores.cell_at(current.row(), current.column())):
             self.chosen.emit(cell)
+
+    def numbers(self) -> dict[str, list[Any]]:
+        """The columns on show, with all their digits."""
+        lines, metric = self.scores.lines, self.scores.shown
+        labels = {
+            "Damage": [each.damage for each in lines],
+            "Model": [each.model for each in lines],
+        }
+        return labels | {
+            image or MEAN: [each.figure(metric, image) for each in lines]
+            for image in (None, *self.scores.images)
+        }
+
+    def printed(self) -> Table | None:
+        """The table as it is on show; but of many pictures, only the mean."""
+        scores = self.scores
+        shown = scores.images if len(scores.images) <= MOST_PRINTED else []
+        heads = [*LABELS, *shown]
+        heads[LABELS.index(MEAN)] += f" {METRICS[scores.shown][0]}"
+        rows = [
+            [scores.index(row, column).data() for column in range(len(heads))]
+            for row in range(scores.rowCount())
+        ]
+        return Table([heads, *rows]) if rows else None
 
     def show_lines(self, images: list[str], lines: list[Line], metric: str) -> None:
         """While the table keeps its shape, the chosen cell and the scrolling stay."""

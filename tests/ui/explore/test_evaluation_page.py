@@ -34,6 +34,11 @@ def test_a_table_is_that_of_the_command_and_a_click_shows_a_cells_pictures(studi
         ["All", "tv"],
     ]
 
+    assert page.grid.printed().rows == [
+        ["Damage", "Model", "Mean PSNR", "lena.png", "other.png"], *shown
+    ]  # fmt: skip
+    assert [f"{each:.2f}" for each in page.grid.numbers()["lena.png"]] == [row[3] for row in shown]
+
     place = page.grid.visualRect(page.grid.scores.index(2, 4)).center()
     QTest.mouseClick(page.grid.viewport(), LEFT, PLAIN, place)
     studio.until(lambda: page.canvas.scene)

@@ -22,7 +22,7 @@ class KsvdSettings(DictionarySettings):
 
     sparsity: int = setting(
         5,
-        "Atoms in a patch",
+        "Atoms in a code",
         "Raising it fits finer detail, with less typical atoms.",
         span=(1, 32),
         whole=True,
