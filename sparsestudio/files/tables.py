@@ -27,7 +27,7 @@ def read_toml[T](
     step: Callable[[dict[str, Any]], T],
     keys: Sequence[str] = (),
 ) -> tuple[dict[str, Any], list[T]]:
-    """Reads a recipe or a lesson, and returns the values above its steps, and the steps.
+    """Reads a recipe or a lesson, and returns its version and other values, and the steps.
 
     `kind` names the file in messages, `newest` is the latest version that is understood, `step`
     makes a step from each [[step]], and `keys` are those allowed above the steps.
@@ -55,4 +55,4 @@ def read_toml[T](
             steps.append(step(lowered(entry)))
         except InputError as error:
             raise InputError(f"{path.name}, step {number}: {error}") from error
-    return table, steps
+    return table | {"version": version}, steps

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -9,47 +10,92 @@ import numpy as np
 
 from ..engine.core.runs import Run
 from ..engine.core.settings import Settings
+from ..files.figures import parts
+from ..files.figures.colours import SERIES
+from ..workflows.display import Display
 
 
 @dataclass(frozen=True)
-class PicturePanel:
-    """A picture in a frame, with the values that are shown as black and white."""
+class Panel:
+    """One plot of a frame. Each kind has a view in `VIEWS` of `ui/lessons/panels.py`."""
 
     title: str
+    key: Mapping[str, str] = field(default_factory=dict, kw_only=True)  # names, and their colours
+
+    def colours(self) -> Mapping[str, str]:
+        """The colour of each thing that it names, which a formula's terms can take."""
+        return self.key
+
+    def aspect(self) -> float | None:
+        """How many times as wide as high it is; None if it fills whatever room it gets."""
+        return 1
+
+    def printed(self) -> parts.Part:
+        """The panel as part of a figure."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class PicturePanel(Panel):
+    """A picture in a frame, with the values that are shown as black and white."""
+
     pixels: np.ndarray  # grey or RGB
     levels: tuple[float, float] = (0, 255)
     colour_map: str = "grey"
     paths: Sequence[np.ndarray] = ()  # lines of (x, y) over it
 
+    def aspect(self) -> float:
+        return self.pixels.shape[1] / len(self.pixels)
+
+    def printed(self) -> parts.Picture:
+        pixels = Display(*self.levels).bytes_of(self.pixels)
+        if self.colour_map != "grey":
+            from matplotlib import colormaps
+
+            pixels = colormaps[self.colour_map](pixels, bytes=True)
+        return parts.Picture(pixels, list(zip(self.paths, SERIES, strict=False))[::-1])
+
 
 @dataclass(frozen=True)
-class Atoms:
+class Atoms(Panel):
     """A panel that shows atoms as a mosaic."""
 
-    title: str
     atoms: np.ndarray
 
+    def aspect(self) -> None:
+        return None
+
+    def printed(self) -> parts.Atoms:
+        return parts.Atoms(self.atoms)
+
 
 @dataclass(frozen=True)
-class Gram:
+class Gram(Panel):
     """A panel that shows the cosines between all atoms."""
 
-    title: str
     cosines: np.ndarray
+
+    def printed(self) -> parts.Gram:
+        return parts.Gram(self.cosines)
 
 
 @dataclass(frozen=True)
-class Curves:
+class Curves(Panel):
     """A panel that plots named curves over `x`. `axes` are the labels across and up."""
 
-    title: str
     axes: tuple[str, str]
     curves: Mapping[str, Any]
     x: Any = None
     log: bool = False
 
+    def colours(self) -> Mapping[str, str]:
+        return dict(zip(self.curves, cycle(SERIES)))
 
-Panel = PicturePanel | Atoms | Gram | Curves
+    def aspect(self) -> None:
+        return None
+
+    def printed(self) -> parts.Curves:
+        return parts.Curves(*self.axes, self.curves, self.x, log=self.log)
 
 
 @dataclass(frozen=True)

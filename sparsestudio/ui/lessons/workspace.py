@@ -20,7 +20,7 @@ from ..widgets.basics import STRETCH, button, column, combo, fill, label, refill
 from ..widgets.figures import export
 from ..widgets.sliders import Form, short
 from ..workspace import Workspace
-from .panels import Panels
+from .stage import Stage
 
 WIDTH = 380
 PRESENTING = "* { font-size: 15pt; } [role=question] { font-size: 21pt; }"
@@ -54,7 +54,9 @@ class LessonsWorkspace(Workspace):
         self.next = button("Next", lambda: self.advance(1), primary=True)
         self.presenter = button("Present", self.toggle_presenting, "projector-screen")
         self.opener = button("Open in the workspace", self._open, "arrow-square-out")
-        self.panels = Panels()
+        self.panels = Stage()
+        self.panels.moved.connect(self._drag)
+        self.dragged: dict[str, object] = {}
         notice = column(label("Notice", "heading"), self.notice, margin=10, gap=2, role="aside")
         parts = self.counter, self.question, self.text, self.controls, self.figures, notice
         page = column(*parts, STRETCH, margin=(16, 0), gap=10)
@@ -87,7 +89,12 @@ class LessonsWorkspace(Workspace):
     @property
     def settings(self) -> Settings:
         """The step's settings, as the user has moved them."""
-        return replace(self.step.start, **self.form.values())
+        return replace(self.step.start, **self.dragged | self.form.values())
+
+    def _drag(self, values: dict[str, object]) -> None:
+        self.dragged |= values
+        self.form.set_values(values)
+        self.form.changed.emit()
 
     def showEvent(self, event: object) -> None:
         if not self.job:
@@ -132,7 +139,7 @@ class LessonsWorkspace(Workspace):
         """Shows a step of a lesson, both counted from 0, and starts its demonstration."""
         self._stop()
         self.place, self.frame, steps = (lesson, number), None, self.lessons[lesson].steps
-        step = self.step
+        step, self.dragged = self.step, {}
         self.menu.setCurrentIndex(lesson)
         self.counter.setText(f"Step {number + 1} of {len(steps)}")
         self.question.setText(step.question)
