@@ -89,8 +89,8 @@ def test_wildcards_that_the_shell_left_are_expanded():
 
 
 def test_help_can_be_piped_where_the_encoding_has_no_greek():
-    command = [sys.executable, "-m", "sparsestudio", "train", "goal", "--help"]
+    command = [sys.executable, "-m", "sparsestudio", "denoise", "--help"]
     shown = subprocess.run(
         command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
     )
-    assert shown.returncode == 0 and b"--kappa" in shown.stdout
+    assert shown.returncode == 0 and rb"\u21131 norm" in shown.stdout
