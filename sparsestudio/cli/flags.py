@@ -15,9 +15,10 @@ from ..workflows.auto import kinds
 from .commands import diagnose_files, inspect_model, restore_files, run_recipe, train_model
 from .evaluating import add_evaluate_flags
 from .sweeping import add_sweep_flags
+from .teaching import add_handout_flags
 
 # Besides one for each task.
-COMMANDS = ("diagnose", "run", "train", "sweep", "evaluate", "inspect")
+COMMANDS = ("diagnose", "run", "train", "sweep", "evaluate", "inspect", "handout")
 WHERE_HELP = "a picture of the same size; the task acts only where that is non-zero"
 AXES_HELP = "a letter for each axis: YXC takes channels apart, YXS as colours, ZYX as slices"
 
@@ -94,6 +95,8 @@ def parser() -> Parser:
     command = commands.add_parser("sweep", help="train a method over a grid of its settings")
     _add_files(command, "FOLDER", "for the models and their table; a stopped sweep resumes there")
     add_sweep_flags(command)
+
+    add_handout_flags(commands.add_parser("handout", help="save a lesson as a PDF"))
     return root
 
 

@@ -1,5 +1,6 @@
 """What a demonstration is, and what it shows."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
@@ -103,8 +104,22 @@ class Frame:
     """What a demonstration shows at one moment: its panels, and a few numbers."""
 
     panels: Sequence[Panel]
-    figures: Mapping[str, float]  # shown under the controls
+    figures: Mapping[str, float]  # shown over the panels
     progress: float = 1.0
+
+    def colours(self) -> dict[str, str]:
+        """The colour of each thing that a panel names. Of two, the earlier panel's counts."""
+        return {name: c for panel in self.panels[::-1] for name, c in panel.colours().items()}
+
+    def readings(self) -> dict[str, str]:
+        """The figures, as they are written."""
+        return {name: written(number) for name, number in self.figures.items()}
+
+
+def written(number: float) -> str:
+    """A number with about four figures."""
+    text = f"{number:.0f}" if 1e3 <= abs(number) < 1e7 else f"{number:.4g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−")
 
 
 @dataclass(frozen=True)

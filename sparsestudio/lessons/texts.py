@@ -1,19 +1,24 @@
 """Lesson files: TOML, with steps that each name a demonstration."""
 
-import html
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..engine.core.errors import InputError, explain
+from ..engine.core.runs import Run
 from ..engine.core.settings import Settings
+from ..engine.core.threads import serial_blas
+from ..files.figures.formulas import set_formula
 from ..files.places import RESOURCES, user_folder
 from ..files.tables import lowered, read_toml
 from . import learning, restoring, sparsity
 from .frames import Demo, Frame
+from .markup import formulas, upgraded
+from .pictures import OwnPicture, using
+from .symbols import first_used, shown
 
 VERSION = 2
 MOST_CHOICES = 5
@@ -75,6 +80,20 @@ class LessonStep:
     prediction: Prediction | None = None
     challenge: Challenge | None = None
 
+    def run(self, changes: Mapping[str, Any] = {}, own: OwnPicture | None = None) -> Run[Frame]:
+        """Its demonstration, from the start with some changes, perhaps on the class's picture."""
+        with serial_blas(), using(own):
+            yield from self.demo.run(replace(self.start, **changes))
+
+    def texts(self) -> list[str]:
+        """All that it says, in the order of reading."""
+        texts = [self.question, self.text]
+        if asked := self.prediction:
+            texts += [asked.question, *asked.choices, asked.because]
+        if self.challenge:
+            texts += [self.challenge.task, self.challenge.hint]
+        return [*texts, self.notice]
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -86,7 +105,10 @@ class Lesson:
     learned: str = ""
     source: str = ""
     symbols: Mapping[str, str] = field(default_factory=dict)  # TeX or a word, and its meaning
-    version: int = VERSION
+
+    def definitions(self) -> list[dict[str, str]]:
+        """For each step, the symbols that it is the first to use, with their meanings."""
+        return first_used(self.symbols, (step.texts() for step in self.steps))
 
 
 def own_folder() -> Path:
@@ -97,17 +119,34 @@ def own_folder() -> Path:
 def lessons() -> tuple[list[Lesson], list[str]]:
     """All lessons, the included ones first, and a sentence for each file that cannot be read."""
     found, failures = [], []
-    for folder in (RESOURCES / "lessons", own_folder()):
+    # Setting every formula takes seconds, so those of the included lessons are left to the tests.
+    for folder, read in ((RESOURCES / "lessons", _read), (own_folder(), read_lesson)):
         for path in sorted(each for each in folder.glob("*") if each.suffix.lower() == ".toml"):
             try:
-                found.append(read_lesson(path))
+                found.append(read(path))
             except (InputError, OSError) as error:
                 failures.append(explain(error))
     return found, failures
 
 
 def read_lesson(path: Path) -> Lesson:
-    """The lesson in a TOML file."""
+    """The lesson in a TOML file, once all its formulas have been tried."""
+    return _read(path, tries_formulas=True)
+
+
+def _try_formulas(lesson: Lesson, name: str) -> None:
+    meanings = [*map(shown, lesson.symbols), *lesson.symbols.values()]
+    places = {name: [lesson.assumes, lesson.learned, lesson.source, *meanings]}
+    places |= {f"{name}, step {n}": step.texts() for n, step in enumerate(lesson.steps, 1)}
+    for place, texts in places.items():
+        try:
+            for tex in formulas("\n\n".join(texts)):
+                set_formula(tex)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from error
+
+
+def _read(path: Path, tries_formulas: bool = False) -> Lesson:
     words = ("title", "assumes", "learned", "source")
     table, steps = read_toml(path, "lesson", VERSION, _step, keys=(*words, "symbols"))
     try:
@@ -116,7 +155,18 @@ def read_lesson(path: Path) -> Lesson:
         symbols = {name.strip("$ "): _text(symbols, name, True) for name in list(symbols)}
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
-    return Lesson(title or path.stem, steps, assumes, learned, source, symbols, table["version"])
+    lesson = Lesson(title or path.stem, steps, assumes, learned, source, symbols)
+    if table["version"] < 2:
+        return replace(lesson, steps=[*map(_upgraded, steps)])
+    if tries_formulas:
+        _try_formulas(lesson, path.name)
+    return lesson
+
+
+def _upgraded(step: LessonStep) -> LessonStep:
+    """In version 1, formulas had a simpler syntax, and a question had none."""
+    question = step.question.replace("$", r"\$")
+    return replace(step, question=question, text=upgraded(step.text), notice=upgraded(step.notice))
 
 
 def _text(entry: dict[str, Any], key: str, is_needed: bool = False) -> str:
@@ -193,26 +243,3 @@ def _goal(name: str, limits: Any) -> Goal:
     if (goal := Goal(name, **limits)).above >= goal.below:
         raise InputError(f"the goal {goal} cannot be met.")
     return goal
-
-
-def _formula(source: str) -> str:
-    """Single letters are italic; _ and ^ lower and raise one character, or what is in braces."""
-    text = re.sub(r"(?<![A-Za-z&])([A-Za-zα-ω])(?![A-Za-z;])", r"<i>\1</i>", source)
-    for mark, tag in (("_", "sub"), (r"\^", "sup")):
-        text = re.sub(mark + r"(?:\{(.*?)\}|(<i>.</i>|.))", rf"<{tag}>\1\2</{tag}>", text)
-    return f"<span style='font-family:serif; white-space:nowrap'>{text}</span>"
-
-
-def typeset(text: str) -> str:
-    """Turns paragraphs, *bold* and $formulas$ into rich text. A formula on its own is centred."""
-    paragraphs = []
-    for paragraph in re.split(r"\n\s*\n", html.escape(text.strip(), quote=False)):
-        is_formula = re.fullmatch(r"\$[^$]+\$", paragraph)
-        body = re.sub(r"\*([^*]+)\*", r"<b>\1</b>", paragraph)
-        body = re.sub(r"\$([^$]+)\$", lambda found: _formula(found[1]), body)
-        paragraphs.append(
-            f"<p align='center'><big>{body}</big></p>"
-            if is_formula
-            else f"<p style='line-height:125%'>{body}</p>"
-        )
-    return "".join(paragraphs)

@@ -7,12 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from . import charts, pictures
+from .formulas import set_formula
 from .parts import (
     Atoms,
     Chart,
     Column,
     Curves,
+    Equation,
     Gram,
+    Key,
     Matrix,
     Part,
     Picture,
@@ -23,10 +26,11 @@ from .parts import (
     Text,
     Titled,
 )
-from .sheet import GREY, INK, Box, Crowded, Font, Sheet
+from .sheet import GREY, INK, POINT, Box, Crowded, Font, Sheet
 
 STYLES = {
     "title": (1.6, "bold", INK),
+    "section": (1.2, "bold", INK),
     "heading": (1.0, "bold", INK),
     "plain": (1.0, "normal", INK),
     "note": (1.0, "normal", GREY),
@@ -57,6 +61,11 @@ class Layout:
             case Text():
                 font = self._font(part)
                 return sum(sum(font.reach(each)) for each in font.wrapped(part.text, width)), 0
+            case Equation():
+                formula = set_formula(part.tex)
+                return (formula.above + formula.below) * self._em(part, width) + line / 2, 0
+            case Key():
+                return len(part.colours) * line, 0
             case Table():
                 return (len(part.rows) * ROW_HEIGHT + 0.2) * line, 0
             case Titled():
@@ -86,6 +95,12 @@ class Layout:
         match part:
             case Text():
                 self._draw_text(part, sheet, box)
+            case Equation():
+                self._draw_equation(part, sheet, box)
+            case Key():
+                for index, (name, colour) in enumerate(part.colours.items()):
+                    middle = box.top + (index + 0.5) * self.font.line
+                    sheet.write(f"● {name}", box.left, middle, replace(self.font, colour=colour))
             case Table():
                 self._draw_table(part, sheet, box)
             case Titled():
@@ -117,7 +132,11 @@ class Layout:
 
     def _gaps(self, parts: Sequence[Part]) -> list[float]:
         """The room after each part of a column: less beside text, and none at the end."""
-        return [self.gap / (2 if Text in map(type, pair) else 1) for pair in pairwise(parts)] + [0]
+        gaps = [
+            self.gap / (2 if {Text, Key} & {*map(type, pair)} else 1) for pair in pairwise(parts)
+        ]
+        starts_section = [isinstance(part, Text) and part.style == "section" for part in parts[1:]]
+        return [*np.where(starts_section, 1.5 * self.gap, gaps).tolist(), 0]
 
     def _draw_column(self, column: Column, sheet: Sheet, box: Box) -> None:
         text, plots = self.heights(column, box.width)
@@ -137,6 +156,16 @@ class Layout:
             top += above + below
         if top > box.bottom + 1e-6:
             raise Crowded
+
+    def _em(self, equation: Equation, width: float) -> float:
+        return min(self.font.points * POINT, width / max(set_formula(equation.tex).width, 1))
+
+    def _draw_equation(self, equation: Equation, sheet: Sheet, box: Box) -> None:
+        formula, em = set_formula(equation.tex), self._em(equation, box.width)
+        left = box.left + (box.width - formula.width * em) / 2
+        baseline = box.top + self.font.line / 4 + formula.above * em
+        for outline, term in formula.outlines:
+            sheet.fill(outline, left, baseline, em, equation.colours.get(term, INK))
 
     def _head(self, part: Titled, width: float) -> tuple[Text, Text, float, float]:
         """A heading and its note, and how far in and down that starts: on one line, if both fit."""

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 type Values = Sequence[float] | np.ndarray
+type Style = Literal["title", "section", "heading", "plain", "note"]
 SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])  # its outline, as a line
 
 
@@ -106,8 +107,23 @@ class Text:
     """A paragraph. Only if it `has_formulas` is anything between dollar signs set as TeX."""
 
     text: str
-    style: Literal["title", "heading", "plain", "note"] = "plain"
+    style: Style = "plain"
     has_formulas: bool = False
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A formula on a line of its own, with a colour for each of its terms."""
+
+    tex: str
+    colours: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Key:
+    """Names, each in its colour."""
+
+    colours: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -134,4 +150,4 @@ class Column:
     parts: Sequence[Part]
 
 
-type Part = Chart | Gram | Atoms | Picture | Table | Text | Titled | Row | Column
+type Part = Chart | Gram | Atoms | Picture | Table | Text | Equation | Key | Titled | Row | Column

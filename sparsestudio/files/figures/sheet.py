@@ -10,7 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Affine2D
 
 INCH, POINT = 25.4, 25.4 / 72
 INK, GREY, RULE = "#000000", "#555555", "#b4b4b4"
@@ -87,7 +90,7 @@ class Font:
         ):  # a list, of one item to a line
             yield from self.wrapped(paragraph.replace(" · ", "\n"), width)
             return
-        line, words = "", r"(?:\$[^$]*\$|\S)+ *" if self.has_formulas else r"\S+ *"
+        line, words = "", r"(?:\\\$|\$[^$]*\$|\S)+\s*" if self.has_formulas else r"\S+ *"
         for word in re.findall(words, paragraph):
             is_long = self.width(word.rstrip()) > width
             if is_long and self.has_formulas and "$" in word:
@@ -141,3 +144,9 @@ class Sheet:
         """Draws a horizontal line."""
         across = left / self.width, right / self.width
         self.figure.add_artist(Line2D(across, [1 - y / self.height] * 2, **how))
+
+    def fill(self, outline: Path, x: float, y: float, size: float, colour: str) -> None:
+        """Fills an outline whose y runs upwards, with its origin at `x` and `y`."""
+        placing = Affine2D().scale(size).translate(x, self.height - y).scale(1 / INCH)
+        transform = placing + self.figure.dpi_scale_trans
+        self.figure.add_artist(PathPatch(outline, color=colour, linewidth=0, transform=transform))

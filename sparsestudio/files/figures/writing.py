@@ -1,7 +1,6 @@
 """Figures as PDF, SVG or PNG files. matplotlib is imported only when one is made."""
 
 import io
-import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...engine.core.errors import InputError
 from ..atomic import write_bytes
+from .formulas import ONE_AT_A_TIME
 from .paper import Paper
 from .parts import Column, Part, Text
 
@@ -35,7 +35,6 @@ STYLE = {
     },
 }
 _UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}  # so that a rerun is the same
-_one_at_a_time = threading.RLock()  # matplotlib's style and fonts are global
 
 
 @contextmanager
@@ -46,7 +45,7 @@ def _styled(paper: Paper) -> Iterator[None]:
     from .sheet import Crowded
 
     style: list[Any] = ["default", STYLE, {"font.size": paper.text_size}]
-    with _one_at_a_time, matplotlib.style.context(style), warnings.catch_warnings():
+    with ONE_AT_A_TIME, matplotlib.style.context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         try:
             yield
@@ -104,7 +103,7 @@ def _paged(parts: Sequence[Part], paper: Paper) -> Iterator[Column]:
             yield Column(page[: len(page) - heads])
             page = page[len(page) - heads :]
         page.append(part)
-        heads = heads + 1 if isinstance(part, Text) and part.style in ("title", "heading") else 0
+        heads = heads + 1 if isinstance(part, Text) and part.style not in ("plain", "note") else 0
     yield Column(page)
 
 

@@ -1,14 +1,43 @@
 """A demonstration's frame, as cards."""
 
+from collections.abc import Mapping, Sequence
+from html import escape
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel
 
-from ...lessons import frames
-from ..widgets.basics import expanding, fill, refill, styled
-from ..widgets.cards import board, card
+from ...lessons.arranging import arranged
+from ...lessons.frames import Frame, Panel
+from ..widgets.basics import expanding, fill, label
+from ..widgets.cards import Card, card
 from .panels import VIEWS
+
+GAP = 10
+
+
+def _key(colours: Mapping[str, str]) -> QLabel:
+    key = label(wrap=True)
+    key.setTextFormat(Qt.TextFormat.RichText)
+    entries = (
+        f"<span style='color: {colour}'>{escape(f'● {name}').replace(' ', '&nbsp;')}</span>"
+        for name, colour in colours.items()
+    )
+    key.setText("&nbsp;&nbsp; ".join(entries))
+    return key
+
+
+def _card(panel: Panel, view: Any) -> Card:
+    heading = label(panel.title, "heading", wrap=True)
+    made = card(heading, None, *[_key(panel.key)] * bool(panel.key), view)
+    if isinstance(top := made.top.layout(), QBoxLayout):
+        top.setStretch(1, 0)  # the title gets all the room beside the buttons
+    return made
+
+
+def _look(panel: Panel) -> object:
+    """What a card is made for. Whatever else changes, it shows in place."""
+    return type(panel), panel.title, panel.key, getattr(panel, "axes", None)
 
 
 class Stage(QFrame):
@@ -18,25 +47,59 @@ class Stage(QFrame):
 
     def __init__(self) -> None:
         super().__init__()
-        self.titles: list[str] = []
+        self.panels: Sequence[Panel] = []
         self.views: list[Any] = []
-        fill(expanding(styled(self, "stage")))
+        self.cards: list[Card] = []
+        self.is_locked = False
+        self.excuse = label(role="muted", wrap=True)
+        self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        fill(expanding(self), self.excuse)
 
-    def show_frame(self, frame: frames.Frame) -> None:
+    def say(self, text: str) -> None:
+        """Takes the cards away, and says why there are none."""
+        for each in self.cards:
+            each.hide()
+            each.deleteLater()
+        self.panels, self.views, self.cards = [], [], []
+        self.excuse.setText(text)
+
+    def lock(self, is_locked: bool) -> None:
+        """Keeps things from being dragged, or frees them."""
+        self.is_locked = is_locked
+        for view in (each for each in self.views if hasattr(each, "moved")):
+            view.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, is_locked)
+
+    def show_frame(self, frame: Frame) -> None:
         """Shows a demonstration's latest frame."""
-        if [panel.title for panel in frame.panels] != self.titles:
-            self._arrange(frame)
+        if [*map(_look, frame.panels)] != [*map(_look, self.panels)]:
+            self._make_cards(frame.panels)
+        self.panels = frame.panels
         for view, panel in zip(self.views, frame.panels, strict=True):
             view.show_panel(panel)
 
-    def _arrange(self, frame: frames.Frame) -> None:
-        self.titles = [panel.title for panel in frame.panels]
-        self.views = [VIEWS[type(panel)](panel) for panel in frame.panels]
-        for view in self.views:
-            if hasattr(view, "moved"):
-                view.moved.connect(self.moved)
-        cards = [
-            card(title, None, view) for title, view in zip(self.titles, self.views, strict=True)
-        ]
-        lines = [[cards[first], cards[first : first + 2][-1]] for first in range(0, len(cards), 2)]
-        refill(self, board(QFrame(), lines, [1] * len(lines), [1] * len(lines[0])))
+    def _make_cards(self, panels: Sequence[Panel]) -> None:
+        self.say("")
+        self.panels, self.views = panels, [VIEWS[type(panel)](panel) for panel in panels]
+        self.cards = [*map(_card, panels, self.views)]
+        for view in (each for each in self.views if hasattr(each, "moved")):
+            view.moved.connect(self.moved)
+        self.lock(self.is_locked)
+        for each in self.cards:
+            each.setParent(self)
+        self._place()
+        for each in self.cards:
+            each.show()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.FontChange):
+            self._place()
+        return super().event(event)
+
+    def _place(self) -> None:
+        if self.cards:
+            line = self.fontMetrics().height() + 4
+            rim = 22, 20 + line * (1 + any(panel.key for panel in self.panels))
+            aspects = [panel.aspect() for panel in self.panels]
+            places = arranged(aspects, (self.width(), self.height()), rim, GAP)
+            for each, place in zip(self.cards, places, strict=True):
+                each.setGeometry(QRectF(*place).toRect())
