@@ -18,8 +18,8 @@ class Page(QScrollArea):
         self.counter = label(role="muted")
         self.question, self.text = Prose(is_bold=True), Prose()
         self.assumes, self.definitions = Prose(ink="muted"), Prose(ink="muted")
-        self.sizes = {self.question: 1.5, self.text: 1.1, self.assumes: 1, self.definitions: 1}
-        self.controls = column()
+        self.sizes = {self.question: 1.55, self.text: 1.17, self.assumes: 1, self.definitions: 1.05}
+        self.controls = column(margin=(0, 6))
         parts = self.question, self.assumes, self.text, self.definitions, self.controls
         self.content = column(self.counter, *parts, STRETCH, margin=(MARGIN, 0), gap=10)
         self.setWidget(self.content)

@@ -61,7 +61,9 @@ class Prose(QWidget):
     Qt breaks the lines around blanks, into which the formulas are painted as outlines.
     """
 
-    def __init__(self, text: str = "", size: float = 1, is_bold: bool = False, ink: str = "text"):
+    def __init__(
+        self, text: str = "", size: float = 1.08, is_bold: bool = False, ink: str = "text"
+    ):
         super().__init__()
         self.relative_size, self.is_bold, self.ink = size, is_bold, ink
         self.text, self.meanings = text, dict[str, str]()
