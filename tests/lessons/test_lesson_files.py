@@ -31,6 +31,7 @@ def test_a_lesson_of_version_2_opens_whole():
         ("share = 15", "shares = 15", "did you mean share"),
         ("task =", "# task =", "task needs a text"),
         ('"Raise the share."', '"$\\frac{1}{2}$"', "Use single quotes"),
+        (r"of $\alpha$", r"of $\alhpa$", "step 1: the formula .* Unknown symbol"),
         ('"The picture."', "[1]", "own.toml: x must be a text"),
     ],
 )

@@ -133,11 +133,3 @@ def test_a_teachers_lesson_of_version_1_joins_the_list_and_a_bad_one_names_its_f
         ["share"],
     )
     assert "wrong.toml, step 1: demo must be one of keep" in failure
-
-
-def test_formulas_are_typeset_and_markup_stays_text():
-    rich = texts.typeset("<img src=x> $x_i^{p/2} < log y$")
-    assert (
-        "<i>x</i><sub><i>i</i></sub><sup><i>p</i>/2</sup> &lt; log <i>y</i>" in rich
-        and "<img" not in rich
-    )

@@ -19,10 +19,17 @@ _limit = ExitStack()
 _blas = cache(ThreadpoolController)
 
 
+class _Pool(ThreadPoolExecutor):
+    def map(self, work: Callable[..., Any], *items: Iterable[Any], **_: Any) -> Iterator[Any]:
+        """Never waits in the queue: a preview's tiles can hold every thread for many seconds."""
+        calls = list(zip(*items, strict=False))
+        return in_parallel(lambda given: work(*given), calls, len(calls))
+
+
 @cache
 def pool() -> ThreadPoolExecutor:
     """The threads that run kernels, one for each core."""
-    return ThreadPoolExecutor(CORES, thread_name_prefix="sparsestudio-kernel")
+    return _Pool(CORES, thread_name_prefix="sparsestudio-kernel")
 
 
 def in_parallel[T, U](

@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController, threadpool_info
 
 import sparsestudio as ss
 from sparsestudio.engine.core.image import Image
-from sparsestudio.engine.core.threads import in_parallel, serial_blas
+from sparsestudio.engine.core.threads import CORES, in_parallel, pool, serial_blas
 from sparsestudio.engine.models.analysis.goal import GoalSettings, learn_goal
 from sparsestudio.engine.restoring.scheduling import Piece
 
@@ -67,8 +67,8 @@ def test_calls_from_several_threads_give_the_same_pixels_and_leave_blas_as_it_wa
     threads = [each["num_threads"] for each in threadpool_info()]
     work = [(task, model) for task in TASKS.values() for model in ("cascade", "goal")]
     shot = noisy(colour[:50, :50], 10)
-    with ThreadPoolExecutor(4) as pool:
-        together = list(pool.map(lambda each: each[0](shot, model=each[1]), work))
+    with ThreadPoolExecutor(4) as callers:
+        together = list(callers.map(lambda each: each[0](shot, model=each[1]), work))
     assert all(
         np.array_equal(result, task(shot, model=model))
         for result, (task, model) in zip(together, work, strict=True)
@@ -83,3 +83,11 @@ def test_parallel_work_keeps_its_order_and_may_itself_be_on_the_pool():
     assert [*in_parallel(total, range(40))] == [count * (count + 1) // 2 for count in range(40)]
     asked = iter(range(1000))
     assert next(in_parallel(abs, asked, ahead=3)) == 0 and next(asked) == 4
+
+
+def test_a_learner_goes_on_while_long_work_holds_every_thread_of_the_pool():
+    released = threading.Event()
+    holders = [pool().submit(released.wait, 20) for _ in range(CORES)]
+    assert list(pool().map(abs, [-1, 2, -3])) == [1, 2, 3]
+    assert not any(each.done() for each in holders)
+    released.set()

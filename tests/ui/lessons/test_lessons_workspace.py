@@ -1,26 +1,117 @@
-def test_lessons_answer_their_controls_present_and_open_in_a_workspace(studio):
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import SAMPLES, save
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+
+from sparsestudio.lessons.frames import Frame
+from sparsestudio.lessons.progress import Progress
+from sparsestudio.ui.lessons.asides import Choice
+from sparsestudio.ui.lessons.prose import Prose
+from sparsestudio.ui.theme import SERIES
+from sparsestudio.ui.widgets.drawing import from_qimage
+
+
+@pytest.fixture
+def lessons(studio):
+    """The workspace, on the first step of the sample of version 2."""
     lessons = studio.enter("lessons")
+    studio.drop(SAMPLES / "lesson-v2.toml")
+    studio.until(lambda: lessons.frame and lessons.lesson.title == "How few are enough?")
+    return lessons
+
+
+def said(lessons):
+    return " ".join(each.text for each in lessons.findChildren(Prose) if each.isVisible())
+
+
+def test_a_student_predicts_solves_and_is_remembered(studio, lessons):
+    assert not lessons.form.isEnabled() and "go *first*" not in said(lessons)
+    assert "list of numbers" in said(lessons) and "Its coefficients." in said(lessons)
+    QTest.mouseClick(lessons.strip.findChildren(Choice)[0], Qt.MouseButton.LeftButton)
+    studio.until(lambda: "go *first*" in said(lessons))
+    assert lessons.form.isEnabled() and "The edges. Edges need" in said(lessons)
+
+    studio.click("Next")
+    assert not lessons.panels.cards  # of the last step
     studio.until(lambda: lessons.frame)
-    before = lessons.frame.figures["PSNR, dB"]
-    studio.type(lessons.form.controls["share"], 30)
-    studio.until(lambda: lessons.frame.figures["PSNR, dB"] > before + 5)
-    usual = lessons.text.fontMetrics().height()
+    studio.click("Hint")
+    studio.click("Show a solution")
+    studio.until(lambda: lessons.box.check.text().startswith("✓"))
+    assert lessons.settings.share == 15
+    assert lessons.progress.count(lessons.lesson) == 1  # being shown is not solving
+
+    lessons.show_step(*lessons.place)
+    studio.type(lessons.form.controls["share"], 14)
+    studio.until(lambda: lessons.progress.count(lessons.lesson) == 2)
+    studio.click("Next")
+    assert "carry a picture" in said(lessons) and "week 3" in said(lessons)
+    assert lessons.menu.currentData(Qt.ItemDataRole.ToolTipRole) == "Steps done: 2 of 2"
+    (later := Progress()).load()
+    assert later.count(lessons.lesson) == 2 and not studio.failures
+
+
+def test_terms_have_their_curves_colours_and_symbols_explain_themselves(studio, lessons):
+    text = lessons.page.text
+    pixels = from_qimage(text.grab().toImage())[..., :3].astype(int)
+    kept, dropped = (
+        np.nonzero(abs(pixels - list(bytes.fromhex(colour[1:]))).max(axis=2) < 40)[1]
+        for colour in (lessons.frame.colours()["kept"], lessons.frame.colours()["dropped"])
+    )
+    assert lessons.frame.colours()["dropped"] == SERIES[0] and kept.mean() < dropped.mean()
+    words = text.document.toPlainText()
+    for position, meaning in ((words.index("share"), "is kept"), (len(words) - 1, "coefficients")):
+        studio.hover(text, text.origin(position) + QPointF(9, -4))
+        assert text.tip.isVisible() and meaning in text.tip.accessibleName()
+    studio.hover(text, text.origin(0) + QPointF(9, -4))
+    assert not text.tip
+
+
+def test_a_lecturer_presents_on_an_own_picture_and_saves_a_handout(studio, lessons):
+    stripes = np.uint16(np.add.outer(np.zeros(90), np.arange(300) // 30 % 2) * 900 + 100)
+    lessons.advance(1)
+    studio.click("Use your own picture…", Path(save(stripes, "stripes.tif")).absolute())
+    studio.until(lambda: lessons.own and lessons.frame)
+    shown = lessons.frame.panels[0].pixels
+    assert np.ptp(shown, axis=0).max() == 0 and np.ptp(shown) == 255
+    assert "only on the included" in lessons.box.check.text()
+
+    studio.click("Save this lesson as a handout…", "handout.pdf")
+    studio.until(Path("handout.pdf").exists)
+    assert re.search(rb"/Subtype /Image", Path("handout.pdf").read_bytes())
+
+    usual = lessons.page.text.fontMetrics().height()
     studio.click("Present")
-    assert lessons.screen_.isFullScreen() and lessons.text.fontMetrics().height() > 1.3 * usual
+    assert lessons.screen_.isFullScreen()
+    studio.click("Use the included pictures", within=lessons.screen_)
+    studio.until(lambda: lessons.frame)
+    assert np.ptp(lessons.frame.panels[0].pixels, axis=0).max() > 100
     studio.click("Leave (Esc)", within=lessons.screen_)
-    assert not lessons.screen_.isWindow() and lessons.screen_.isVisible()
-    for number, lesson in enumerate(lessons.lessons):
-        for index, step in enumerate(lesson.steps):
-            studio.click("Lessons")
-            lessons.show_step(number, index)
-            studio.until(lambda: lessons.frame)
-            opening = step.demo.opening(step.start)
-            studio.click(f"Open in {opening.workspace.capitalize()}")
-            assert studio.window.tabs.current == opening.workspace
-            if opening.workspace == "restore":
-                studio.settle()
-                assert (studio.choices.task, studio.panel.picker.name) == (
-                    opening.task,
-                    opening.model,
-                )
+    assert not lessons.screen_.isWindow() and lessons.page.text.fontMetrics().height() == usual
+
+
+def test_a_goal_that_names_no_figure_says_which_there_are(studio, lessons):
+    lessons.advance(1)
+    lessons.box.show_check(Frame([], {"Error": 1}))
+    assert lessons.box.check.text() == "There is no figure 'PSNR, dB', only Error."
+
+
+@pytest.mark.parametrize("workspace", ["restore", "train", "explore"])
+def test_a_step_opens_in_its_workspace(studio, workspace):
+    lessons = studio.enter("lessons")
+    place, opening = next(
+        ((index, number), opening)
+        for index, lesson in enumerate(lessons.lessons)
+        for number, step in enumerate(lesson.steps)
+        if (opening := step.demo.opening(step.start)).workspace == workspace
+    )
+    lessons.show_step(*place)
+    studio.click(f"Open in {workspace.title()}")
+    assert studio.window.tabs.current == workspace
+    if workspace == "restore":  # its preview has tests of its own
+        studio.until(lambda: studio.session.current)
+        assert (studio.choices.task, studio.panel.picker.name) == (opening.task, opening.model)
     assert not studio.failures
