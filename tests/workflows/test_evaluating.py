@@ -123,7 +123,7 @@ def test_the_stored_figures_have_the_published_means(table, method, mean):
 
 
 def test_the_tables_of_learning_give_what_they_are_about(folder, monkeypatch):
-    save(photo(48, 48)[..., 0], "peppers.png")
+    save(photo(168, 32)[..., 0], "peppers.png")  # tall enough for two tiles
     monkeypatch.setattr(recovering, "SIGNALS", 1000)
     with pytest.warns(UserWarning):
         transform, ksvd, *published = ss.evaluate(".", table="ii")
