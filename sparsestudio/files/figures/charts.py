@@ -30,8 +30,8 @@ def _axis(name: str, log: bool, values: Sequence[Values], margin: float = 0.05) 
     return Axis(name, low, high, log, is_whole)
 
 
-def _pens() -> Iterator[dict[str, Any]]:
-    return cycle({"color": c, "linestyle": s} for s, c in product(("-", "--", ":", "-."), SERIES))
+def _pens(colours: Sequence[str] = SERIES) -> Iterator[dict[str, Any]]:
+    return cycle({"color": c, "linestyle": s} for s, c in product(("-", "--", ":", "-."), colours))
 
 
 def key_lines(chart: Curves, width: float, font: Font) -> list[tuple[float, int, list[str]]]:
@@ -53,9 +53,10 @@ def key_height(chart: Curves, width: float, font: Font) -> float:
     return max(ends, default=0) * font.line
 
 
-def _draw_key(chart: Curves, sheet: Sheet, box: Box) -> None:
+def draw_key(chart: Curves, sheet: Sheet, box: Box, colours: Sequence[str] = SERIES) -> None:
+    """Draws a sample and the name of each curve, at the top of a box."""
     for (x, first, lines), pen in zip(
-        key_lines(chart, box.width, sheet.font), _pens(), strict=False
+        key_lines(chart, box.width, sheet.font), _pens(colours), strict=False
     ):
         x, y = box.left + x, box.top + (first + 0.5) * sheet.font.line
         sheet.rule(x + 0.3, x + SAMPLE - 1.2, y, **pen)
@@ -88,7 +89,7 @@ def draw_curves(chart: Curves, sheet: Sheet, box: Box) -> None:
     up = _axis(chart.up, chart.log, [*heights, [end for end in chart.span if end is not None]])
     low, high = chart.span
     up = replace(up, low=up.low if low is None else low, high=up.high if high is None else high)
-    _draw_key(chart, sheet, box)
+    draw_key(chart, sheet, box)
     axes, plot = framed(sheet, box.inset(top=key_height(chart, box.width, sheet.font)), across, up)
     axes.spines[["top", "right"]].set_visible(False)
     for x, y, pen in zip(places, heights, _pens(), strict=False):

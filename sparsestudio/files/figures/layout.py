@@ -6,13 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from . import charts, pictures
+from . import charts, diagrams, pictures
 from .formulas import set_formula
 from .parts import (
     Atoms,
     Chart,
     Column,
     Curves,
+    Diagram,
     Equation,
     Gram,
     Key,
@@ -40,6 +41,7 @@ PLOTS = {
     Curves: charts.draw_curves,
     Stems: charts.draw_stems,
     Points: charts.draw_points,
+    Diagram: diagrams.draw_diagram,
     Matrix: pictures.draw_matrix,
     Gram: pictures.draw_gram,
     Atoms: pictures.draw_atoms,
@@ -86,6 +88,8 @@ class Layout:
                 return line * (1.6 * bool(part.ruler) + bool(beside)), (width - beside) * aspect
             case Gram():
                 return pictures.gram_heights(width, self.font)
+            case Diagram():
+                return diagrams.heights(part, width, self.font)
             case Chart():
                 key = charts.key_height(part, width, self.font) if isinstance(part, Curves) else 0
                 return 3 * line + key, min(max(0.5 * width, 5 * line), 15 * line)

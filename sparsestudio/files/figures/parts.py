@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from typing import Literal
 
 import numpy as np
+
+from .colours import SERIES
 
 type Values = Sequence[float] | np.ndarray
 type Style = Literal["title", "section", "heading", "plain", "note"]
@@ -67,6 +70,33 @@ class Matrix(Chart):
     scale: Scale
     rows: Sequence[str] = ()
     columns: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Rows of (x, y), and how they are drawn. Shapes of one name share a colour; the rest are grey."""
+
+    points: np.ndarray
+    name: str = ""
+    style: Literal["line", "dashes", "area", "cloud", "dots", "rings"] = "line"
+
+
+@dataclass(frozen=True)
+class Diagram(Chart):
+    """Shapes on axes of fixed `spans`, perhaps over `cells` that fill those from the bottom row up."""
+
+    shapes: Sequence[Shape]
+    spans: tuple[tuple[float, float], tuple[float, float]]
+    is_to_scale: bool = False  # whether a circle must look like one
+    cells: np.ndarray | None = None
+    scale: Scale | None = None
+    first_colour: int = 0  # lets a lone shape keep clear of the colours beside it, or match one
+
+    @property
+    def colours(self) -> dict[str, str]:
+        """The colour of each name, given in the order in which the names appear."""
+        names = dict.fromkeys(shape.name for shape in self.shapes if shape.name)
+        return dict(zip(names, islice(cycle(SERIES), self.first_colour, None), strict=False))
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ which things are dragged has a signal `moved`, which carries a dictionary of the
 from collections.abc import Callable
 from typing import Any
 
-from ...lessons import frames
-from . import views
+from ...lessons import drawings, frames
+from . import drawing_view, views
 
 VIEWS: dict[type[frames.Panel], Callable[[Any], Any]] = {
     frames.PicturePanel: views.PictureView,
     frames.Atoms: views.AtomsView,
     frames.Gram: views.GramView,
     frames.Curves: views.CurvesView,
+    drawings.Drawing: drawing_view.DrawingView,
 }

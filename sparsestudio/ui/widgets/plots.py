@@ -145,14 +145,18 @@ class Chart(QFrame):
         marks = [(mark.value(), mark.label.format) for mark in self.marks]
         return replace(chart, curves=curves, marks=marks)
 
-    def _start_curves(self, names: Sequence[str]) -> None:
-        self.clear()
+    def show_key(self, named: Mapping[str, str]) -> None:
+        """Says which colour each name has, if there are several."""
         entries = (
             f"<span style='color: {colour}'>{escape(f'● {name}').replace(' ', '&nbsp;')}</span>"
-            for name, colour in zip(names, cycle(SERIES))
+            for name, colour in named.items()
         )
-        self.key.setText("&nbsp;&nbsp; ".join(entries) * (len(names) > 1))
-        self.key.setVisible(len(names) > 1)
+        self.key.setText("&nbsp;&nbsp; ".join(entries) * (len(named) > 1))
+        self.key.setVisible(len(named) > 1)
+
+    def _start_curves(self, names: Sequence[str]) -> None:
+        self.clear()
+        self.show_key(dict(zip(names, cycle(SERIES))))
         for name, colour in zip(names, cycle(SERIES)):
             pen = pg.mkPen(colour, width=2 * self.devicePixelRatioF())
             self.curves[name] = curve = pg.PlotCurveItem(pen=pen, antialias=True, connect="finite")
