@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..engine.core.settings import Settings
 from ..files.figures import parts
 from ..files.figures.colours import SERIES
 from ..workflows.display import Display
+from ..workflows.sources import Source
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Opening:
     values: Mapping[str, Any] = field(default_factory=dict)
     sample: str = "Clean grey"
     start: str = ""  # for training: a model to go on from, and what to learn from
-    sources: Sequence[Path] = ()
+    sources: Sequence[Source] = ()
     page: str = "inspect"  # of Explore
 
 

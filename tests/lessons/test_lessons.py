@@ -11,7 +11,7 @@ from sparsestudio.engine.core.threads import serial_blas
 from sparsestudio.engine.evaluation import planted
 from sparsestudio.lessons import texts
 
-LESSONS = texts.lessons()[0][:9]
+LESSONS = [texts.lessons()[0][number - 1] for number in (1, 3, 6, 7, 8, 10, 12, 13, 14)]
 
 
 @pytest.fixture(autouse=True)

@@ -22,6 +22,7 @@ TRUTHS = ("random", "tight frame", "differences")
 KAPPA, MU = 1000.0, 5000.0  # at a co-sparsity of 12, and in proportion to it
 STAGES = ((3e-3, 1, 150), (3e-4, 1, 80), (1e-5, 0.1, 50))  # ν, a factor on κ and μ, steps
 ATTEMPTS = 12
+FOUND = 0.99  # the cosine above which a hidden atom counts as found
 LEARNERS = ("GOAL", "Analysis K-SVD", "AOL")
 
 
@@ -104,7 +105,7 @@ def recovery(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     the operators once their atoms are matched.
     """
     own, partners, signs = matching(truth, found)
-    is_found = np.abs(truth @ found.T).max(axis=1) > 0.99
+    is_found = np.abs(truth @ found.T).max(axis=1) > FOUND
     distance = np.linalg.norm(truth[own] - signs[:, None] * found[partners])
     return 100 * float(is_found.mean()), float(distance)
 

@@ -79,7 +79,7 @@ def _length(kernel: np.ndarray) -> int:
     return 1 + max(int(np.ptp(np.searchsorted(each, (0.02, 0.98)))) for each in sums)
 
 
-def _likeness(*pair: np.ndarray) -> float:
+def similarity(*pair: np.ndarray) -> float:
     """The greatest correlation of two kernels, at any shift and seen a little blurred."""
     grid = (2 * max(*pair[0].shape, *pair[1].shape) + 8,) * 2
     a, b = (ndimage.fourier_gaussian(frequency_response(each, grid), 1, grid[1]) for each in pair)
@@ -147,7 +147,7 @@ def _search(plane: Plane, subject: tuple[float, float] | None) -> Iterator[Guess
     for boldness, thrift in ATTEMPTS:
         for kernel in kernels(shot, boldness, thrift):
             yield Guess(kernel)
-        peers = [other for other in found if _likeness(kernel, other) > AGREEING]
+        peers = [other for other in found if similarity(kernel, other) > AGREEING]
         found.append(kernel)
         if peers:
             break
