@@ -14,7 +14,7 @@ from ..engine.core.threads import serial_blas
 from ..files.figures.formulas import set_formula
 from ..files.places import RESOURCES, user_folder
 from ..files.tables import lowered, read_toml
-from . import balls, blurs, coherence, dictionaries, learning, restoring, sparsity, transforms
+from .demos import DEMOS
 from .frames import Demo, Frame
 from .markup import formulas, upgraded
 from .pictures import OwnPicture, using
@@ -22,8 +22,6 @@ from .symbols import first_used, shown
 
 VERSION = 2
 MOST_CHOICES = 5
-DEMOS = sparsity.DEMOS | learning.DEMOS | restoring.DEMOS
-DEMOS |= balls.DEMOS | coherence.DEMOS | dictionaries.DEMOS | transforms.DEMOS | blurs.DEMOS
 
 
 @dataclass(frozen=True)

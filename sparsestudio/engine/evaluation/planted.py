@@ -116,6 +116,13 @@ def found_among(atoms: np.ndarray, truth: np.ndarray) -> str:
     return f"{round(share * len(truth))} of {len(truth)} atoms found"
 
 
+def goal_settings(cosparsity: int, stage: int = 0) -> GoalSettings:
+    """How GOAL looks for a hidden operator, in one of the `STAGES`."""
+    nu, share, _ = STAGES[stage]
+    weight = share * cosparsity / 12
+    return GoalSettings(kappa=KAPPA * weight, mu=MU * weight, nu=nu, patch_size=5, atoms=ATOMS)
+
+
 def _goal(operator: np.ndarray, signals: np.ndarray, cosparsity: int) -> Iterator[np.ndarray]:
     """A wide penalty finds the atoms, and a narrow one pins them down.
 
@@ -124,12 +131,8 @@ def _goal(operator: np.ndarray, signals: np.ndarray, cosparsity: int) -> Iterato
     """
     problem, rng = GoalProblem(signals, np.eye(SIZE)), np.random.default_rng(2)
     for attempt in range(ATTEMPTS):
-        for nu, share, steps in STAGES:
-            weight = share * cosparsity / 12
-            settings = GoalSettings(
-                kappa=KAPPA * weight, mu=MU * weight, nu=nu, patch_size=5, atoms=ATOMS
-            )
-            course = minimise(problem.cost(settings), operator)
+        for stage, (*_, steps) in enumerate(STAGES):
+            course = minimise(problem.cost(goal_settings(cosparsity, stage)), operator)
             for iterate in islice(course, steps // 2 if attempt else steps):
                 yield (operator := iterate.point)
         zeros = np.mean(np.abs(signals @ operator.T) < 3e-3, axis=0)

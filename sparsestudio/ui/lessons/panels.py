@@ -7,8 +7,8 @@ which things are dragged has a signal `moved`, which carries a dictionary of the
 from collections.abc import Callable
 from typing import Any
 
-from ...lessons import drawings, frames
-from . import drawing_view, views
+from ...lessons import drawings, frames, globe
+from . import drawing_view, globe_view, views
 
 VIEWS: dict[type[frames.Panel], Callable[[Any], Any]] = {
     frames.PicturePanel: views.PictureView,
@@ -16,4 +16,5 @@ VIEWS: dict[type[frames.Panel], Callable[[Any], Any]] = {
     frames.Gram: views.GramView,
     frames.Curves: views.CurvesView,
     drawings.Drawing: drawing_view.DrawingView,
+    globe.Globe: globe_view.GlobeView,
 }

@@ -322,8 +322,8 @@ class TrainWorkspace(Workspace):
         if not self._may_drop("Start anew"):
             return
         self.panel.choose_method(opening.model)
+        self.panel.set_sources(opening.sources)  # first, since planted signals set sizes
         self.panel.form.set_values(dict(opening.values))
-        self.panel.set_sources(opening.sources)
         if opening.start:
             self.panel.start.choose(opening.start)
 
