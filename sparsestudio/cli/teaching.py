@@ -28,10 +28,11 @@ def save_handout(options: argparse.Namespace) -> int:
     else:
         listed = dict(enumerate(texts.lessons()[0], 1))
         wanted = options.lesson.strip().casefold().lstrip("0")
-        found = (each for n, each in listed.items() if wanted in (str(n), each.title.casefold()))
-        if not (lesson := next(found, None)):
+        found = [each for n, each in listed.items() if wanted in (str(n), each.title.casefold())]
+        if not found:
             titles = "; ".join(f"{number} {each.title}" for number, each in listed.items())
             raise InputError(f"There is no lesson {options.lesson!r}; there are {titles}.")
+        lesson = found[0]
     own = options.picture and pictures.OwnPicture.read(options.picture)
     with progress_bar(options.output.name, shows_progress(options)) as watch:
         finish(handout.writing_handout(lesson, options.output, own, options.overwrite), watch)

@@ -173,7 +173,7 @@ class Prose(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         context, ink = QAbstractTextDocumentLayout.PaintContext(), getattr(colours(), self.ink)
-        context.palette.setColor(QPalette.ColorRole.Text, ink)  # type: ignore[attr-defined]
+        context.palette.setColor(QPalette.ColorRole.Text, ink)
         with QPainter(self) as painter:
             self._set(self.width()).documentLayout().draw(painter, context)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
