@@ -1,6 +1,7 @@
 """A lesson as a PDF: each step with its figure, and the answers at the end."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import batched
@@ -13,12 +14,15 @@ from ..engine.core.settings import Settings
 from ..files.atomic import check_target
 from ..files.figures.formulas import set_formula, without_terms
 from ..files.figures.parts import Column, Equation, Key, Part, Row, Style, Text, Titled
-from ..files.figures.writing import write_pages
+from ..files.figures.writing import A4, write_pages
 from .frames import Frame, Panel, written
 from .markup import Span, paragraphs
 from .pictures import OwnPicture
 from .symbols import defined
 from .texts import Lesson, LessonStep
+
+PAPER = replace(A4, text_size=9)
+CHART_SHARE, LEAST_SHARES, MOST_SHARES = 1.5, 3, 4.6  # of a row, where a square picture has 1
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ def writing_handout(
             while (frame := next(run)).progress < 1:
                 yield Written((done + frame.progress) / (len(lesson.steps) + 1))
         frames.append(frame)
-    write_pages([*handout(lesson, frames)], path)
+    write_pages([*handout(lesson, frames)], path, PAPER)
     yield Written(1.0)
 
 
@@ -87,11 +91,20 @@ def _titled(panel: Panel) -> Part:
     return Titled(panel.title, Column([printed, Key(panel.key)]) if panel.key else printed)
 
 
+def _share(panel: Panel) -> float:
+    return panel.aspect() or CHART_SHARE
+
+
+def _row(panels: Sequence[Panel]) -> Row:
+    """Few panels leave part of the width empty, or they would take most of a page."""
+    shares = [*map(_share, panels)]
+    spare = [LEAST_SHARES - sum(shares)] * (sum(shares) < LEAST_SHARES - 0.2)
+    return Row([*map(_titled, panels), *[Text("")] * len(spare)], shares + spare)
+
+
 def _figure(step: LessonStep, frame: Frame) -> Part:
-    """Three panels to a row, or four pictures; a chart beside pictures gets more of the width."""
-    across = 4 if all(panel.aspect() for panel in frame.panels) else 3
-    rows = batched(frame.panels, 2 if len(frame.panels) == 4 > across else across, strict=False)
-    plots = [Row([*map(_titled, row)], [panel.aspect() or 1.4 for panel in row]) for row in rows]
+    rows = math.ceil(sum(map(_share, frame.panels)) / MOST_SHARES)
+    plots = map(_row, batched(frame.panels, math.ceil(len(frame.panels) / rows), strict=False))
     start = _listed(step.start, step.controls)
     readings = "; ".join(f"{name}: {text}" for name, text in frame.readings().items())
     caption = " ".join(f"{each}." for each in (start, readings) if each)

@@ -80,4 +80,4 @@ def first_used(symbols: Mapping[str, str], steps: Iterable[Sequence[str]]) -> li
 
 def defined(meanings: Mapping[str, str]) -> str:
     """A text with a paragraph for each symbol and its meaning."""
-    return "\n\n".join(f"{shown(each)}\N{EN SPACE}{meanings[each]}" for each in meanings)
+    return "\n\n".join(f"{shown(each)}: {meaning}" for each, meaning in meanings.items())

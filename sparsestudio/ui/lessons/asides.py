@@ -11,6 +11,9 @@ from ...lessons.texts import Challenge, Prediction
 from ..widgets.basics import STRETCH, button, column, fill, label, refill, row, styled, tool
 from .prose import Prose
 
+UNBROKEN = str.maketrans(" -", "\N{NO-BREAK SPACE}\N{NON-BREAKING HYPHEN}")
+FULL_ROW = 70  # letters in the names of figures
+
 
 def aside(title: str | QLabel, *children: QWidget, beside: QWidget | None = None) -> QFrame:
     """A tinted box under a heading."""
@@ -35,7 +38,8 @@ class Figures(QFrame):
                 column(STRETCH, label(name, "muted", wrap=True), value, gap=0)
                 for name, value in self.values.items()
             ]
-            refill(self, *tiles, shares=[max(len(name), 12) for name in figures])
+            shares = [max(len(name), 12) for name in figures]
+            refill(self, *tiles, QWidget(), shares=[*shares, max(FULL_ROW - sum(shares), 0)])
         for name, text in figures.items():
             self.values[name].setText(text)
         self.setVisible(bool(figures))
@@ -106,5 +110,5 @@ class ChallengeBox(QFrame):
             for goal in (each for each in goals if each.name not in frame.figures):
                 excuse = f"There is no figure {goal.name!r}, only {'; '.join(frame.figures)}."
         marks = (f"{'✓' if frame and goal.is_met(frame) else '○'} {goal}" for goal in goals)
-        unbroken = (each.replace(" ", "\N{NO-BREAK SPACE}") for each in marks)
+        unbroken = (each.translate(UNBROKEN) for each in marks)
         self.check.setText(excuse or "     ".join(unbroken))

@@ -1,8 +1,10 @@
 """A lesson's text with its formulas, and the meanings of its symbols under the pointer."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt, QUrl
 from PySide6.QtGui import (
@@ -128,7 +130,9 @@ class Prose(QWidget):
             block.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         cursor.setBlockFormat(block) if is_first else cursor.insertBlock(block)
         self._overhang = 0
-        for span in spans:
+        for before, span in pairwise([Span(" "), *spans]):
+            if (before.is_formula or span.is_formula) and " " not in before.text[-1] + span.text[0]:
+                cursor.insertText("\N{WORD JOINER}", QTextCharFormat())  # as before a full stop
             try:
                 if span.is_formula:
                     self._write_formula(cursor, span.text, em, is_displayed)
@@ -146,23 +150,23 @@ class Prose(QWidget):
         blank.setHeight(max(formula.above * size, 1))
         blank.setAnchorNames(symbols.in_formula(self.meanings, tex))
         self._formulas.append((cursor.position(), formula, size))
-        self._overhang = max(
-            self._overhang, formula.below * size - LEADING * em * (2 - is_displayed)
-        )
+        spare = -LEADING * em if is_displayed else 2 * LEADING * em
+        self._overhang = max(self._overhang, formula.below * size - spare)
         cursor.insertImage(blank)
 
     def _write_words(self, cursor: QTextCursor, span: Span) -> None:
         plain, done = QTextCharFormat(), 0
+        words = re.sub(r"(?<=\d) (?=%|dB|\d{3}\b)", "\N{NO-BREAK SPACE}", span.text)
         if span.is_bold:
             plain.setFontWeight(QFont.Weight.Bold)
         for symbol, start, end in symbols.in_words(self.meanings, span.text):
             if start >= done:
                 defined = QTextCharFormat(plain)
                 defined.setAnchorNames([symbol])
-                cursor.insertText(span.text[done:start], plain)
-                cursor.insertText(span.text[start:end], defined)
+                cursor.insertText(words[done:start], plain)
+                cursor.insertText(words[start:end], defined)
                 done = end
-        cursor.insertText(span.text[done:], plain)
+        cursor.insertText(words[done:], plain)
 
     def origin(self, position: int) -> QPointF:
         """Where the baseline of a character begins."""

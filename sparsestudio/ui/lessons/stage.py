@@ -14,6 +14,7 @@ from ..widgets.cards import Card, card
 from .panels import VIEWS
 
 GAP = 10
+BESIDE_TITLE = 78  # a card's margins and buttons
 
 
 def _key(colours: Mapping[str, str]) -> QLabel:
@@ -86,6 +87,7 @@ class Stage(QFrame):
         self.lock(self.is_locked)
         for each in self.cards:
             each.setParent(self)
+            each.ensurePolished()
         self._place()
         for each in self.cards:
             each.show()
@@ -96,10 +98,13 @@ class Stage(QFrame):
         return super().event(event)
 
     def _place(self) -> None:
-        if self.cards:
-            line = self.fontMetrics().height() + 4
-            rim = 22, 20 + line * (1 + any(panel.key for panel in self.panels))
-            aspects = [panel.aspect() for panel in self.panels]
-            places = arranged(aspects, (self.width(), self.height()), rim, GAP)
+        """If a title breaks, all get two lines, so that pictures side by side keep one size."""
+        aspects, line = [panel.aspect() for panel in self.panels], self.fontMetrics().height()
+        key = (line + 4) * any(panel.key for panel in self.panels)
+        for head in (max(line, 20), 2 * line + 2) if self.cards else ():
+            places = arranged(aspects, (self.width(), self.height()), (22, 22 + head + key), GAP)
             for each, place in zip(self.cards, places, strict=True):
+                each.top.setMinimumHeight(head)
                 each.setGeometry(QRectF(*place).toRect())
+            if all(c.heading.heightForWidth(c.width() - BESIDE_TITLE) <= head for c in self.cards):
+                break
