@@ -20,15 +20,16 @@ def arranged(aspects: Sequence[float | None], room: Size, rim: Size, gap: float)
     """
 
     def merit(places: list[Place]) -> float:
-        areas = []
+        areas, waste = [], 0.0
         for aspect, (_, _, width, height) in zip(aspects, places, strict=True):
             width, height = max(width - rim[0], 1), max(height - rim[1], 1)
             least, most = (aspect, aspect) if aspect else USEFUL
             areas.append(min(width, most * height) * min(height, width / least))
+            waste += math.log(width * height / areas[-1]) * bool(aspect)  # around a picture
         for shape in filter(None, aspects):  # pictures that are compared gain nothing by differing
             alike = min(area for area, each in zip(areas, aspects, strict=True) if each == shape)
             areas = [alike if each == shape else a for a, each in zip(areas, aspects, strict=True)]
-        return sum(map(math.log, areas)) + math.log(min(areas))
+        return sum(map(math.log, areas)) + math.log(min(areas)) - waste
 
     turned = [aspect and 1 / aspect for aspect in aspects]
     in_columns = (

@@ -63,6 +63,7 @@ def _parsed(tex: str) -> Any:
     from matplotlib.textpath import text_to_path
 
     font = FontProperties(family="STIXGeneral", size=_SIZE, math_fontfamily=FONTS)
+    tex = re.sub(r"\\top\b", r"{\\mathsf{T}}", tex)  # which mathtext would space as a relation
     return text_to_path.mathtext_parser.parse(f"${' '.join(tex.splitlines())}$", 72, font)
 
 

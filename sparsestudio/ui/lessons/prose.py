@@ -99,7 +99,9 @@ class Prose(QWidget):
         return QSize(100, self.heightForWidth(self.width()))
 
     def heightForWidth(self, width: int) -> int:
-        return math.ceil(self._set(width).size().height() + self._overhang)
+        document = self._set(width)
+        after_last_line = LEADING * document.defaultFont().pixelSize()
+        return math.ceil(document.size().height() - after_last_line + self._overhang)
 
     def _set(self, width: int) -> QTextDocument:
         if self._set_for != (
@@ -150,7 +152,7 @@ class Prose(QWidget):
         blank.setHeight(max(formula.above * size, 1))
         blank.setAnchorNames(symbols.in_formula(self.meanings, tex))
         self._formulas.append((cursor.position(), formula, size))
-        spare = -LEADING * em if is_displayed else 2 * LEADING * em
+        spare = -LEADING * em if is_displayed else LEADING * em
         self._overhang = max(self._overhang, formula.below * size - spare)
         cursor.insertImage(blank)
 

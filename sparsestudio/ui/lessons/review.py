@@ -48,5 +48,5 @@ def review(lesson: Lesson, progress: Progress, go_to: Callable[[int], object]) -
     boxes = [_box(f"Steps done: {progress.count(lesson)} of {len(steps)}", *steps)]
     if lesson.symbols:
         boxes.append(_box("Symbols and words", Prose(defined(lesson.symbols))))
-    refill(both := row(gap=10), *boxes, shares=[2, 3][: len(boxes)])
+    refill(both := row(gap=10), *boxes, shares=[4, 5][: len(boxes)])
     return column(STRETCH, both, STRETCH)

@@ -280,7 +280,8 @@ class LessonsWorkspace(Workspace):
             boxes.append(self.box)
         if step.notice and (is_done or self.is_told or (self.own and not asked)):
             boxes.append(asides.aside("Notice", Prose(step.notice)))
-        refill(self.strip, *boxes, shares=[1] * len(boxes))
+        lengths = [sum(len(each.text) for each in box.findChildren(Prose)) for box in boxes]
+        refill(self.strip, *boxes, shares=[length + 80 for length in lengths])
         self.strip.setVisible(bool(boxes))
         self.form.setEnabled(is_done or not asked)
         self.panels.lock(not self.form.isEnabled())
