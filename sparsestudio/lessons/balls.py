@@ -31,7 +31,7 @@ def outline(code: np.ndarray, p: float) -> np.ndarray:
 def solutions(tilt: float) -> tuple[np.ndarray, np.ndarray]:
     """Codes on a line, as places along it and as points. Those on the axes are among them."""
     along = direction(tilt)
-    places = np.union1d(np.linspace(-4, 4, 1601), -PIVOT / along)
+    places = np.union1d(np.linspace(-2, 2, 2001), -PIVOT / along)
     return places, (PIVOT + np.outer(places, along)).round(12)
 
 

@@ -14,6 +14,7 @@ from ..engine.finding.shot import Shot
 from ..engine.restoring import blur_kernels
 from ..engine.restoring.degradations import Blur
 from ..engine.tasks.deblur import Deblur
+from ..files.figures.colours import SERIES
 from ..files.figures.parts import Shape
 from .drawings import Drawing, Handle
 from .frames import Demo, Frame, Opening, Panel, PicturePanel, restarting
@@ -22,7 +23,7 @@ from .planes import angle_of, direction, plane
 
 SIGMA = 0.004
 MOTION = blur_kernels.motion(15, 20)  # as in the sample that "Open in Restore" opens
-SIDE = 27  # at which kernels are shown
+SIDE = 25  # at which kernels are shown
 
 
 def blurred(kernel: np.ndarray) -> np.ndarray:
@@ -38,10 +39,21 @@ def undone(blur: Blur, observed: np.ndarray) -> np.ndarray:
     return y + convolution.solve(y - convolution.apply(y), weight, 12)
 
 
-def _kernel_panel(title: str, kernel: np.ndarray) -> PicturePanel:
-    room = np.maximum(SIDE - np.array(kernel.shape), 0) // 2
-    pixels = np.pad(kernel, np.column_stack([room, room]))
-    return PicturePanel(title, pixels, (0, float(kernel.max())))
+def _observed(pixels: np.ndarray) -> PicturePanel:
+    return PicturePanel("Observed", pixels, (0, 1))
+
+
+def _compared(found: np.ndarray, truth: np.ndarray, *pictures: Panel, progress: float) -> Frame:
+    """Some pictures, and two kernels in colours that add up to white where they agree."""
+    key = {"found": SERIES[0], "true": SERIES[1]}
+    layers = [blur_kernels.balanced(kernel) for kernel in (found, truth)]
+    side = max(SIDE, *layers[0].shape, *layers[1].shape)
+    pixels = np.zeros((side, side, 3))
+    for kernel, colour in zip(layers, key.values(), strict=True):
+        room = (side - np.array(kernel.shape)[:, None]) // 2
+        pixels += np.pad(kernel / kernel.max(), room)[..., None] * list(bytes.fromhex(colour[1:]))
+    overlay = PicturePanel("The kernels", pixels.clip(0, 255), key=key)
+    return Frame([*pictures, overlay], {"Similarity": similarity(found, truth)}, progress)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,13 +77,12 @@ def guess(settings: Guess) -> Frame:
 
     path = plane(("Pixels across", "Pixels up"), 12.5, [Shape(np.array([-end, end]), "guess")])
     panels: list[Panel] = [
-        PicturePanel("Observed", observed, (0, 1)),
-        Drawing("Drag the end of your kernel", path, [Handle(end.tolist(), Guess, moved)]),
-        PicturePanel("Undone with your kernel", blur.framed(result), (0, 1)),
-        PicturePanel("And blurred with it again", blur.apply(result), (0, 1)),
+        _observed(observed),
+        Drawing("Drag your kernel", path, [Handle(end.tolist(), Guess, moved)]),
+        PicturePanel("Undone with it", blur.framed(result), (0, 1)),
     ]
     figures = {
-        "Misfit, grey levels": 255 * float(np.std(blur.misfit(result, observed))),
+        "Misfit": float(np.std(blur.misfit(result, observed))) / SIGMA,
         "PSNR, dB": psnr(portrait() / 255, blur.framed(result), (0, 1)),
     }
     return Frame(panels, figures)
@@ -82,10 +93,10 @@ class Price(Settings):
     """The control of `outline`."""
 
     lam: float = setting(
-        1e-5,
+        1e-4,
         "Price of a slope",
         "Raising it leaves fewer and sharper edges.",
-        symbol="λ", span=(1e-5, 0.1), log=True,
+        symbol="λ", span=(1e-4, 0.1), log=True,
     )  # fmt: skip
 
 
@@ -98,13 +109,8 @@ def outline(settings: Price) -> Iterator[Frame]:
         y = blur.start(observed)
         x = sketch(blur.convolution, y, settings.lam, x)
         kernel = without_haze(fitted(kernel, blur.convolution, x, y, ATTEMPTS[0][0]) + 1e-12)
-        panels: list[Panel] = [
-            PicturePanel("Observed", observed, (0, 1)),
-            _kernel_panel("The true kernel", MOTION),
-            PicturePanel("The sketch", blur.framed(x), (0, 1)),
-            _kernel_panel("The kernel that fits the sketch", kernel),
-        ]
-        yield Frame(panels, {"Similarity": similarity(kernel, MOTION)}, done / rounds)
+        drawn = PicturePanel("The sketch", blur.framed(x), (0, 1))
+        yield _compared(kernel, MOTION, _observed(observed), drawn, progress=done / rounds)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,13 +129,8 @@ def search(settings: Shake) -> Iterator[Frame]:
     observed = blurred(truth := truth / truth.sum())
 
     def framed(kernel: np.ndarray, result: np.ndarray, progress: float) -> Frame:
-        panels: list[Panel] = [
-            PicturePanel("Observed", observed, (0, 1)),
-            _kernel_panel("The true kernel", truth),
-            PicturePanel("Undone, once the search ends", result, (0, 1)),
-            _kernel_panel("The kernel so far", kernel),
-        ]
-        return Frame(panels, {"Similarity": similarity(kernel, truth)}, progress)
+        restored = PicturePanel("Undone at the end", result, (0, 1))
+        return _compared(kernel, truth, _observed(observed), restored, progress=progress)
 
     shot = Shot(observed, np.ones(observed.shape, bool), SIGMA)
     for done, kernel in enumerate(kernels(shot, *ATTEMPTS[0])):

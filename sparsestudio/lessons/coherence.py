@@ -146,11 +146,7 @@ def phases(settings: Pursuit) -> Run[Frame]:
         if done < len(COUNTS):
             cells[done] = [recovered(each, COUNTS[done]) for each in COHERENCES]
             done += 1
-        figures = {
-            "Coherence": settings.coherence,
-            "Non-zeros": settings.count,
-            "Codes recovered, %": recovered(settings.coherence, settings.count),
-        }
+        figures = {"Codes recovered, %": recovered(settings.coherence, settings.count)}
         frame = Frame([_phase_diagram(cells, settings)], figures, done / len(COUNTS))
         settings = (yield frame) or settings
 

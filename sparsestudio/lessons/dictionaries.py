@@ -14,7 +14,7 @@ from ..engine.models.dictionaries.ksvd import KsvdSettings, ksvd_round, learn_ks
 from ..files.figures.parts import Diagram, Shape
 from .drawings import Drawing
 from .frames import Atoms, Curves, Demo, Frame, Opening, Panel, PicturePanel, restarting
-from .pictures import portrait
+from .pictures import PORTRAIT_FILE, portrait
 from .planes import cloud, direction, line_through, plane, turning
 
 HIDDEN = (15, 55, 125)  # the angles of the atoms that the cloud is made from
@@ -42,7 +42,7 @@ def turns(settings: Turns) -> Frame:
     for _ in range(ROUNDS):  # no atom is replaced for being like another
         course.append(ksvd_round(course[-1], signals, 1, 0, max_coherence=2)[0])
     codes = [Coder([each]).omp(signals.T, 1) for each in course]
-    misfits = [100 * (1 - np.sum(values**2) / np.sum(signals**2)) for _, values in codes]
+    errors = [100 * (1 - np.sum(values**2) / np.sum(signals**2)) for _, values in codes]
     chosen, shapes = codes[settings.rounds][0][:, 0], []
     for index, name in enumerate(("d₁", "d₂", "d₃")):
         shapes += [
@@ -50,9 +50,9 @@ def turns(settings: Turns) -> Frame:
             Shape(signals[chosen == index], name, "cloud"),
             Shape(line_through((0, 0), course[settings.rounds][index]), name),
         ]
-    curve = np.column_stack([range(ROUNDS + 1), misfits])[: settings.rounds + 1]
-    marks = [Shape(curve, "misfit"), Shape(curve, "misfit", "dots")]
-    spans = (-0.3, ROUNDS + 0.3), (0, 1.15 * max(misfits))
+    curve = np.column_stack([range(ROUNDS + 1), errors])[: settings.rounds + 1]
+    marks = [Shape(curve, "error"), Shape(curve, "error", "dots")]
+    spans = (-0.3, ROUNDS + 0.3), (0, 1.15 * max(errors))
     panels = [
         Drawing(
             "Signals, coloured by their atom",
@@ -61,10 +61,10 @@ def turns(settings: Turns) -> Frame:
         ),
         Drawing(
             "What the atoms leave unexplained",
-            Diagram("Round", "Misfit, %", marks, spans, first_colour=3),
+            Diagram("Round", "Error, %", marks, spans, first_colour=3),
         ),
     ]
-    return Frame(panels, {"Misfit, %": float(misfits[settings.rounds])})
+    return Frame(panels, {"Error, %": float(errors[settings.rounds])})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,12 +86,12 @@ class Budget(Settings):
 
 def replant(settings: Budget) -> Iterator[Frame]:
     """Shows K-SVD finding the atoms that some signals were made from."""
-    signals, found, misfits = PLANTED.signals(synthesised=True), [], []
+    signals, found, errors = PLANTED.signals(synthesised=True), [], []
     assert signals.truth is not None
     for learned in learn_ksvd(signals, settings.for_signals()):
         atoms = diagnostics.unit_rows(learned.model.atoms)
         found.append(recovery(atoms, signals.truth)[0])
-        misfits.append(100 * learned.curves["misfit"])
+        errors.append(100 * learned.curves["misfit"])
         cosines = np.abs(signals.truth @ atoms.T).max(axis=1)
         points = np.column_stack([np.arange(PLANTED.atoms) + 1, cosines])
         shapes = [
@@ -101,29 +101,29 @@ def replant(settings: Budget) -> Iterator[Frame]:
         ]
         spans = (0, PLANTED.atoms + 1), (0.3, 1.03)
         matches = Diagram("Hidden atom", "Cosine", shapes, spans, first_colour=2)
-        curves = {"atoms found": list(found), "misfit": list(misfits)}
+        curves = {"atoms found": list(found), "error": list(errors)}
         panels: list[Panel] = [
             Drawing("The nearest learned atom to each", matches),
             Curves("Round by round", ("Round", "%"), curves, np.arange(len(found))),
         ]
-        figures = {"Atoms found, %": found[-1], "Misfit, %": misfits[-1]}
+        figures = {"Atoms found, %": found[-1], "Error, %": errors[-1]}
         yield Frame(panels, figures, learned.progress)
 
 
 def edges(settings: Budget) -> Iterator[Frame]:
     """Shows cosines turning into the edges and lines of a picture."""
-    first, misfits = None, []
+    first, errors = None, []
     for learned in learn_ksvd([Image(portrait())], settings.for_patches()):
         first = learned.model.atoms if first is None else first
-        misfits.append(100 * learned.curves["misfit"])
-        curves, rounds = {"misfit": list(misfits)}, np.arange(len(misfits))
+        errors.append(100 * learned.curves["misfit"])
+        curves, rounds = {"error": list(errors)}, np.arange(len(errors))
         panels: list[Panel] = [
             PicturePanel("The picture", portrait()),
-            Curves("What the atoms leave unexplained", ("Round", "Misfit, %"), curves, rounds),
+            Curves("What the atoms leave unexplained", ("Round", "Error, %"), curves, rounds),
             Atoms("The atoms at the start", first),
             Atoms("The atoms now", learned.model.atoms),
         ]
-        figures = {"Misfit at first, %": misfits[0], "Misfit now, %": misfits[-1]}
+        figures = {"Error at first, %": errors[0], "Error now, %": errors[-1]}
         yield Frame(panels, figures, learned.progress)
 
 
@@ -137,6 +137,8 @@ DEMOS = {
     "edges": Demo(
         Budget,
         restarting(edges),
-        lambda s: Opening("train", "ksvd", values=s.for_patches().changes()),
+        lambda s: Opening(
+            "train", "ksvd", values=s.for_patches().changes(), sources=[PORTRAIT_FILE]
+        ),
     ),
 }

@@ -22,6 +22,7 @@ from ..workflows.display import Display
 from ..workflows.training import read_images
 
 LEAST_SIDE, MOST_SIDE = 32, 768
+PORTRAIT_FILE = samples.FOLDER / "training/camera.png"  # which `portrait` is cut from
 
 
 @dataclass(eq=False)

@@ -18,7 +18,7 @@ from ..files import library
 from ..files.figures.parts import SQUARE, Diagram, Shape
 from .drawings import Drawing, Handle
 from .frames import Atoms, Curves, Demo, Frame, Opening, Panel, PicturePanel, restarting
-from .pictures import noisy, portrait
+from .pictures import PORTRAIT_FILE, noisy, portrait
 from .planes import angle_of, cloud, direction, line_through, plane
 
 SIGMA = 20
@@ -55,9 +55,9 @@ def threshold(settings: Threshold) -> Frame:
     box = np.array([left, top]) + side * SQUARE
     panels: list[Panel] = [
         PicturePanel("With noise", shot, paths=[box]),
-        PicturePanel("From the kept responses", result),
+        PicturePanel("Thresholded", result),
         Drawing(
-            "The marked patch's responses. Drag the threshold",
+            "Responses of the marked patch",
             Diagram("Row of W", "Size, in σ", shapes, spans),
             [Handle((len(points) / 2, level), Threshold, lambda _, y: {"lam1": round(y, 1)})],
         ),
@@ -111,7 +111,7 @@ def jump(settings: Jump) -> Frame:
         Shape(following[None], "closed form", "rings"),
     ]
     panels = [
-        Drawing("Dashed: the threshold", plane(("First row", "Second row"), 1.5, shapes)),
+        Drawing("Responses, and their codes", plane(("First row", "Second row"), 1.5, shapes)),
         Drawing(
             "Every rotation, for these codes",
             Diagram("Angle of W, degrees", "Error, %", marks, ((-10, 60), (0, 40)), first_colour=2),
@@ -142,7 +142,9 @@ def collapse(settings: Rank) -> Iterator[Frame]:
         spans = (0, len(values) + 1), (0, 3.5)
         panels: list[Panel] = [
             Atoms("The rows of W, each at full contrast", atoms),
-            Drawing("Singular values of W", Diagram("Index", "Value", [curve], spans)),
+            Drawing(
+                "Singular values of W", Diagram("Index", "Value", [curve], spans, first_colour=1)
+            ),
             Curves(
                 "The whole cost", ("Round", "Cost"), {"cost": list(costs)}, range(len(costs)), True
             ),
@@ -152,7 +154,9 @@ def collapse(settings: Rank) -> Iterator[Frame]:
 
 
 def _in_train(settings: Rank) -> Opening:
-    return Opening("train", "transform", values=settings.transform().changes())
+    return Opening(
+        "train", "transform", values=settings.transform().changes(), sources=[PORTRAIT_FILE]
+    )
 
 
 DEMOS = {

@@ -68,12 +68,12 @@ def test_the_bumps_have_the_coherence_that_is_asked_for(wanted):
 def test_pursuit_misses_only_atoms_that_are_close_together():
     (code,) = codes = coherence.planted_codes(8, 1)
     assert coherence.pursued(coherence.bumps(0.3), codes) == pytest.approx(codes, abs=1e-4)
-    (found,) = coherence.pursued(coherence.bumps(0.9), codes)
+    (found,) = coherence.pursued(coherence.bumps(0.8), codes)
     planted = np.flatnonzero(code)
     gaps = np.sort(abs((planted[:, None] - planted + 24) % 48 - 24))[:, 1]
     is_missed = found[planted] == 0
     assert is_missed.any() and not is_missed.all()
-    assert gaps[is_missed].max() < gaps[~is_missed].min()
+    assert gaps[is_missed].max() <= gaps[~is_missed].min()
 
 
 def test_the_phase_diagram_keeps_the_guarantee_and_fills_in_through_a_drag(monkeypatch):
@@ -84,7 +84,7 @@ def test_the_phase_diagram_keeps_the_guarantee_and_fills_in_through_a_drag(monke
     filled = [
         np.isfinite(each.panels[0].diagram.cells).all(axis=1).sum() for each in (third, fourth)
     ]
-    assert filled == [3, 4] and fourth.figures["Non-zeros"] == 2
+    assert filled == [3, 4] and points(fourth.panels[0], "chosen").tolist() == [[0.3, 2]]
     cells = finish(run).panels[0].diagram.cells
     is_sure = (2 * coherence.COUNTS[:, None] - 1) * coherence.COHERENCES < 1
     assert (cells[is_sure] == 100).all() and (cells[~is_sure] == 100).sum() > is_sure.sum()

@@ -5,6 +5,7 @@ import pytest
 
 from sparsestudio.engine.core.runs import finish
 from sparsestudio.engine.core.threads import serial_blas
+from sparsestudio.lessons.pictures import portrait
 from sparsestudio.lessons.texts import DEMOS
 
 
@@ -23,10 +24,10 @@ def angles(frame):
     return sorted(np.degrees(np.arctan2(ends[:, 1], ends[:, 0])) % 180)
 
 
-def test_rounds_never_raise_the_misfit_and_end_in_the_streaks_or_in_a_local_minimum():
+def test_rounds_never_raise_the_error_and_end_in_the_streaks_or_in_a_local_minimum():
     for start in range(0, 180, 15):
-        misfits = points(last("turns", start=start, rounds=8).panels[1], "misfit", "line")[:, 1]
-        assert np.diff(misfits).max() < 1e-3
+        errors = points(last("turns", start=start, rounds=8).panels[1], "error", "line")[:, 1]
+        assert np.diff(errors).max() < 1e-3
     assert angles(last("turns", rounds=8)) == pytest.approx([15, 55, 125], abs=1.5)
     assert angles(last("turns", start=30, rounds=8)) == pytest.approx([35, 125, 125], abs=6)
 
@@ -34,7 +35,7 @@ def test_rounds_never_raise_the_misfit_and_end_in_the_streaks_or_in_a_local_mini
 def test_ksvd_finds_hidden_atoms_only_with_codes_of_about_the_right_size():
     few, right, many = (last("replant", sparsity=n).figures for n in (1, 3, 8))
     assert max(few["Atoms found, %"], many["Atoms found, %"]) < 55 < 85 < right["Atoms found, %"]
-    assert many["Misfit, %"] < 2
+    assert many["Error, %"] < 2
 
 
 def test_a_picture_turns_checkered_cosines_into_smoother_atoms():
@@ -75,15 +76,11 @@ def test_the_true_kernel_restores_best_but_no_blur_fits_best():
         for length, angle in ((15, 20), (1, 20), (24, 20), (15, 40))
     )
     assert true["PSNR, dB"] > 5 + max(each["PSNR, dB"] for each in (none, longest, turned))
-    assert none["Misfit, grey levels"] < true["Misfit, grey levels"] / 10
-    assert true["Misfit, grey levels"] < longest["Misfit, grey levels"]
+    assert none["Misfit"] < true["Misfit"] / 10
+    assert true["Misfit"] < longest["Misfit"]
 
 
 def test_the_search_finds_a_wandering_shake():
-    observed, truth, result, found = last("search").panels
-
-    def covariance(kernel):
-        return np.cov(np.indices(kernel.shape).reshape(2, -1), aweights=kernel.ravel(), bias=True)
-
-    assert covariance(found.pixels) == pytest.approx(covariance(truth.pixels), rel=0.25)
-    assert np.abs(np.diff(result.pixels)).max() > 2 * np.abs(np.diff(observed.pixels)).max()
+    observed, result, _ = (frame := last("search")).panels
+    before, after = (np.std(each.pixels - portrait() / 255) for each in (observed, result))
+    assert frame.figures["Similarity"] > 0.95 and after < 0.75 * before
