@@ -128,7 +128,7 @@ def edges(settings: Budget) -> Iterator[Frame]:
 
 
 def _on_planted_signals(settings: Budget) -> Opening:
-    return Opening("train", "ksvd", values=settings.for_signals().changes(), sources=[PLANTED])
+    return Opening("train", "ksvd", values=settings.for_signals().values(), sources=[PLANTED])
 
 
 DEMOS = {
@@ -138,7 +138,7 @@ DEMOS = {
         Budget,
         restarting(edges),
         lambda s: Opening(
-            "train", "ksvd", values=s.for_patches().changes(), sources=[PORTRAIT_FILE]
+            "train", "ksvd", values=s.for_patches().values(), sources=[PORTRAIT_FILE]
         ),
     ),
 }

@@ -111,7 +111,7 @@ def jump(settings: Jump) -> Frame:
         Shape(following[None], "closed form", "rings"),
     ]
     panels = [
-        Drawing("Responses, and their codes", plane(("First row", "Second row"), 1.5, shapes)),
+        Drawing("Responses, tied to their codes", plane(("First row", "Second row"), 1.5, shapes)),
         Drawing(
             "Every rotation, for these codes",
             Diagram("Angle of W, degrees", "Error, %", marks, ((-10, 60), (0, 40)), first_colour=2),
@@ -155,7 +155,7 @@ def collapse(settings: Rank) -> Iterator[Frame]:
 
 def _in_train(settings: Rank) -> Opening:
     return Opening(
-        "train", "transform", values=settings.transform().changes(), sources=[PORTRAIT_FILE]
+        "train", "transform", values=settings.transform().values(), sources=[PORTRAIT_FILE]
     )
 
 
