@@ -7,6 +7,7 @@ unlike a scene, white noise is as strong at the finest scale as at the next.
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core.patches import cosine_matrix
 from ..core.pyramid import box_mean
@@ -15,6 +16,7 @@ from .noise import BANDS, BLOCK, KNOTS, Noise, band_means, knot_weights
 
 LEAST_GAIN = 0.2
 BEYOND_TEXTURE = 0.04  # as a share of the range; no clean picture has so much of the finest detail
+STROKE = 0.05  # likewise: the least contrast of one
 GRAIN = (0.008, 0.03)  # likewise: a print's fine detail is worth removing, and is no texture yet
 
 
@@ -58,6 +60,24 @@ def without_smoothed(blocks: np.ndarray) -> np.ndarray:
     )
     corners = steps.min(axis=(1, 2))
     return blocks[(levels > floor) & (corners > 0.55 * np.quantile(corners[levels > floor], 0.25))]
+
+
+def is_drawn(blocks: np.ndarray) -> bool:
+    """Whether most blocks show solid strokes on an exactly even ground, as text and line art do.
+
+    Few photons, or noise that black has clipped, leave such a ground too. But their specks lie
+    scattered, and most are far fainter than the brightest.
+    """
+    ink = np.linalg.norm(blocks - np.median(blocks, axis=(2, 3), keepdims=True), axis=1)
+    covers, contrasts = (ink > 0).mean(axis=(1, 2)), ink.max(axis=(1, 2))
+    is_plain = (covers < 0.5) & (contrasts > STROKE)
+    if is_plain.mean() < 0.6:
+        return False
+    ink, covers = ink[is_plain] / contrasts[is_plain, None, None], covers[is_plain]
+    around = sliding_window_view(ink > 0, (3, 3), (1, 2)).sum(axis=(3, 4))
+    company, by_chance = around[ink[:, 1:-1, 1:-1] > 0] - 1, 8 * np.average(covers, weights=covers)
+    is_joined = company.size and np.mean(company == 0) < 0.02 and company.mean() > 1.4 * by_chance
+    return bool(is_joined and ink[ink > 0].mean() > 0.45)
 
 
 def white_levels(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

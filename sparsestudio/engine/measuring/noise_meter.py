@@ -17,7 +17,7 @@ from ..core.image import Plane
 from ..core.patches import cosine_matrix
 from ..core.pyramid import Array
 from .blocks import lively_blocks
-from .evidence import cross_checked, print_grain, without_crushed, without_smoothed
+from .evidence import cross_checked, is_drawn, print_grain, without_crushed, without_smoothed
 from .noise import (
     BAND_EDGES,
     BANDS,
@@ -44,6 +44,8 @@ def measure_noise(plane: Plane) -> Noise:
 
 def noise_in(blocks: np.ndarray, is_compressed: bool = False) -> Noise:
     """The noise in a sample of blocks: the meter's reading, checked against plain evidence."""
+    if is_drawn(blocks):
+        return Noise.white(0, blocks.shape[1])
     blocks = without_smoothed(without_crushed(blocks))
     noise = _reading(blocks)
     could_have_colour = len(noise.bands) == 3 and not is_compressed  # JPEG drops most of that

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import PIL.Image
+import PIL.ImageDraw
 import pytest
 from helpers import as_bytes, noisy, photo, psnr
 from hypothesis import given
@@ -16,7 +17,7 @@ from sparsestudio.engine.core.image import Image
 from sparsestudio.engine.measuring.account import account_of
 from sparsestudio.engine.measuring.blocks import lively_blocks
 from sparsestudio.engine.measuring.compression import find_compression
-from sparsestudio.engine.measuring.evidence import print_grain
+from sparsestudio.engine.measuring.evidence import is_drawn, print_grain
 from sparsestudio.engine.measuring.scale import Growth, noise_growth
 from sparsestudio.engine.measuring.stripes import line_offsets
 from sparsestudio.engine.measuring.tone import to_light, to_tones
@@ -249,3 +250,23 @@ def test_lone_photons_are_no_field_of_points(rate, rng):
 def test_a_clean_float_photograph_with_deep_shadows_gets_no_law_of_noise():
     dark = gaussian_filter(255 * (data.astronaut() / 255) ** 1.5, (1, 1, 0))[::3, ::3]
     assert psnr(ss.upscale(dark, sigma=0), ss.upscale(dark)) > 45
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_text_and_line_art_on_an_even_ground_have_no_noise(seed):
+    rng, fine = np.random.default_rng(seed), 1 + seed % 2 * 2
+    ink, ground = map(tuple, rng.integers(0, 256, (2, 3)).tolist())
+    pen = PIL.ImageDraw.Draw(page := PIL.Image.new("RGB", (128 * fine, 64 * fine), ground))
+    pen.fontmode = "1"
+    pen.text((4, 4), f"Order {rng.integers(1e9)}", ink, font_size=12 * fine)
+    pen.ellipse(np.multiply([8, 26, rng.integers(30, 120), 58], fine).tolist(), None, ink, fine)
+    assert not ss.diagnose(pixels := np.asarray(page.reduce(fine)))
+    with pytest.warns(UserWarning, match="unchanged"):
+        assert np.array_equal(ss.denoise(pixels), pixels)
+
+
+@pytest.mark.parametrize("peak", [1, 10, 50])
+def test_photons_on_a_black_ground_are_no_drawing(peak):
+    light = stars(rng := np.random.default_rng(peak), 1.0) - 400
+    counts = rng.poisson(light.clip(0) * peak / light.max()).astype(np.uint8)
+    assert not is_drawn(lively_blocks(plane_of(counts)))
