@@ -12,7 +12,7 @@ import numpy as np
 from ..engine.core.errors import InputError
 from ..engine.core.signals import Signals, looks_like_signals
 from ..engine.models.course import departure
-from ..engine.models.methods import METHODS, method_called
+from ..engine.models.methods import METHODS, Method, method_called
 from ..engine.models.model import Learned
 from ..files.pictures.picture import Picture
 from ..files.signals import SignalFile
@@ -94,7 +94,7 @@ def train(
     elif images is None:
         sources, modalities = [Signals(signals)], None
     else:
-        sources, modalities = _pictures(images, axes, chosen.paired)
+        sources, modalities = _pictures(images, axes, chosen)
     if are_signals(sources):
         check_for_signals(values)
     first = start.learned if isinstance(start, Model) else training.starting_model(chosen, start)
@@ -125,22 +125,23 @@ def train(
     return Model(learned, chosen.name)
 
 
-def _pictures(images: Any, axes: str | None, are_paired: bool) -> tuple[list[Source], int | None]:
+def _pictures(images: Any, axes: str | None, method: Method) -> tuple[list[Source], int | None]:
     """What `train` was given as images, and how many go together if they came in tuples."""
     is_single = isinstance(images, str | PathLike | Picture)
     if isinstance(images, np.ndarray):
         is_single = images.ndim == len(axes) if axes else images.ndim <= 2 or images.shape[-1] <= 4
     groups = [
-        group if are_paired and isinstance(group, tuple | list) else [group]
+        group if method.paired and isinstance(group, tuple | list) else [group]
         for group in ([images] if is_single else images)
     ]
     sources: list[Source] = []
+    may_be_signals = method.takes_signals and len(groups) == 1 and not axes
     for item in chain.from_iterable(groups):
-        if isinstance(item, np.ndarray) and not (axes or are_paired) and looks_like_signals(item):
+        if may_be_signals and isinstance(item, np.ndarray) and looks_like_signals(item):
             raise InputError(
                 f"An array of shape {item.shape} looks like a matrix. To learn from its rows, give "
                 'it as signals=; to cut it into patches as a picture, add axes="YX".'
             )
         sources.append(Path(item) if isinstance(item, str | PathLike) else as_picture(item, axes))
     modalities = max((len(group) for group in groups if len(group) > 1), default=None)
-    return sources if are_paired else recognised(sources), modalities
+    return recognised(sources) if method.takes_signals else sources, modalities

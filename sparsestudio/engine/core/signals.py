@@ -77,4 +77,4 @@ def _are_unrelated(lines: np.ndarray) -> bool:
     lines = lines.clip(low, high) if low < high else lines  # a few hot pixels are not to decide
     lines = lines / (np.abs(lines).max() or 1)
     lines -= lines.mean(axis=1, keepdims=True)
-    return bool(np.sum(lines[:, 1:] * lines[:, :-1]) < UNRELATED * np.sum(lines**2) - 1e-12)
+    return bool(abs(np.sum(lines[:, 1:] * lines[:, :-1])) < UNRELATED * np.sum(lines**2) - 1e-12)
