@@ -54,6 +54,8 @@ def test_explore_links_its_views(studio):
 
 
 def test_every_included_model_opens_and_two_can_be_compared(studio):
+    studio.drop(save(photo(64, 64)[..., 0], "small.png"))
+    studio.until(lambda: studio.session.current)
     explore = studio.enter("explore")
     for name in library.INCLUDED:
         studio.choose(explore.picker.box, name)
