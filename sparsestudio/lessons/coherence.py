@@ -62,7 +62,7 @@ def planted_codes(count: int, trials: int) -> np.ndarray:
 def pursued(dictionary: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """The codes that OMP finds for the signals that these make, given the number of non-zeros."""
     signals = (codes @ dictionary).T.astype(np.float32)
-    atoms, values = Coder([dictionary]).omp(signals, np.count_nonzero(codes[0]))
+    atoms, values = Coder([dictionary]).omp(signals, int(np.count_nonzero(codes[0])))
     found = np.zeros((len(codes), ATOMS + 1))  # the last column takes the −1 of an unused place
     np.put_along_axis(found, atoms, values, axis=1)
     return found[:, :-1]

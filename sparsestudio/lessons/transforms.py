@@ -117,7 +117,7 @@ def jump(settings: Jump) -> Frame:
             Diagram("Angle of W, degrees", "Error, %", marks, ((-10, 60), (0, 40)), first_colour=2),
         ),
     ]
-    return Frame(panels, {"Angle of W, degrees": now[0], "Non-zeros": np.count_nonzero(codes)})
+    return Frame(panels, {"Angle of W, degrees": now[0], "Non-zeros": int(np.count_nonzero(codes))})
 
 
 @dataclass(frozen=True, kw_only=True)

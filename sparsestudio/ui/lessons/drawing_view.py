@@ -66,7 +66,7 @@ class DrawingView(Chart):
 
     def numbers(self) -> Mapping[str, np.ndarray]:
         """The points of the named shapes and the cells, for exporting as a table."""
-        diagram, table = self.drawing.diagram, {}
+        diagram, table = self.drawing.diagram, dict[str, np.ndarray]()
         for name in diagram.colours:
             x, y = np.vstack([each.points for each in diagram.shapes if each.name == name]).T
             table |= {f"{name}: {diagram.across}": x, f"{name}: {diagram.up}": y}
