@@ -13,7 +13,7 @@ from ..files.figures.parts import Diagram, Shape
 from .drawings import Drawing
 from .frames import Atoms, Curves, Demo, Frame, Opening, Panel, PicturePanel, restarting
 from .pictures import portrait
-from .two_models import Build, edge_patch, side_by_side
+from .two_models import Build, edge_patch, patch_error, side_by_side
 
 BLOCK = 16  # pixels across
 
@@ -38,7 +38,7 @@ def waves(settings: Waves) -> Frame:
         Atoms("The 64 cosine atoms", cosines.reshape(-1, 8, 8)),
         Curves("Their coefficients", ("Atoms, largest first", "Size"), curves, np.arange(64)),
     ]
-    return Frame(panels, {"Error, %": 100 * np.linalg.norm(total - patch) / np.linalg.norm(patch)})
+    return Frame(panels, {"Error, %": float(patch_error(total))})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,13 +33,19 @@ def _noisy_patch(sigma: float) -> np.ndarray:
 
 def side_by_side(patches: Mapping[str, np.ndarray]) -> list[PicturePanel]:
     """Versions of `edge_patch` under their titles, all in the same greys."""
-    peak = 1.5 * float(np.abs(edge_patch()).max())
+    peak = max(1.5 * float(np.abs(edge_patch()).max()), 1)
     return [PicturePanel(name, each.reshape(8, 8), (-peak, peak)) for name, each in patches.items()]
+
+
+def patch_error(attempts: np.ndarray) -> np.ndarray:
+    """How far each attempt is from `edge_patch`, in percent of its length."""
+    patch = edge_patch()
+    return 100 * np.linalg.norm(attempts - patch, axis=-1) / max(np.linalg.norm(patch), 1)
 
 
 def _errors(title: str, attempts: np.ndarray) -> tuple[Curves, dict[str, float]]:
     """How far from the patch one is with no atom, with one, and so on; and the last as figures."""
-    errors = 100 * np.linalg.norm(attempts - edge_patch(), axis=1) / np.linalg.norm(edge_patch())
+    errors = patch_error(attempts)
     chart = Curves(title, ("Atoms", "Error, %"), {"error": errors}, np.arange(len(errors)))
     return chart, {"Atoms": len(errors) - 1, "Error, %": float(errors[-1])}
 
