@@ -20,9 +20,10 @@ ORANGE = (240, 145, 58)
 OFFSET = 13  # by which the pair that is to be aligned is out, in pixels
 
 
-def _scene(shift: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    depth = sample("pairs/motorcycle-depth.png")[64:256, 368:560]
-    guide = sample("pairs/motorcycle-colour.jpg")[64:256, 368 + shift : 560 + shift]
+def _scene(top: int, left: int, side: int, shift: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """A square of the picture, taken from further right by `shift`, and of its depth map."""
+    depth = sample("pairs/motorcycle-depth.png")[top:, left:][:side, :side]
+    guide = sample("pairs/motorcycle-colour.jpg")[top:, left + shift :][:side, :side]
     return guide, depth[nearest_known(depth > 0)]
 
 
@@ -51,7 +52,7 @@ def together(settings: Shift) -> Frame:
 
 
 def _overlap(shift: int) -> Frame:
-    guide, depth = _scene(shift)
+    guide, depth = _scene(64, 368, 192, shift)
     operators = library.load("jid").parts()
     in_guide = _active(operators["Intensity"], guide.mean(axis=2), 0.75)
     in_depth = _active(operators["Depth"], depth, 0.96)
@@ -78,7 +79,7 @@ class Coarse(Settings):
 
 def guided(settings: Coarse) -> Iterator[Frame]:
     """Shows a coarse depth map enlarged by bicubic, by an operator, and with a picture's guidance."""
-    guide, truth = (each[:96, 48:144] for each in _scene())
+    guide, truth = _scene(90, 500, 96)  # the lamps
     task, levels = Depth(guide=guide), (truth.min(), truth.max())
     coarse = task.degradation((len(truth) // settings.factor,) * 2).apply(truth)
     results = {"Bicubic": task.plain(Image(coarse).planes[0])[..., 0]}

@@ -139,7 +139,7 @@ def test_separable_dictionaries():
 def test_edges_that_go_together():
     (aligned, chance), (moved, _) = figures("together"), figures("together", shift=20)
     assert aligned > 1.9 * chance and moved < 1.3 * chance
-    bicubic, unguided, coupled = figures("guided", factor=6)
+    bicubic, unguided, coupled = figures("guided", factor=8)
     assert bicubic > unguided > coupled
 
 
