@@ -29,7 +29,8 @@ def arranged(aspects: Sequence[float | None], room: Size, rim: Size, gap: float)
         for shape in filter(None, aspects):  # pictures that are compared gain nothing by differing
             alike = min(area for area, each in zip(areas, aspects, strict=True) if each == shape)
             areas = [alike if each == shape else a for a, each in zip(areas, aspects, strict=True)]
-        return sum(map(math.log, areas)) + math.log(min(areas)) - waste
+        least = min(areas)  # a panel gains nothing by dwarfing another
+        return sum(math.log(min(area, 2 * least)) for area in areas) + math.log(least) - waste
 
     turned = [aspect and 1 / aspect for aspect in aspects]
     in_columns = (

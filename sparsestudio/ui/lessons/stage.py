@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from itertools import repeat
 from typing import Any
 
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
@@ -24,13 +25,16 @@ def _key(colours: Mapping[str, str]) -> QLabel:
         f"<span style='color: {colour}'>{escape(f'● {name}').replace(' ', '&nbsp;')}</span>"
         for name, colour in colours.items()
     )
-    key.setText("&nbsp;&nbsp; ".join(entries))
+    key.setText("&nbsp;&nbsp; ".join(entries) or "&nbsp;")
     return key
 
 
-def _card(panel: Panel, view: Any) -> Card:
+def _card(panel: Panel, view: Any, are_keys: bool) -> Card:
+    """Where there `are_keys`, a picture without one leaves room, to stay in line with the others."""
     heading = label(panel.title, "heading", wrap=True)
-    made = card(heading, None, *[_key(panel.key)] * bool(panel.key), view)
+    made = card(
+        heading, None, *[_key(panel.key)] * bool(panel.key or (are_keys and panel.aspect())), view
+    )
     if isinstance(top := made.top.layout(), QBoxLayout):
         top.setStretch(1, 0)  # the title gets all the room beside the buttons
     return made
@@ -81,7 +85,7 @@ class Stage(QFrame):
     def _make_cards(self, panels: Sequence[Panel]) -> None:
         self.say("")
         self.panels, self.views = panels, [VIEWS[type(panel)](panel) for panel in panels]
-        self.cards = [*map(_card, panels, self.views)]
+        self.cards = [*map(_card, panels, self.views, repeat(any(each.key for each in panels)))]
         for view in (each for each in self.views if hasattr(each, "moved")):
             view.moved.connect(self.moved)
         self.lock(self.is_locked)
