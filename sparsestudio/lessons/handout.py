@@ -22,6 +22,7 @@ from .symbols import defined
 from .texts import Lesson, LessonStep
 
 PAPER = replace(A4, text_size=9)
+ONE_PAGE = 2000  # characters; a step with fewer is kept together with its figure
 CHART_SHARE, LEAST_SHARES, MOST_SHARES = 1.5, 3, 4.6  # of a row, where a square picture has 1
 
 
@@ -56,10 +57,10 @@ def handout(lesson: Lesson, frames: list[Frame]) -> Iterator[Part]:
     steps = zip(lesson.steps, frames, lesson.definitions(), strict=True)
     for number, (step, frame, meanings) in enumerate(steps, 1):
         yield from _prose(step.question or " ", lead=f"{number}. ", style="section")
-        yield from _prose(step.text, frame.colours())
-        yield from _prose(defined(meanings), style="note")
-        yield _figure(step, frame)
-        yield from _exercise(step)
+        texts = *_prose(step.text, frame.colours()), *_prose(defined(meanings), style="note")
+        body = [*texts, _figure(step, frame), *_exercise(step)]
+        is_short = sum(map(len, step.texts())) < ONE_PAGE and len(body) < 20
+        yield from [Column(body)] if is_short else body
     if lesson.learned:
         yield Text("What you learned", "section")
         yield from _prose(lesson.learned)

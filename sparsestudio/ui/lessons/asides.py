@@ -19,6 +19,7 @@ def aside(title: str | QLabel, *children: QWidget, beside: QWidget | None = None
     """A tinted box under a heading."""
     heading = label(title, "heading") if isinstance(title, str) else title
     top = row(heading, STRETCH, *[beside] * bool(beside))
+    top.setMinimumHeight(24)  # so that boxes with a button and without are in line
     return column(top, *children, STRETCH, margin=(12, 8), gap=4, role="aside")
 
 

@@ -1,4 +1,5 @@
 import re
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from PySide6.QtTest import QTest
 
 from sparsestudio.lessons.frames import Frame
 from sparsestudio.lessons.progress import Progress
+from sparsestudio.lessons.texts import LessonStep
 from sparsestudio.ui.lessons.asides import Choice
 from sparsestudio.ui.lessons.prose import Prose
 from sparsestudio.ui.theme import SERIES
@@ -115,3 +117,14 @@ def test_a_step_opens_in_its_workspace(studio, workspace):
         studio.until(lambda: studio.session.current)
         assert (studio.choices.task, studio.panel.picker.name) == (opening.task, opening.model)
     assert not studio.failures
+
+
+def test_no_page_of_the_course_scrolls_on_a_small_screen(studio, monkeypatch):
+    monkeypatch.setattr(LessonStep, "run", lambda *_, **__: (Frame([], {}) for _ in count()))
+    lessons, last = studio.enter("lessons"), None
+    while last != (last := lessons.place):
+        studio.qtbot.wait(1)
+        assert lessons.page.content.height() <= lessons.page.height(), lessons.place
+        assert lessons.review.height() <= lessons.ending.height() or lessons.job, lessons.place
+        lessons.advance(1)
+    assert last[0] == len(lessons.lessons) - 1
