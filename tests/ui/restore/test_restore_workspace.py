@@ -146,7 +146,8 @@ def test_sweeping_every_slider_ends_on_the_last_settings(studio):
     studio.choose(studio.panel.picker.box, "goal")
     studio.click("Advanced")
     studio.settle()
-    controls = {name: each for name, each in studio.panel.controls.items() if each.isVisible()}
+    shown = {name: each for name, each in studio.panel.controls.items() if each.isVisible()}
+    controls = {name: each for name, each in shown.items() if hasattr(each, "slider")}
     for control in controls.values():
         for share in (0, 1, 0.6, 0.3):
             control.slider.setValue(round(share * control.slider.maximum()))
