@@ -74,7 +74,7 @@ class Prose(QWidget):
         self.tip: QFrame | None = None
         self._formulas: list[tuple[int, Formula, float]] = []  # position, and size in pixels
         self._set_for: object = None
-        self._overhang = 0.0
+        self._overhang = self._widest = 0.0  # of formulas: below the last line, and across
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -104,22 +104,31 @@ class Prose(QWidget):
         return math.ceil(document.size().height() - after_last_line + self._overhang)
 
     def _set(self, width: int) -> QTextDocument:
-        if self._set_for != (
-            wanted := (self.text, self.font(), self.relative_size, width, self.meanings)
-        ):
-            self._set_for, self._formulas, font = wanted, [], QFont(self.font())
-            font.setPixelSize(round(QFontInfo(font).pixelSize() * self.relative_size))
-            font.setBold(self.is_bold)
-            self.document.clear()
-            self.document.setDefaultFont(font)
+        """The document at a width. That changes its content only where a formula has to shrink."""
+
+        def wanted() -> object:
+            room = min(width, self._widest)
+            return self.text, self.font(), self.relative_size, self.meanings, room
+
+        if self.document.textWidth() != width:
             self.document.setTextWidth(width)
-            blank = QImage(1, 1, QImage.Format.Format_ARGB32)
-            blank.fill(0)
-            self.document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(BLANK), blank)
-            cursor, self._overhang = QTextCursor(self.document), 0
-            for index, spans in enumerate(paragraphs(self.text)):
-                self._write_paragraph(cursor, spans, index == 0, font.pixelSize())
+        if self._set_for != wanted():
+            self._write()
+            self._set_for = wanted()
         return self.document
+
+    def _write(self) -> None:
+        self._formulas, self._overhang, self._widest, font = [], 0, 0, QFont(self.font())
+        font.setPixelSize(round(QFontInfo(font).pixelSize() * self.relative_size))
+        font.setBold(self.is_bold)
+        self.document.clear()
+        self.document.setDefaultFont(font)
+        blank = QImage(1, 1, QImage.Format.Format_ARGB32)
+        blank.fill(0)
+        self.document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(BLANK), blank)
+        cursor = QTextCursor(self.document)
+        for index, spans in enumerate(paragraphs(self.text)):
+            self._write_paragraph(cursor, spans, index == 0, font.pixelSize())
 
     def _write_paragraph(
         self, cursor: QTextCursor, spans: Sequence[Span], is_first: bool, em: float
@@ -146,7 +155,8 @@ class Prose(QWidget):
     def _write_formula(self, cursor: QTextCursor, tex: str, em: float, is_displayed: bool) -> None:
         formula, blank = set_formula(tex), QTextImageFormat()
         room = max(self.document.textWidth() - 2, 1)
-        size = min(em * DISPLAYED**is_displayed, room / max(formula.width, 0.1))
+        size = min(usual := em * DISPLAYED**is_displayed, room / max(formula.width, 0.1))
+        self._widest = max(self._widest, usual * formula.width + 2)
         blank.setName(BLANK)
         blank.setWidth(max(formula.width * size, 1))
         blank.setHeight(max(formula.above * size, 1))

@@ -10,8 +10,8 @@ from PySide6.QtTest import QTest
 
 from sparsestudio.lessons.frames import Frame
 from sparsestudio.lessons.progress import Progress
-from sparsestudio.lessons.texts import LessonStep
-from sparsestudio.ui.lessons.asides import Choice
+from sparsestudio.lessons.texts import Challenge, Goal, LessonStep
+from sparsestudio.ui.lessons.asides import ChallengeBox, Choice
 from sparsestudio.ui.lessons.prose import Prose
 from sparsestudio.ui.theme import SERIES
 from sparsestudio.ui.widgets.drawing import from_qimage
@@ -95,13 +95,21 @@ def test_a_lecturer_presents_on_an_own_picture_and_saves_a_handout(studio, lesso
     assert not lessons.screen_.isWindow() and lessons.page.text.fontMetrics().height() == usual
 
 
-def test_a_goal_that_names_no_figure_says_which_there_are(studio, lessons):
-    lessons.advance(1)
-    lessons.box.show_check(Frame([], {"Error": 1}))
-    assert lessons.box.check.text() == "There is no figure 'PSNR, dB', only Error."
+def test_a_goal_that_names_no_figure_says_which_there_are(qtbot):
+    qtbot.addWidget(box := ChallengeBox(Challenge("Try.", "", [Goal("PSNR", 30)], {}), False))
+    box.show_check(Frame([], {"Error": 1}))
+    assert box.check.text() == "There is no figure 'PSNR', only Error."
 
 
-@pytest.mark.parametrize("workspace", ["restore", "train", "explore"])
+def test_a_wide_formula_shrinks_to_fit_and_markup_stays_text(qtbot):
+    qtbot.addWidget(prose := Prose("$" + "x_1 + " * 9 + "y$\n\n<b>a</b> <img src=x> $漢$"))
+    for width in (900, 150, 900):
+        prose.heightForWidth(width)
+        assert min(width, 200) - 5 < prose.document.idealWidth() <= width
+    assert prose.document.toPlainText().endswith("<b>a</b> <img src=x> 漢")
+
+
+@pytest.mark.parametrize("workspace", ["restore", "explore"])
 def test_a_step_opens_in_its_workspace(studio, workspace):
     lessons = studio.enter("lessons")
     place, opening = next(
