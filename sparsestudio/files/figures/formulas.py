@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from ...engine.core.errors import InputError
+from .parts import SQUARE
 
 if TYPE_CHECKING:
     from matplotlib.path import Path
@@ -93,5 +94,4 @@ def _outlines(parsed: Any) -> Iterator[Path]:
         points, codes = font.get_path()
         yield Path(scale * (points * size / _SIZE + (x, y)), codes)
     for x, y, width, height in parsed.rects:
-        square = Path.unit_rectangle()
-        yield Path(scale * (square.vertices * (width, height) + (x, y)), square.codes)
+        yield Path(scale * (SQUARE * (width, height) + (x, y)), Path.unit_rectangle().codes)
