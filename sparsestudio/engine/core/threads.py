@@ -20,10 +20,9 @@ _blas = cache(ThreadpoolController)
 
 
 class _Pool(ThreadPoolExecutor):
-    def map(self, work: Callable[..., Any], *items: Iterable[Any], **_: Any) -> Iterator[Any]:
+    def map[T, U](self, work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:  # type: ignore[override]
         """Never waits in the queue: a preview's tiles can hold every thread for many seconds."""
-        calls = list(zip(*items, strict=False))
-        return in_parallel(lambda given: work(*given), calls, len(calls))
+        return in_parallel(work, listed := list(items), len(listed))
 
 
 @cache

@@ -42,7 +42,7 @@ def set_formula(tex: str) -> Formula:
         raise InputError(f"the formula ${tex[:30]}…$ has over {MOST_CHARACTERS} characters.")
     with ONE_AT_A_TIME:
         try:
-            whole, names = _parsed(without_terms(tex)), {}
+            whole, names = _parsed(without_terms(tex)), dict[int, str]()
             for term in TERM.finditer(tex):  # a term is what goes when it is made invisible
                 hidden = without_terms(f"{tex[: term.start()]}\\phantom{tex[term.end() :]}")
                 names |= dict.fromkeys(_gone(whole, _parsed(hidden)), term[1])

@@ -84,6 +84,7 @@ class Prose(QWidget):
     def set_text(self, text: str) -> None:
         """Shows another text. Without one, it takes no room."""
         self.text = text
+        self._drop_tip()
         self.setAccessibleName(text)
         self.setVisible(bool(text))
         self.updateGeometry()
