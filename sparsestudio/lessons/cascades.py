@@ -15,6 +15,7 @@ from ..engine.restoring.degradations import Identity
 from ..engine.restoring.problem import Problem
 from ..engine.tasks.denoise import Denoise
 from ..files import library
+from . import two_models
 from .frames import Atoms, Curves, Demo, Frame, Opening, Panel, PicturePanel, restarting
 from .pictures import noisy, portrait
 from .shared import restored
@@ -24,14 +25,7 @@ from .shared import restored
 class Noisy(Settings):
     """The control of `ladder`: the noise level."""
 
-    sigma: float = restated(
-        Denoise,
-        "sigma",
-        25.0,
-        help="The noise's deviation, where white is 255.",
-        span=(5, 75),
-        limits=(5, 75),
-    )
+    sigma: float = restated(two_models.Noisy, "sigma", 25.0, span=(5, 75), limits=(5, 75))
 
 
 def ladder(settings: Noisy) -> Frame:
