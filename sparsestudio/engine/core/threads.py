@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -19,16 +19,10 @@ _limit = ExitStack()
 _blas = cache(ThreadpoolController)
 
 
-class _Pool(ThreadPoolExecutor):
-    def map[T, U](self, work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:  # type: ignore[override]
-        """Never waits in the queue: a preview's tiles can hold every thread for many seconds."""
-        return in_parallel(work, listed := list(items), len(listed))
-
-
 @cache
 def pool() -> ThreadPoolExecutor:
     """The threads that run kernels, one for each core."""
-    return _Pool(CORES, thread_name_prefix="sparsestudio-kernel")
+    return ThreadPoolExecutor(CORES, thread_name_prefix="sparsestudio-kernel")
 
 
 def in_parallel[T, U](
@@ -58,6 +52,11 @@ def in_parallel[T, U](
     finally:
         for _, future in begun:
             future.cancel()
+
+
+def all_in_parallel[T, U](work: Callable[[T], U], items: Sequence[T]) -> list[U]:
+    """As `in_parallel`, for results that are all needed at once."""
+    return [*in_parallel(work, items, len(items))]
 
 
 @cache

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from ..core.mirror import Mirror
-from ..core.threads import pool
+from ..core.threads import all_in_parallel
 from .algebra import ROWS, add_product, penalty_and_slope, product
 from .vectors import LANES, aligned_zeros, broadcast, kernel, load, round_up, store, total
 
@@ -154,7 +154,7 @@ class SampleSparsity:
             gradient = aligned_zeros(*transposed.shape)
             return squared_sparsity(chunk, transposed, p, slopes, gradient), gradient
 
-        costs, gradients = zip(*pool().map(part, self.chunks), strict=True)
+        costs, gradients = zip(*all_in_parallel(part, self.chunks), strict=True)
         gradient = np.sum(gradients, axis=0, dtype=float)[: self.size, : len(operator)].T
         scale = nu**p / self.count
         return scale * sum(costs), scale / np.sqrt(nu) * gradient

@@ -136,11 +136,6 @@ def _restoring(
             warmed.add(model)
         started = perf_counter()
         restoration = Restoration(trial.damaged, trial.task, model, tuning)
-        # K-SVD learns on all cores, so it would wait for ever if a tile, which holds one, began it.
-        yield from (0.0 for _ in trial.task.searching(trial.damaged.planes[0]))
-        seen = restoration.observation(0)
-        for _ in restoration.adaptations[0].follow(partial(model.adapted, seen.plane, seen.noise)):
-            yield 0.0
         result = yield from restoration.stepwise(float)
         seconds = perf_counter() - started
         if (adapted := restoration.adaptations[0].last) and adapted is not model:

@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController, threadpool_info
 
 import sparsestudio as ss
 from sparsestudio.engine.core.image import Image
-from sparsestudio.engine.core.threads import CORES, in_parallel, pool, serial_blas
+from sparsestudio.engine.core.threads import CORES, all_in_parallel, in_parallel, pool, serial_blas
 from sparsestudio.engine.models.analysis.goal import GoalSettings, learn_goal
 from sparsestudio.engine.restoring.scheduling import Piece
 
@@ -88,6 +88,6 @@ def test_parallel_work_keeps_its_order_and_may_itself_be_on_the_pool():
 def test_a_learner_goes_on_while_long_work_holds_every_thread_of_the_pool():
     released = threading.Event()
     holders = [pool().submit(released.wait, 20) for _ in range(CORES)]
-    assert list(pool().map(abs, [-1, 2, -3])) == [1, 2, 3]
+    assert all_in_parallel(abs, [-1, 2, -3]) == [1, 2, 3]
     assert not any(each.done() for each in holders)
     released.set()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.settings import restated, setting
-from ...core.threads import CORES, pool
+from ...core.threads import CORES, all_in_parallel
 from ..descent import PatchSettings, Round
 from .rounds import learner
 
@@ -36,7 +36,7 @@ def analysis_ksvd_round(
     rows, size = operator.astype(np.float32), samples.shape[1]
     cosparsity = min(settings.cosparsity, size - 1)
     chunks = np.array_split(samples, CORES)
-    parts = pool().map(lambda chunk: backward_greedy(rows, chunk, cosparsity), chunks)
+    parts = all_in_parallel(lambda chunk: backward_greedy(rows, chunk, cosparsity), chunks)
     cosupports, updated, misfit = np.concatenate(list(parts)), operator.copy(), 0.0
     rng = np.random.default_rng(cosupports[:, 0].sum())
     for index, is_orthogonal in enumerate(cosupports.T):

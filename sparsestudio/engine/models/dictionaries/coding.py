@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.threads import pool
+from ...core.threads import all_in_parallel
 from .kronecker import Factors, analyse, atoms_at, count_of, synthesise
 
 CACHED_CODES = 2**17  # entries of a chunk's codes, so that they stay in the processor's cache
@@ -44,7 +44,7 @@ class Coder:
     def omp_on_all_cores(self, signals: np.ndarray, most: int, tolerance: float = 0.0) -> Codes:
         """Codes many signals as `omp` does, in chunks on the pool of threads."""
         chunks = np.hsplit(signals, range(2 * self.chunk, signals.shape[1], 2 * self.chunk))
-        codes = pool().map(lambda chunk: self.omp(chunk, most, tolerance), chunks)
+        codes = all_in_parallel(lambda chunk: self.omp(chunk, most, tolerance), chunks)
         atoms, values = zip(*codes, strict=True)
         return np.concatenate(atoms), np.concatenate(values)
 

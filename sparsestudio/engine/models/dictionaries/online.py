@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.runs import Run
 from ...core.settings import restated
-from ...core.threads import pool
+from ...core.threads import all_in_parallel
 from ...optimising.spheres import normalise
 from ..descent import PatchSettings, Round, alternate, examples_of, namer
 from ..examples import Data
@@ -51,7 +51,7 @@ class OnlineRounds:
             misfit = 0.5 * np.vdot(residuals, residuals)
             return codes.T @ codes, codes.T @ signals, misfit, lam * np.abs(codes).sum()
 
-        parts = pool().map(coded, range(self.seen, self.seen + BATCH, CHUNK))
+        parts = all_in_parallel(coded, range(self.seen, self.seen + BATCH, CHUNK))
         usage, pulls, misfit, sparsity = map(sum, zip(*parts, strict=True))
         self.seen = (self.seen + BATCH) % len(self.patches)
         self.since_change, self.lam = (self.since_change + 1 if lam == self.lam else 1), lam

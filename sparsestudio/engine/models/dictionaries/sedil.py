@@ -8,7 +8,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.runs import Run
 from ...core.settings import restated, setting
-from ...core.threads import pool
+from ...core.threads import all_in_parallel
 from ...optimising.conjugate_gradient import Cost, Evaluation
 from ...optimising.spheres import FlatAndSpheres, normalise
 from ..analysis.goal import GoalSettings, coherence_barrier
@@ -131,7 +131,7 @@ class SedilProblem:
                 np.multiply(back.reshape(x.shape), self.scale / self.count, out=code_slopes[rows])
                 return misfit, sparsity, slopes
 
-            misfits, sparsities, slopes = zip(*pool().map(part, self.chunks), strict=True)
+            misfits, sparsities, slopes = zip(*all_in_parallel(part, self.chunks), strict=True)
             overlap = 0.0
             for factor, slope, *parts in zip(factors, factor_slopes, *slopes, strict=True):
                 value, push = coherence_barrier(normalise(factor.astype(float)))
