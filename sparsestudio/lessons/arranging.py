@@ -12,11 +12,14 @@ USEFUL = (1.1, 2.0)  # the shapes that suit a chart; room beyond them is not cou
 MOST_LINES = 3
 
 
-def arranged(aspects: Sequence[float | None], room: Size, rim: Size, gap: float) -> list[Place]:
+def arranged(
+    aspects: Sequence[float | None], room: Size, rim: Size, gap: float, as_in: Size | None = None
+) -> list[Place]:
     """The place of each panel's card, in rows or in columns.
 
     An aspect is width over height, or None for a panel that fills any room. `rim` is what a card
-    takes of its width and height for margins and title.
+    takes of its width and height for margins and title. With `as_in`, the rows and columns are
+    those that suit that other room.
     """
 
     def merit(places: list[Place]) -> float:
@@ -32,13 +35,15 @@ def arranged(aspects: Sequence[float | None], room: Size, rim: Size, gap: float)
         least = min(areas)  # a panel gains nothing by dwarfing another
         return sum(math.log(min(area, 2 * least)) for area in areas) + math.log(least) - waste
 
-    turned = [aspect and 1 / aspect for aspect in aspects]
-    in_columns = (
-        [(left, top, width, height) for top, left, height, width in places]
-        for places in _in_rows(turned, room[::-1], rim[::-1], gap)
-    )
-    rows, columns = max(_in_rows(aspects, room, rim, gap), key=merit), max(in_columns, key=merit)
-    return columns if merit(columns) > merit(rows) + 0.25 else rows  # rows read more easily
+    def ways(room: Size) -> list[list[Place]]:
+        turned = _in_rows([aspect and 1 / aspect for aspect in aspects], room[::-1], rim[::-1], gap)
+        columns = ([(x, y, width, height) for y, x, height, width in each] for each in turned)
+        return [*_in_rows(aspects, room, rim, gap), *columns]
+
+    merits = [*map(merit, ways(as_in or room))]
+    for index in range(len(merits) // 2):
+        merits[index] += 0.25  # rows read more easily
+    return ways(room)[merits.index(max(merits))]
 
 
 def _in_rows(

@@ -49,7 +49,7 @@ def stretch(settings: Angle, count: int = 2) -> Frame:
     atoms, circle = _atoms(settings.angle, count), direction(np.linspace(0, 360, 121))
     values, angles = np.linalg.svdvals(atoms), np.linspace(settings.angle, 90, 90)
     if count == 4:  # or the curves would show from the start what happens when atoms meet
-        angles = np.linspace(settings.angle, 45, 90)
+        angles = np.linspace(settings.angle, 60 if settings.angle <= 45 else 30, 90)
     costs = {"h": rank_barrier} | ({"r": coherence_barrier} if count == 4 else {})
     curves = {
         name: np.round([cost(_atoms(angle, count))[0] for angle in angles], 6) + 0

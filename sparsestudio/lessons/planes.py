@@ -24,7 +24,7 @@ def angle_of(x: float, y: float) -> float:
 
 def line_through(point: ArrayLike, along: ArrayLike) -> np.ndarray:
     """The ends of a line that crosses the whole view."""
-    return np.add(point, np.outer([-FAR, FAR], along))
+    return np.add(point, np.outer([-FAR, FAR], np.asarray(along)))
 
 
 def turning(settings: Settings, name: str, reach: float = 1.0) -> Handle:

@@ -15,7 +15,7 @@ from .frames import Opening
 def restored(pixels: np.ndarray, task: Task, model: SparseModel | str) -> np.ndarray:
     """The result of a task with a model, or with the included model of that name."""
     model = library.load(model) if isinstance(model, str) else model
-    return Restoration(Image(pixels), task, model).result().pixels
+    return Restoration(Image(pixels), task, model).result(here=True).pixels
 
 
 def in_train(method: str, **values: Any) -> Opening:

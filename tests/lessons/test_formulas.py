@@ -52,3 +52,9 @@ def test_symbols_are_found_however_they_are_spelt_but_not_within_others():
     known = ["h", r"\kappa", "λ", r"\ell_1", "a", "p", "atom", "Gram matrix"]
     text = r"$\term{h}{\lambda} \mathrm{graph}(κ) \alpha$ of Atoms, not anatomy, in $\ell_{1}$"
     assert symbols.used(known, text) == ["λ", r"\kappa", "atom", r"\ell_1"]
+
+
+@pytest.mark.parametrize("script", ["^2", "_i", r"^\top", "_i^2"])
+def test_a_term_keeps_its_colour_under_a_script(script):
+    names = [name for _, name in set_formula(rf"\term{{a}}{{\omega}}{script} x + 1").outlines]
+    assert names[0] == "a" and not any(names[1:])

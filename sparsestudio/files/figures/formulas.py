@@ -44,7 +44,7 @@ def set_formula(tex: str) -> Formula:
         try:
             whole, names = _parsed(without_terms(tex)), dict[int, str]()
             for term in TERM.finditer(tex):  # a term is what goes when it is made invisible
-                hidden = without_terms(f"{tex[: term.start()]}\\phantom{tex[term.end() :]}")
+                hidden = without_terms(_hidden(term))
                 names |= dict.fromkeys(_gone(whole, _parsed(hidden)), term[1])
         except (ValueError, RecursionError) as error:
             found = re.search(r"Exception: (.*?)(, found|\s+\(at char|$)", str(error), re.MULTILINE)
@@ -57,6 +57,15 @@ def set_formula(tex: str) -> Formula:
     return Formula(
         scale * whole.width, scale * (whole.height - whole.depth), scale * whole.depth, outlines
     )
+
+
+def _hidden(term: re.Match[str]) -> str:
+    """The formula with a term invisible. Without braces around that, a superscript undoes it."""
+    tex, depth = term.string, 0
+    for brace in re.finditer(r"\\.|[{}]", rest := tex[term.end() :]):
+        if not (depth := depth + {"{": 1, "}": -1}.get(brace[0], 0)):
+            break
+    return f"{tex[: term.start()]}{{\\phantom{rest[: brace.end()]}}}{rest[brace.end() :]}"
 
 
 def _parsed(tex: str) -> Any:

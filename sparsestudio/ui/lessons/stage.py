@@ -56,6 +56,7 @@ class Stage(QFrame):
         self.views: list[Any] = []
         self.cards: list[Card] = []
         self.is_locked = False
+        self._arranged_for = (0, 0)
         self.excuse = label(role="muted", wrap=True)
         self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
         fill(expanding(self), self.excuse)
@@ -84,10 +85,11 @@ class Stage(QFrame):
 
     def _make_cards(self, panels: Sequence[Panel]) -> None:
         self.say("")
+        self._arranged_for = (0, 0)
         self.panels, self.views = panels, [VIEWS[type(panel)](panel) for panel in panels]
         self.cards = [*map(_card, panels, self.views, repeat(any(each.key for each in panels)))]
         for view in (each for each in self.views if hasattr(each, "moved")):
-            view.moved.connect(self.moved)
+            view.moved.connect(lambda values: self.is_locked or self.moved.emit(values))
         self.lock(self.is_locked)
         for each in self.cards:
             each.setParent(self)
@@ -105,8 +107,13 @@ class Stage(QFrame):
         """If a title breaks, all get two lines, so that pictures side by side keep one size."""
         aspects, line = [panel.aspect() for panel in self.panels], self.fontMetrics().height()
         key = (line + 4) * any(panel.key for panel in self.panels)
+        room, (width, height) = (self.width(), self.height()), self._arranged_for
+        if (
+            room[0] != width or abs(room[1] - height) > height / 4
+        ):  # a hint must not shuffle the cards
+            self._arranged_for = room
         for head in (max(line, 20), 2 * line + 2) if self.cards else ():
-            places = arranged(aspects, (self.width(), self.height()), (22, 22 + head + key), GAP)
+            places = arranged(aspects, room, (22, 22 + head + key), GAP, self._arranged_for)
             for each, place in zip(self.cards, places, strict=True):
                 each.top.setMinimumHeight(head)
                 each.setGeometry(QRectF(*place).toRect())
