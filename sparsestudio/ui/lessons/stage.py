@@ -75,6 +75,10 @@ class Stage(QFrame):
         for view in (each for each in self.views if hasattr(each, "moved")):
             view.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, is_locked)
 
+    def _pass_on(self, values: object) -> None:
+        if not self.is_locked:
+            self.moved.emit(values)
+
     def show_frame(self, frame: Frame) -> None:
         """Shows a demonstration's latest frame."""
         if [*map(_look, frame.panels)] != [*map(_look, self.panels)]:
@@ -89,7 +93,7 @@ class Stage(QFrame):
         self.panels, self.views = panels, [VIEWS[type(panel)](panel) for panel in panels]
         self.cards = [*map(_card, panels, self.views, repeat(any(each.key for each in panels)))]
         for view in (each for each in self.views if hasattr(each, "moved")):
-            view.moved.connect(lambda values: self.is_locked or self.moved.emit(values))
+            view.moved.connect(self._pass_on)
         self.lock(self.is_locked)
         for each in self.cards:
             each.setParent(self)
