@@ -46,9 +46,12 @@ class Upscaling:
         self.coarse_ink, self.fine_ink = map(constant, zip(*drawings, strict=True))
 
     def __call__(self, crops: Tensor) -> Batch:
-        count, side = len(crops), crops.shape[-1]
         photos, grounds = fair_split(crops, (1 - DRAWN_SHARE, DRAWN_SHARE))
-        chosen = torch.randint(len(self.factors), (count,))
+        return self.posed(photos, grounds, torch.randint(len(self.factors), (len(crops),)))
+
+    def posed(self, photos: Tensor, grounds: Tensor, chosen: Tensor) -> Batch:
+        """The photographs, and then drawings on the grounds, each with its place in `factors`."""
+        count, side = len(chosen), photos.shape[-1]
         of_photos = chosen[: len(photos)]
         down = self.downs[of_photos, (uniform(0, 1, len(photos)) < 0.06).long(), None]
         small_drawings, drawings = self._drawn(grounds)
