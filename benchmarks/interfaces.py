@@ -52,12 +52,16 @@ def export():
     if task.name == "depth":
         window.session.current.set_guide(read_picture(extra))
     window.session.choices.select(task.name)
+    if task.name == "deblur":
+        window.session.choices.set("gaussian", float(extra.name))
     window.restore.refresh()
     window.export()
 
 window.session.current_changed.connect(export)
-window.session.told.connect(lambda *_: window.close())
+told = []
+window.session.told.connect(lambda message, _: (told.append(message), window.close()))
 application.exec()
+assert told[0].startswith("Saved"), told
 """
 CALL = """
 import sys
@@ -123,7 +127,9 @@ def _tasks(shape, is_cold=False):
         ss.write(pixels, HERE / f"{name}.png", overwrite=True)
 
     def environment():
-        return os.environ | ({"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=HERE)} if is_cold else {})
+        """With a user folder of its own, or the window would open the last run's pictures too."""
+        names = ["SPARSESTUDIO_HOME", *["NUMBA_CACHE_DIR"] * is_cold]
+        return os.environ | {name: tempfile.mkdtemp(dir=HERE) for name in names}
 
     for task, (name, flags) in CASES.items():
         source, target = HERE / f"{name}.png", HERE / "out.png"
