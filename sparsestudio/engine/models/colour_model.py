@@ -30,10 +30,6 @@ class ColourModel(SparseModel):
         if shape[3:] != (3,) or not 1 < shape[1] == shape[2] <= 32 or not self.atoms.any():
             raise InputError("colour atoms must be squares of at most 32×32, in RGB.")
 
-    @property
-    def atoms(self) -> np.ndarray:
-        return self.arrays["atoms"]
-
     @classmethod
     def solves(cls, kind: str) -> bool:
         return kind != Sampling.kind

@@ -77,12 +77,12 @@ class SparseModel(ABC):
         return model
 
     @property
-    @abstractmethod
     def atoms(self) -> np.ndarray:
         """The atoms as (count, height, width); for a model of several stages, the first's.
 
         Colour atoms have a last axis for RGB, and atoms that are signals are (count, length).
         """
+        return self.arrays["atoms"]
 
     @property
     def stages(self) -> list[np.ndarray]:

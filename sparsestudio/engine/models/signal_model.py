@@ -22,10 +22,6 @@ class SignalModel(SparseModel):
         if self.atoms.ndim != 2 or not self.atoms.any() or self.atoms.shape[1] > MAX_LENGTH:
             raise InputError(f"its atoms must be signals of at most {MAX_LENGTH} values.")
 
-    @property
-    def atoms(self) -> np.ndarray:
-        return self.arrays["atoms"]
-
     @classmethod
     def solves(cls, kind: str) -> bool:
         return False

@@ -97,10 +97,6 @@ class AnalysisOperator(SparseModel):
         own = record.get("schedules", {})
         self.schedules = {kind: replace(each, **own.get(kind, {})) for kind, each in usual.items()}
 
-    @property
-    def atoms(self) -> np.ndarray:
-        return self.arrays["atoms"]
-
     @cached_property
     def _zero_mean_atoms(self) -> np.ndarray:
         """A foreign atom may have a mean, which would make brightness itself a cost."""

@@ -42,10 +42,6 @@ class Transform(SparseModel):
         if self.atoms.ndim != 3 or not 1 < min(self.atoms.shape) <= max(self.atoms.shape[1:]) <= 32:
             raise InputError("a transform needs atoms of 2×2 to 32×32.")
 
-    @property
-    def atoms(self) -> np.ndarray:
-        return self.arrays["atoms"]
-
     @classmethod
     def solves(cls, kind: str) -> bool:
         return kind != Sampling.kind
