@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..engine.core.errors import InputError
-from ..engine.core.settings import Settings, Spec, setting
+from ..engine.core.settings import Settings, Spec, check_names, setting
 from ..engine.models.methods import Method
 
 MOST_POINTS = 1000
@@ -72,8 +72,7 @@ class Grid:
 
 
 def _spec(kind: type[Settings], name: str) -> Spec:
-    if name not in kind.specs():
-        kind.create({name: None})  # which refuses it, and suggests another
+    check_names([name], [*kind.specs()])
     return kind.specs()[name]
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.image import Image
 from ..core.settings import Settings, setting
+from ..measuring.compression import LUMA
 from ..tasks.task import Task, Trial
 from .scores import depth_errors, mssim, psnr
 
-LUMA = np.array([0.299, 0.587, 0.114])  # BT.601
 # For each task: the setting that says how great the damage is, and some usual values of it.
 LEVELS = {
     "denoise": ("sigma", (10, 25, 50)), "inpaint": ("missing", (20, 50, 80)),

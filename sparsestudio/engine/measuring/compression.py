@@ -19,7 +19,7 @@ from ..core.pyramid import Array
 from .blocks import as_blocks, sample_lines
 from .noise import BLOCK, band_means
 
-LUMA = np.array([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114])  # BT.601
 # A photograph's cosine coefficients in brightness and in colour, times their radial frequency.
 TYPICAL = np.divide.outer([0.3, 0.06, 0.06], np.hypot(*np.indices((BLOCK, BLOCK))).clip(1))
 STEPS = np.arange(3, 256)

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...engine.core.errors import InputError
 from ...engine.core.image import Image, size_of, to_dtype
-from ...engine.evaluation.protocol import LUMA
+from ...engine.measuring.compression import LUMA
 from ...engine.tasks.register import TASKS
 from ...engine.tasks.task import Task
 from ...files.finding import find_pictures
